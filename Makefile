@@ -1,0 +1,92 @@
+# `make` builds build/weir with only a C compiler. docs/development.md explains the other targets.
+
+FOLDERS := base net json avro text kproto window sql engine cmd
+find = $(sort $(wildcard $(foreach folder,$1,$(folder)/$2 $(folder)/*/$2)))
+SOURCES := $(call find,$(FOLDERS),*.c)
+LIBRARY := $(filter-out cmd/main.c,$(SOURCES))
+UNIT_SOURCES := $(call find,test/unit,*.c)
+FUZZ_NAMES := $(filter-out replay,$(basename $(notdir $(wildcard fuzz/*.c))))
+TEST_SOURCES := $(call find,test test/unit fuzz,*.c)
+HEADERS := $(call find,$(FOLDERS) test test/unit fuzz,*.h)
+
+CFLAGS ?= -O2 -g
+LANGUAGE := -std=c11 -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -ffp-contract=off
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+LIBS := -pthread -lm
+CLANG ?= clang
+FUZZ_SECONDS ?= 30
+
+.PHONY: all unit fuzz lint format clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: build/weir
+
+# flavour NAME, COMPILER AND FLAGS: the rules that build objects and their archive in build/NAME.
+define flavour
+build/$1/%.o: %.c
+	@mkdir -p $$(@D)
+	@echo "cc $1 $$<"
+	@$2 $$(LANGUAGE) $$(WARNINGS) -MMD -MP -c $$< -o $$@
+build/$1/weir.a: $$(LIBRARY:%.c=build/$1/%.o)
+	@rm -f $$@ && $$(AR) qcsT $$@ $$^
+-include $$(patsubst %.c,build/$1/%.d,$$(SOURCES) $$(TEST_SOURCES))
+endef
+$(eval $(call flavour,release,$$(CC) $$(CFLAGS)))
+$(eval $(call flavour,sanitize,$$(CC) $$(SANITIZE)))
+$(eval $(call flavour,threads,$$(CC) -O1 -g1 -fsanitize=thread))
+$(eval $(call flavour,fuzz,$$(CLANG) $$(SANITIZE) -fsanitize=fuzzer-no-link))
+
+build/weir: build/release/cmd/main.o build/release/weir.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+build/sanitize/weir: build/sanitize/cmd/main.o build/sanitize/weir.a
+	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+build/threads/weir: build/threads/cmd/main.o build/threads/weir.a
+	@$(CC) -fsanitize=thread $^ $(LIBS) -o $@
+
+build/sanitize/unit: $(UNIT_SOURCES:%.c=build/sanitize/%.o) build/sanitize/weir.a
+	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+build/sanitize/replay-%: build/sanitize/fuzz/%.o build/sanitize/fuzz/replay.o build/sanitize/weir.a
+	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+build/fuzz/fuzz-%: build/fuzz/fuzz/%.o build/fuzz/weir.a
+	@$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+# `make unit ONLY=json` runs the tests whose file or name contains "json".
+unit: build/sanitize/unit
+	@$< $(ONLY)
+
+# New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
+fuzz: $(FUZZ_NAMES:%=fuzz-%)
+fuzz-%: build/fuzz/fuzz-%
+	@mkdir -p build/fuzz/corpus/$*
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
+	    -artifact_prefix=build/fuzz/$*- $(addprefix -dict=,$(wildcard fuzz/$*.dict)) \
+	    build/fuzz/corpus/$* fuzz/corpus/$*
+
+# One stamp a file, so that `make build/lint/json/scan.c.ok` checks that file alone.
+lint: $(patsubst %,build/lint/%.ok,$(sort $(SOURCES) $(TEST_SOURCES) $(HEADERS)))
+build/lint/%.h.ok: %.h .clang-format
+	@mkdir -p $(@D)
+	@clang-format --dry-run --Werror $<
+	@touch $@
+build/lint/%.c.ok: %.c .clang-format .clang-tidy
+	@mkdir -p $(@D)
+	@echo "lint $<"
+	@clang-format --dry-run --Werror $<
+	@gcc $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
+	@$(CLANG) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=20000
+	@touch $@
+-include $(patsubst %,build/lint/%.ok.d,$(SOURCES) $(TEST_SOURCES))
+
+format:
+	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+
+clean:
+	rm -rf build
