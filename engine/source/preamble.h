@@ -1,0 +1,14 @@
+// preamble.h: what a file says about its records before they begin. Exactly one member is set.
+// Files that say the same share one preamble, so its address can key a cache.
+#ifndef ENGINE_SOURCE_PREAMBLE_H
+#define ENGINE_SOURCE_PREAMBLE_H
+
+#include "engine/source/source.h"
+#include "text/csv.h"
+
+struct Preamble {
+    const struct AvroSchema *avro; // An Avro container's writer schema. Its records are bare.
+    const CsvLayout *csv;
+};
+
+#endif

@@ -1,0 +1,12 @@
+// csv_write.h: rows as RFC 4180 text, with commas and "\n". NULL is an empty cell and empty text is
+// "". Text that a spreadsheet would run as a formula gets an apostrophe before it; a number, even
+// one held as text, does not. The caller checks the buffer.
+#ifndef TEXT_CSV_WRITE_H
+#define TEXT_CSV_WRITE_H
+
+#include "base/batch.h"
+
+void csv_write_header(Buffer *buffer, const Type *row);
+void csv_write_rows(Buffer *buffer, const Batch *batch); // The selected ones.
+
+#endif
