@@ -1,0 +1,38 @@
+// settings.h: the client's settings, under librdkafka's and Java's names. One table defines them.
+// A later setting replaces an earlier one. No message quotes a value that could be a secret.
+#ifndef KPROTO_SETTINGS_H
+#define KPROTO_SETTINGS_H
+
+#include "base/buffer.h"
+
+typedef struct {
+    char client_id[256];
+    char address_map[2048]; // `advertised=actual`, separated by commas.
+    bool read_committed, check_crcs;
+    int64_t fetch_min_bytes, fetch_max_bytes, partition_fetch_bytes, fetch_wait_ms;
+    int64_t reply_bytes_max, batch_bytes_max;
+    int64_t metadata_age_ms, request_timeout_ms, connect_timeout_ms, idle_ms;
+    int64_t backoff_ms, backoff_max_ms;
+} KafkaSettings;
+
+// Is told of each setting that is accepted but has no effect.
+typedef struct {
+    void (*warn)(void *context, const char *message, const char *hint);
+    void *context;
+} KafkaWarnings;
+
+KafkaSettings kafka_settings_default(void);
+
+// Applies one `name=value`, as -X gives it. An unknown name is a warning, unless it concerns
+// security: that is ERROR_NOT_SUPPORTED. A bad value is ERROR_USAGE.
+MUST_CHECK bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment,
+                                      KafkaWarnings warnings, Error *error);
+
+// Applies the contents of a properties file, as -F gives it. `path` is for messages.
+MUST_CHECK bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *path,
+                                    KafkaWarnings warnings, Error *error);
+
+// Writes a line for each setting, with its default and meaning, as `-X help` shows them.
+void kafka_settings_describe(Buffer *buffer);
+
+#endif
