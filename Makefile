@@ -17,7 +17,7 @@ LIBS := -pthread -lm
 CLANG ?= clang
 FUZZ_SECONDS ?= 30
 
-.PHONY: all unit fuzz lint format clean
+.PHONY: all unit sql fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -59,6 +59,13 @@ build/fuzz/fuzz-%: build/fuzz/fuzz/%.o build/fuzz/weir.a
 # `make unit ONLY=json` runs the tests whose file or name contains "json".
 unit: build/sanitize/unit
 	@$< $(ONLY)
+
+build/sanitize/sql-cases: build/sanitize/test/sql/run.o build/sanitize/weir.a
+	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+sql: build/sanitize/sql-cases build/sanitize/weir
+	@mkdir -p build/sql-inputs
+	@$^ build/sql-inputs $(sort $(wildcard test/sql/*$(ONLY)*.test))
 
 # New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
 fuzz: $(FUZZ_NAMES:%=fuzz-%)

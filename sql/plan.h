@@ -11,6 +11,7 @@
 #include "base/aggregate.h"
 #include "base/batch.h"
 #include "base/key.h"
+#include "base/windowing.h"
 
 typedef struct Expression Expression;
 typedef struct PlanNode PlanNode;
@@ -41,17 +42,6 @@ typedef struct {
     bool keep_empty; // A row with no elements stays, once, as in a LEFT JOIN.
 } PlanUnnest;
 
-typedef enum { WINDOW_NONE, WINDOW_TUMBLE, WINDOW_HOP, WINDOW_SESSION } WindowKind;
-
-typedef struct {
-    WindowKind kind;
-    uint32_t key;      // Which group key it is: the time going in, the window's start coming out.
-    int64_t origin_us; // Some window starts here. Month windows count from January 2000.
-    bool in_months;    // The unit of `size` and `slide`, which is otherwise the microsecond.
-    int64_t size;      // SESSION: the gap.
-    int64_t slide;     // TUMBLE: the same as the size.
-} PlanWindow;
-
 typedef struct {
     Aggregate aggregate;
     Expressions arguments;
@@ -62,7 +52,7 @@ typedef struct {
 // no keys it gives one row even for no input.
 typedef struct {
     Expressions keys; // In GROUP BY order.
-    PlanWindow window;
+    Windowing window;
     const PlanCall *calls;
     uint32_t call_count;
 } PlanAggregate;
