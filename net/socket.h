@@ -26,11 +26,17 @@ MUST_CHECK bool socket_send(Socket *socket, Bytes bytes, size_t *count, Error *e
 MUST_CHECK bool socket_receive(Socket *socket, uint8_t *room, size_t size, size_t *count,
                                Error *error);
 
+// As `socket_receive`, for bytes that nobody wants: they are not copied.
+MUST_CHECK bool socket_skip(Socket *socket, size_t size, size_t *count, Error *error);
+
 bool socket_connected(const Socket *socket); // It has reached the server, now or earlier.
 bool socket_ended(const Socket *socket);     // The server has closed, and all is received.
 
 // What to poll for, after a send (POLLOUT in `events`) or a receive (POLLIN) that moved nothing.
 struct pollfd socket_interest(const Socket *socket, short events);
+
+// When to try again even if that poll shows nothing.
+int64_t socket_wake_ms(const Socket *socket);
 
 // Waits until an entry is ready, the deadline passes or a signal comes.
 MUST_CHECK bool poll_until(struct pollfd *entries, size_t count, int64_t deadline_ms, Error *error);
