@@ -11,9 +11,10 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
 #endif
 
-// Blocks double up to the greatest size, so that a window with one group stays small.
+// Blocks double, so that a window with one group stays small. A large arena takes huge pages.
 #define BLOCK_BYTES_MIN KIB
 #define BLOCK_BYTES_MAX MIB
+#define LARGE_ARENA_BYTES (4 * MIB)
 #define SPARE_BYTES_MAX (4 * MIB)
 #define GUARD_BYTES (ARENA_GUARDED ? 2 * ARENA_ALIGNMENT : 0)
 
@@ -46,8 +47,9 @@ static bool arena_add_block(Arena *arena, size_t needed, Error *error) {
     ArenaBlock *block = arena_take_spare(arena, needed, allowed);
     if (block == NULL) {
         size_t size = MIN(MAX(arena->held, BLOCK_BYTES_MIN), BLOCK_BYTES_MAX);
+        if (arena->held >= LARGE_ARENA_BYTES) size = MEMORY_HUGE_PAGE - sizeof *block;
         size = MAX(MIN(size, allowed) & ~(size_t)(ARENA_ALIGNMENT - 1), needed);
-        block = memory_resize(NULL, 1, sizeof *block + size, error);
+        block = memory_reserve_large(1, sizeof *block + size, error);
         if (block == NULL) return false;
         block->size = size;
     }

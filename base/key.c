@@ -1,10 +1,8 @@
 #include "base/key.h"
 
-enum { MARK_NULL_FIRST, MARK_PRESENT, MARK_NULL_LAST };
-enum { KEY_END = 0, KEY_ESCAPE = 1, KEY_INTERVAL_SIZE = 24 };
+#include "base/value/calendar.h"
 
-#define SIGN_BIT (UINT64_C(1) << 63)
-#define NAN_BITS UINT64_C(0x7ff8000000000000)
+enum { KEY_END = 0, KEY_ESCAPE = 1, KEY_INTERVAL_SIZE = 24 };
 
 // The most bytes that a value can take.
 static size_t key_size_bound(const Vector *vector, uint32_t row) {
@@ -64,7 +62,7 @@ static inline uint8_t *key_put_text(uint8_t *to, Bytes text) {
 static uint8_t *key_put_value(uint8_t *to, const Vector *vector, uint32_t row) {
     const Type *type = vector->type;
     if (type->kind == TYPE_UNUSED) return to;
-    *to++ = vector->nulls[row] ? MARK_NULL_LAST : MARK_PRESENT;
+    *to++ = vector->nulls[row] ? KEY_NULL_LAST : KEY_PRESENT;
     if (vector->nulls[row]) return to;
     switch (type->layout) {
     case LAYOUT_NONE: break;
@@ -75,22 +73,18 @@ static uint8_t *key_put_value(uint8_t *to, const Vector *vector, uint32_t row) {
         const uint64_t *words = vector_words(vector, row);
         size_t top = type->width / sizeof *words - 1;
         for (size_t word = top + 1; word-- > 0;) {
-            to = key_put_word(to, words[word] ^ (word == top ? SIGN_BIT : 0));
+            to = key_put_word(to, words[word] ^ (word == top ? KEY_SIGN_BIT : 0));
         }
         break;
     }
-    case LAYOUT_DOUBLE: {
-        double value = vector->doubles[row];
-        uint64_t bits = __builtin_isnan(value) ? NAN_BITS : value == 0 ? 0 : double_to_bits(value);
-        return key_put_word(to, bits & SIGN_BIT ? ~bits : bits ^ SIGN_BIT);
-    }
+    case LAYOUT_DOUBLE: return key_put_word(to, key_double_word(vector->doubles[row]));
     case LAYOUT_INTERVAL: {
         Interval interval = vector->intervals[row];
         IntervalLength length = interval_length(interval);
-        to = key_put_word(to, (uint64_t)length.days ^ SIGN_BIT);
+        to = key_put_word(to, (uint64_t)length.days ^ KEY_SIGN_BIT);
         to = key_put_word(to, (uint64_t)length.microseconds);
         uint64_t parts = (uint64_t)(uint32_t)interval.months << 32 | (uint32_t)interval.days;
-        return key_put_word(to, parts ^ SIGN_BIT);
+        return key_put_word(to, parts ^ KEY_SIGN_BIT);
     }
     case LAYOUT_LIST:
         for (uint32_t at = 0; at < vector->lists[row].count; at++) {
@@ -130,13 +124,13 @@ static void keys_put_column(Bytes *keys, const Vector *column, KeyOrder order,
         uint32_t row = selection.rows[at];
         uint8_t *start = (uint8_t *)keys[at].data + keys[at].size, *end;
         if (UNLIKELY(column->nulls[row])) {
-            *start = order.nulls_first ? MARK_NULL_FIRST : MARK_NULL_LAST;
+            *start = order.nulls_first ? KEY_NULL_FIRST : KEY_NULL_LAST;
             end = start + 1;
         } else if (layout == LAYOUT_INTEGER) {
             key_store_integer(start, column->integers[row]);
             end = start + KEY_INTEGER_SIZE;
         } else if (layout == LAYOUT_BYTES) {
-            *start = MARK_PRESENT;
+            *start = KEY_PRESENT;
             end = key_put_text(start + 1, column->texts[row]);
         } else {
             end = key_put_value(start, column, row);
@@ -209,11 +203,11 @@ static bool key_take_end(Reader *reader) {
 }
 
 static Interval key_take_interval(Reader *reader) {
-    uint64_t length_days = reader_uint64(reader) ^ SIGN_BIT, rest = reader_uint64(reader);
-    uint64_t parts = reader_uint64(reader) ^ SIGN_BIT;
+    uint64_t length_days = reader_uint64(reader) ^ KEY_SIGN_BIT, rest = reader_uint64(reader);
+    uint64_t parts = reader_uint64(reader) ^ KEY_SIGN_BIT;
     Interval interval = {.months = (int32_t)(parts >> 32), .days = (int32_t)parts};
     uint64_t more_days = length_days - (uint64_t)interval_length(interval).days;
-    interval.microseconds = (int64_t)(more_days * UINT64_C(86400000000) + rest);
+    interval.microseconds = (int64_t)(more_days * (uint64_t)DAY_US + rest);
     return interval;
 }
 
@@ -229,13 +223,13 @@ static bool key_decode_present(Reader *reader, Vector *vector, uint32_t row, Are
         uint64_t *words = vector_words(vector, row);
         size_t top = type->width / sizeof *words - 1;
         for (size_t word = top + 1; word-- > 0;) {
-            words[word] = reader_uint64(reader) ^ (word == top ? SIGN_BIT : 0);
+            words[word] = reader_uint64(reader) ^ (word == top ? KEY_SIGN_BIT : 0);
         }
         break;
     }
     case LAYOUT_DOUBLE: {
         uint64_t bits = reader_uint64(reader);
-        vector->doubles[row] = double_from_bits(bits & SIGN_BIT ? bits ^ SIGN_BIT : ~bits);
+        vector->doubles[row] = double_from_bits(bits & KEY_SIGN_BIT ? bits ^ KEY_SIGN_BIT : ~bits);
         break;
     }
     case LAYOUT_BYTES:
@@ -260,7 +254,7 @@ static bool key_decode_present(Reader *reader, Vector *vector, uint32_t row, Are
 
 bool key_decode(Reader *reader, Vector *vector, uint32_t row, Arena *arena, Error *error) {
     if (vector->type->kind == TYPE_UNUSED) return true;
-    if (reader_uint8(reader) == MARK_PRESENT) {
+    if (reader_uint8(reader) == KEY_PRESENT) {
         vector->nulls[row] = 0;
         if (!key_decode_present(reader, vector, row, arena, error)) return false;
     } else {
@@ -272,7 +266,7 @@ bool key_decode(Reader *reader, Vector *vector, uint32_t row, Arena *arena, Erro
 
 Bytes key_skip(Reader *reader, const Type *type) {
     Bytes rest = reader_rest(reader);
-    if (type->kind != TYPE_UNUSED && reader_uint8(reader) == MARK_PRESENT) {
+    if (type->kind != TYPE_UNUSED && reader_uint8(reader) == KEY_PRESENT) {
         switch (type->layout) {
         case LAYOUT_BYTES: key_take_text(reader); break;
         case LAYOUT_INTERVAL: reader_bytes(reader, KEY_INTERVAL_SIZE); break;

@@ -22,7 +22,8 @@ typedef struct {
     bool descending, nulls_first;
 } KeyOrder;
 
-enum { KEY_INTEGER_SIZE = 9 }; // A present LAYOUT_INTEGER value.
+enum { KEY_NULL_FIRST, KEY_PRESENT, KEY_NULL_LAST }; // The marks.
+enum { KEY_INTEGER_SIZE = 9 };                       // A present LAYOUT_INTEGER value.
 
 // Appends one value in ascending order, NULL last.
 void key_append(Buffer *buffer, const Vector *vector, uint32_t row);
@@ -39,14 +40,27 @@ MUST_CHECK bool key_decode(Reader *reader, Vector *vector, uint32_t row, Arena *
 // Passes over one ascending value, and returns its bytes.
 Bytes key_skip(Reader *reader, const Type *type);
 
+// The eight bytes after a number's mark, as a word that orders as the number does.
+#define KEY_SIGN_BIT (UINT64_C(1) << 63)
+
+static inline uint64_t key_integer_word(int64_t value) {
+    return (uint64_t)value ^ KEY_SIGN_BIT;
+}
+
+static inline uint64_t key_double_word(double value) {
+    uint64_t bits = value == 0 ? 0 : double_to_bits(value);
+    if (__builtin_isnan(value)) bits = UINT64_C(0x7ff8000000000000);
+    return bits & KEY_SIGN_BIT ? ~bits : bits ^ KEY_SIGN_BIT;
+}
+
 // Writes, and reads, the KEY_INTEGER_SIZE bytes of an ascending integer that is not NULL.
 static inline void key_store_integer(uint8_t *to, int64_t value) {
-    to[0] = 1;
-    store_be64(to + 1, (uint64_t)value ^ (UINT64_C(1) << 63));
+    to[0] = KEY_PRESENT;
+    store_be64(to + 1, key_integer_word(value));
 }
 
 static inline int64_t key_load_integer(const uint8_t *from) {
-    return (int64_t)(load_be64(from + 1) ^ (UINT64_C(1) << 63));
+    return (int64_t)(load_be64(from + 1) ^ KEY_SIGN_BIT);
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "base/vector.h"
 
-#define DAY_US INT64_C(86400000000)
+#include "base/value/calendar.h"
 
 bool selection_all(Selection *selection, uint32_t count, Arena *arena, Error *error) {
     uint32_t *rows = arena_reserve_array(arena, count, sizeof *rows, error);

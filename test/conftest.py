@@ -151,7 +151,7 @@ def weir():
 
 @pytest.fixture
 def jsonl(tmp_path):
-    """Writes records as JSON lines to NAME.ndjson and returns the path. Text is written as it is."""
+    """Writes records to NAME.ndjson and returns the path. Text is written as it is."""
 
     def write(name, records):
         path = tmp_path / f"{name}.ndjson"

@@ -1,0 +1,80 @@
+#include "base/widen.h"
+
+#include "base/value/calendar.h"
+#include "base/value/decimal.h"
+
+bool widen_refuse(const Type *narrow, const Type *wide, Error *error) {
+    return error_set(error, ERROR_MISFIT, "what the query holds as %s cannot become %s",
+                     type_name(narrow).text, type_name(wide).text);
+}
+
+static bool widen_scalar(const Vector *from, Vector *to) {
+    const Type *narrow = from->type, *wide = to->type;
+    bool is_exact_number = type_is_integer(narrow) || narrow->kind == TYPE_DECIMAL;
+    if (is_exact_number && (type_is_integer(wide) || wide->kind == TYPE_DECIMAL)) {
+        return decimal_convert(to->words, wide, from->words, narrow, ROUND_NEVER);
+    }
+    if (type_is_numeric(narrow) && wide->layout == LAYOUT_DOUBLE) {
+        *to->doubles = is_exact_number ? decimal_to_double(from->words, decimal_word_count(narrow),
+                                                           narrow->scale)
+                                       : *from->doubles;
+        return wide->kind == TYPE_DOUBLE || (double)(float)*to->doubles == *to->doubles;
+    }
+    return narrow->kind == TYPE_DATE && wide->kind == TYPE_TIMESTAMP &&
+           timestamp_from_date(*from->integers, to->integers);
+}
+
+static bool key_widen_scalar(Bytes value, const Type *narrow, const Type *wide, Buffer *buffer,
+                             Error *error) {
+    if (!type_is_numeric(narrow) && narrow->kind != TYPE_DATE) {
+        return widen_refuse(narrow, wide, error);
+    }
+    union {
+        uint64_t words[DECIMAL_WORDS_MAX];
+        double real;
+    } storage[2];
+    uint8_t nulls[2] = {0};
+    Vector from = {.type = narrow, .count = 1, .nulls = &nulls[0], .words = storage[0].words};
+    Vector to = {.type = wide, .count = 1, .nulls = &nulls[1], .words = storage[1].words};
+    if (!key_decode(&(Reader){.input = value}, &from, 0, NULL, error)) return false;
+    if (!widen_scalar(&from, &to)) return widen_refuse(narrow, wide, error);
+    key_append(buffer, &to, 0);
+    return true;
+}
+
+static bool key_widen_fields(Reader *reader, const Type *narrow, const Type *wide, Buffer *buffer,
+                             Error *error) {
+    uint32_t taken = 0;
+    for (uint32_t at = 0; at < wide->field_count; at++) {
+        const Field *field = &wide->fields[at];
+        if (taken < narrow->field_count && bytes_equal(narrow->fields[taken].name, field->name)) {
+            if (!key_widen(reader, narrow->fields[taken++].type, field->type, buffer, error)) {
+                return false;
+            }
+        } else if (field->type->kind != TYPE_UNUSED) {
+            buffer_append_byte(buffer, KEY_NULL_LAST);
+        }
+    }
+    return taken == narrow->field_count || widen_refuse(narrow, wide, error);
+}
+
+bool key_widen(Reader *reader, const Type *narrow, const Type *wide, Buffer *buffer, Error *error) {
+    Bytes value = key_skip(reader, narrow);
+    if (wide->kind == TYPE_UNUSED) return true;
+    if (narrow->kind == TYPE_UNUSED || reader->failed) return widen_refuse(narrow, wide, error);
+    if (value.data[0] != KEY_PRESENT || type_equal(narrow, wide)) {
+        buffer_append(buffer, value);
+        return true;
+    }
+    if (!type_is_nested(narrow) || narrow->kind != wide->kind) {
+        return key_widen_scalar(value, narrow, wide, buffer, error);
+    }
+    buffer_append_byte(buffer, KEY_PRESENT);
+    Reader inside = {.input = bytes_drop(value, 1)};
+    if (narrow->kind == TYPE_STRUCT) return key_widen_fields(&inside, narrow, wide, buffer, error);
+    while (reader_remaining(&inside) > 1) {
+        if (!key_widen(&inside, narrow->element, wide->element, buffer, error)) return false;
+    }
+    buffer_append(buffer, reader_rest(&inside)); // The list's end.
+    return true;
+}

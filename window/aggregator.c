@@ -1,0 +1,265 @@
+#include "window/aggregator.h"
+
+#include "base/key.h"
+#include "base/memory.h"
+#include "window/partial.h"
+#include "window/sorted.h"
+
+struct Aggregator {
+    const GroupShape *shape;
+    Panes taken;          // From the workers, and still needed by some window.
+    int64_t closed_until; // Every window that ends at or before this has been given.
+    uint64_t windows_closed;
+    bool gives_changes;
+    Table totals; // Every group, if it gives changes.
+    Buffer key;   // Scratch.
+    Results results;
+    uint32_t worker_count;
+    Partial partials[];
+};
+
+Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t worker_count,
+                              ResultSink sink, Error *error) {
+    Aggregator *aggregator =
+        memory_allocate(1, sizeof *aggregator + worker_count * sizeof(Partial), error);
+    if (aggregator == NULL) return NULL;
+    aggregator->shape = aggregator->results.shape = shape;
+    aggregator->results.sink = sink;
+    aggregator->closed_until = INT64_MIN;
+    aggregator->totals = table_empty(shape->states_size, shape->blank);
+    aggregator->worker_count = worker_count;
+    for (uint32_t worker = 0; worker < worker_count; worker++) {
+        partial_open(&aggregator->partials[worker], shape, timed);
+    }
+    return aggregator;
+}
+
+void aggregator_destroy(Aggregator *aggregator) {
+    if (aggregator == NULL) return;
+    for (uint32_t worker = 0; worker < aggregator->worker_count; worker++) {
+        partial_close(&aggregator->partials[worker]);
+    }
+    panes_release(&aggregator->taken);
+    table_release(&aggregator->totals);
+    buffer_release(&aggregator->key);
+    arena_release(&aggregator->results.arena);
+    memory_free(aggregator);
+}
+
+uint64_t aggregator_windows_closed(const Aggregator *aggregator) {
+    return aggregator->windows_closed;
+}
+
+bool aggregator_fold(Aggregator *aggregator, uint32_t worker, const GroupRows *rows, Arena *scratch,
+                     Error *error) {
+    return partial_fold(&aggregator->partials[worker], rows, scratch, error);
+}
+
+static bool aggregator_take_panes(Aggregator *aggregator, int64_t until, Error *error) {
+    for (uint32_t worker = 0; worker < aggregator->worker_count; worker++) {
+        if (!partial_give_panes(&aggregator->partials[worker], until, &aggregator->taken, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Finds where a group's window ends, and adds the window to the set of those given.
+static bool aggregator_note_window(const GroupShape *shape, Bytes key, Table *windows, int64_t *end,
+                                   Error *error) {
+    Bytes start = group_key_window(shape, key);
+    if (start.size == KEY_INTEGER_SIZE) {
+        *end = windowing_from(&shape->window, key_load_integer(start.data)).end;
+    }
+    return table_insert(windows, start, error) != NULL;
+}
+
+// Merges the entries that share a key into the first of them, or into their total, and gives it.
+static bool aggregator_give_sorted(Aggregator *aggregator, Sorted *sorted, Table *windows,
+                                   Error *error) {
+    const GroupShape *shape = aggregator->shape;
+    Results *results = &aggregator->results;
+    Arena *arena = aggregator->gives_changes ? &aggregator->totals.entries.arena : &results->arena;
+    for (uint8_t *entry = sorted_next(sorted); entry != NULL;) {
+        Bytes key = entry_key(entry, shape->states_size);
+        uint8_t *group = entry;
+        if (aggregator->gives_changes) {
+            group = table_insert(&aggregator->totals, key, error);
+            if (group == NULL) return false;
+        } else {
+            entry = sorted_next(sorted);
+        }
+        for (; entry != NULL && bytes_equal(entry_key(entry, shape->states_size), key);
+             entry = sorted_next(sorted)) {
+            if (!group_merge(shape, group, entry, arena, error)) return false;
+        }
+        int64_t end = 0;
+        if (shape->window.kind != WINDOW_NONE &&
+            !aggregator_note_window(shape, key, windows, &end, error)) {
+            return false;
+        }
+        if (!results_add(results, key, group, end, error)) return false;
+    }
+    return results_flush(results, error);
+}
+
+// Gives the groups of the first `count` panes, and drops those.
+static bool aggregator_give(Aggregator *aggregator, Panes *panes, size_t count, Error *error) {
+    const Entries **stores = memory_allocate(count, sizeof *stores, error);
+    if (stores == NULL) return false;
+    for (size_t at = 0; at < count; at++) {
+        table_drop_slots(&panes_at(panes, at)->table);
+        stores[at] = &panes_at(panes, at)->table.entries;
+    }
+    Sorted sorted;
+    Table windows = {.seed = aggregator->totals.seed};
+    bool given = sorted_open(&sorted, stores, count, aggregator->worker_count, error) &&
+                 aggregator_give_sorted(aggregator, &sorted, &windows, error);
+    aggregator->windows_closed += windows.entries.count;
+    table_release(&windows);
+    sorted_close(&sorted);
+    memory_free(stores);
+    for (; count > 0; count--) {
+        panes_drop_first(panes);
+    }
+    return given;
+}
+
+static bool aggregator_merge_at(Aggregator *aggregator, Table *table, Bytes key,
+                                const uint8_t *states, Error *error) {
+    uint8_t *group = table_insert(table, key, error);
+    return group != NULL &&
+           group_merge(aggregator->shape, group, states, &table->entries.arena, error);
+}
+
+// Merges each group of a pane's table into its open windows that start at or before `last_start`.
+static bool aggregator_spread(Aggregator *aggregator, const Table *from, int64_t last_start,
+                              Table *to, Error *error) {
+    const GroupShape *shape = aggregator->shape;
+    EntryWalk walk = {.entries = &from->entries};
+    for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
+        Bytes key = entry_key(entry, shape->states_size), start = group_key_window(shape, key);
+        if (start.size != KEY_INTEGER_SIZE) { // A NULL time has one window of its own.
+            if (!aggregator_merge_at(aggregator, to, key, entry, error)) return false;
+            continue;
+        }
+        int64_t pane = key_load_integer(start.data);
+        for (Period window = windowing_first(&shape->window, MAX(pane, aggregator->closed_until));
+             window.start <= MIN(pane, last_start);
+             window = windowing_next(&shape->window, window)) {
+            if (!group_key_move(shape, key, window.start, &aggregator->key, error) ||
+                !aggregator_merge_at(aggregator, to, buffer_bytes(&aggregator->key), entry, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+// Builds the open hopping windows that start at or before `last.start` from their panes, and gives
+// them. The panes stay.
+static bool aggregator_give_hops(Aggregator *aggregator, Period last, Error *error) {
+    Panes built = {0};
+    Pane *windows = panes_find(&built, last, &aggregator->totals, error);
+    bool given = windows != NULL;
+    const Pane *pane;
+    for (size_t at = 0; given && (pane = panes_at(&aggregator->taken, at)) != NULL &&
+                        pane->period.end <= last.end;
+         at++) {
+        given = aggregator_spread(aggregator, &pane->table, last.start, &windows->table, error);
+    }
+    given = given && aggregator_give(aggregator, &built, 1, error);
+    panes_release(&built);
+    return given;
+}
+
+static bool aggregator_give_window(Aggregator *aggregator, Period window, Error *error) {
+    if (aggregator->shape->window.kind == WINDOW_HOP) {
+        return aggregator_give_hops(aggregator, window, error);
+    }
+    size_t count = 1;
+    while (count < panes_count(&aggregator->taken) &&
+           panes_at(&aggregator->taken, count)->period.start == window.start) {
+        count++;
+    }
+    return aggregator_give(aggregator, &aggregator->taken, count, error);
+}
+
+bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error) {
+    watermark = MIN(watermark, PERIOD_NEVER.end - 1);
+    if (!aggregator_take_panes(aggregator, watermark, error)) return false;
+    for (const Pane *pane; (pane = panes_at(&aggregator->taken, 0)) != NULL;) {
+        int64_t start = pane->period.start;
+        Period window =
+            windowing_first(&aggregator->shape->window, MAX(start, aggregator->closed_until));
+        if (window.start > start) { // No open window holds it.
+            panes_drop_first(&aggregator->taken);
+            continue;
+        }
+        if (window.end > watermark) break;
+        if (!aggregator_give_window(aggregator, window, error)) return false;
+        aggregator->closed_until = window.end;
+    }
+    return true;
+}
+
+bool aggregator_give_changes(Aggregator *aggregator, Error *error) {
+    aggregator->gives_changes = true;
+    return aggregator_take_panes(aggregator, PERIOD_NEVER.end, error) &&
+           aggregator_give(aggregator, &aggregator->taken, panes_count(&aggregator->taken), error);
+}
+
+bool aggregator_finish(Aggregator *aggregator, Error *error) {
+    const GroupShape *shape = aggregator->shape;
+    if (!aggregator_take_panes(aggregator, PERIOD_NEVER.end, error)) return false;
+    if (shape->key_count == 0 && aggregator->totals.entries.count == 0) { // A row even for no input.
+        Pane *pane = panes_find(&aggregator->taken, PERIOD_NEVER, &aggregator->totals, error);
+        if (pane == NULL || table_insert(&pane->table, BYTES(""), error) == NULL) return false;
+    }
+    if (shape->window.kind == WINDOW_HOP) return aggregator_give_hops(aggregator, PERIOD_NEVER, error);
+    return aggregator_give(aggregator, &aggregator->taken, panes_count(&aggregator->taken), error);
+}
+
+static bool aggregator_adopt_table(Aggregator *aggregator, Table *to, const GroupShape *narrower,
+                                   const Table *from, Error *error) {
+    const GroupShape *shape = aggregator->shape;
+    EntryWalk walk = {.entries = &from->entries};
+    for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
+        Bytes key = entry_key(entry, narrower->states_size);
+        if (!group_key_widen(shape, narrower, key, &aggregator->key, error)) return false;
+        uint8_t *group = table_insert(to, buffer_bytes(&aggregator->key), error);
+        if (group == NULL ||
+            !group_merge_narrower(shape, group, narrower, entry, &to->entries.arena, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool aggregator_adopt_panes(Aggregator *aggregator, Panes *to, const GroupShape *narrower,
+                                   const Panes *from, Error *error) {
+    for (size_t at = 0; at < panes_count(from); at++) {
+        const Pane *old = panes_at(from, at);
+        Pane *pane = panes_find(to, old->period, &aggregator->totals, error);
+        if (pane == NULL ||
+            !aggregator_adopt_table(aggregator, &pane->table, narrower, &old->table, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool aggregator_adopt(Aggregator *aggregator, const Aggregator *narrower, Error *error) {
+    const GroupShape *old = narrower->shape;
+    aggregator->closed_until = narrower->closed_until;
+    aggregator->windows_closed = narrower->windows_closed;
+    aggregator->gives_changes = narrower->gives_changes;
+    for (uint32_t worker = 0; worker < narrower->worker_count; worker++) {
+        if (!aggregator_adopt_panes(aggregator, &aggregator->partials[0].panes, old,
+                                    &narrower->partials[worker].panes, error)) {
+            return false;
+        }
+    }
+    return aggregator_adopt_panes(aggregator, &aggregator->taken, old, &narrower->taken, error) &&
+           aggregator_adopt_table(aggregator, &aggregator->totals, old, &narrower->totals, error);
+}

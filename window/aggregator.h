@@ -1,0 +1,37 @@
+// aggregator.h: GROUP BY, with no window or with TUMBLE or HOP. Workers fold rows into tables of
+// their own, all at once; releasing results sorts and merges those tables. Only `aggregator_fold`
+// may run beside another call.
+//
+// A group's key holds its pane's start in the window's place. A timed aggregator has a table for
+// each pane, so that windows close one by one; an untimed one keeps all in one table.
+#ifndef WINDOW_AGGREGATOR_H
+#define WINDOW_AGGREGATOR_H
+
+#include "window/results.h"
+
+typedef struct Aggregator Aggregator;
+
+MUST_CHECK Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t worker_count,
+                                         ResultSink sink, Error *error);
+void aggregator_destroy(Aggregator *aggregator); // Accepts NULL.
+
+// The window's key holds each row's pane start. No row may belong to a pane that has closed.
+MUST_CHECK bool aggregator_fold(Aggregator *aggregator, uint32_t worker, const GroupRows *rows,
+                                Arena *scratch, Error *error);
+
+// Gives the windows that end at or before the watermark, by end and then by key.
+MUST_CHECK bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error);
+
+// Without a window: gives the groups that have changed since the last call, by key.
+MUST_CHECK bool aggregator_give_changes(Aggregator *aggregator, Error *error);
+
+// Gives all that has not been given, by key.
+MUST_CHECK bool aggregator_finish(Aggregator *aggregator, Error *error);
+
+uint64_t aggregator_windows_closed(const Aggregator *aggregator);
+
+// Copies in the state of the same query as it was bound before a type widened, and leaves that as
+// it is. ERROR_MISFIT when the copy cannot be exact.
+MUST_CHECK bool aggregator_adopt(Aggregator *aggregator, const Aggregator *narrower, Error *error);
+
+#endif

@@ -1,0 +1,72 @@
+#include "window/panes.h"
+
+#include "base/memory.h"
+
+// The place after every pane that starts at or before `start`.
+static size_t panes_place(const Panes *panes, int64_t start) {
+    size_t low = panes->first, high = panes->end;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (panes->items[middle]->period.start <= start) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool panes_make_room(Panes *panes, Error *error) {
+    if (panes->end < panes->capacity) return true;
+    size_t count = panes_count(panes);
+    if (count >= panes->capacity / 2) {
+        size_t capacity = MAX(2 * panes->capacity, 4);
+        Pane **items = memory_resize(panes->items, capacity, sizeof *items, error);
+        if (items == NULL) return false;
+        panes->items = items;
+        panes->capacity = capacity;
+    }
+    memmove(panes->items, panes->items + panes->first, count * sizeof *panes->items);
+    panes->first = 0;
+    panes->end = count;
+    return true;
+}
+
+// There is room.
+static void panes_insert(Panes *panes, Pane *pane) {
+    size_t place = panes_place(panes, pane->period.start);
+    memmove(panes->items + place + 1, panes->items + place, (panes->end++ - place) * sizeof pane);
+    panes->items[place] = pane;
+}
+
+Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error) {
+    size_t place = panes_place(panes, period.start);
+    if (place > panes->first && panes->items[place - 1]->period.start == period.start) {
+        return panes->items[place - 1];
+    }
+    Pane *pane = panes_make_room(panes, error) ? memory_allocate(1, sizeof *pane, error) : NULL;
+    if (pane == NULL) return NULL;
+    *pane = (Pane){period, table_like(model)};
+    panes_insert(panes, pane);
+    return pane;
+}
+
+bool panes_move_first(Panes *from, Panes *to, Error *error) {
+    if (!panes_make_room(to, error)) return false;
+    panes_insert(to, from->items[from->first++]);
+    return true;
+}
+
+void panes_drop_first(Panes *panes) {
+    Pane *pane = panes->items[panes->first++];
+    table_release(&pane->table);
+    memory_free(pane);
+}
+
+void panes_release(Panes *panes) {
+    while (panes_count(panes) > 0) {
+        panes_drop_first(panes);
+    }
+    memory_free(panes->items);
+    *panes = (Panes){0};
+}

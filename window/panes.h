@@ -1,0 +1,40 @@
+// panes.h: tables of groups in the order of their periods. Each has an arena of its own, so that
+// closing a window frees it whole.
+#ifndef WINDOW_PANES_H
+#define WINDOW_PANES_H
+
+#include "base/windowing.h"
+#include "window/table.h"
+
+// For rows that no watermark releases: those with a NULL time, and all rows of an untimed query.
+#define PERIOD_NEVER ((Period){INT64_MAX, INT64_MAX})
+
+typedef struct {
+    Period period;
+    Table table;
+} Pane;
+
+// `Panes panes = {0}` is empty. Several panes may have one period.
+typedef struct {
+    Pane **items; // Those from `first` up to `end` are in use.
+    size_t first, end, capacity;
+} Panes;
+
+static inline size_t panes_count(const Panes *panes) {
+    return panes->end - panes->first;
+}
+
+static inline Pane *panes_at(const Panes *panes, size_t position) {
+    return position < panes_count(panes) ? panes->items[panes->first + position] : NULL;
+}
+
+// Returns a pane of this period, which it adds, with a table like `model`, if there is none.
+MUST_CHECK Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error);
+
+// Moves the earliest pane from one list to another.
+MUST_CHECK bool panes_move_first(Panes *from, Panes *to, Error *error);
+
+void panes_drop_first(Panes *panes);
+void panes_release(Panes *panes);
+
+#endif

@@ -1,0 +1,132 @@
+#include "window/partial.h"
+
+#include <stdlib.h>
+
+#include "base/key.h"
+
+void partial_open(Partial *partial, const GroupShape *shape, bool by_pane) {
+    *partial = (Partial){.shape = shape,
+                         .by_pane = by_pane,
+                         .model = table_empty(shape->states_size, shape->blank)};
+    pthread_mutex_init(&partial->lock, NULL);
+}
+
+void partial_close(Partial *partial) {
+    pthread_mutex_destroy(&partial->lock);
+    panes_release(&partial->panes);
+}
+
+// `groups` has room for a pointer for each row of the batch.
+static bool partial_fold_pane(const GroupShape *shape, Table *table, const GroupRows *rows,
+                                 Selection selection, uint8_t **groups, Arena *scratch,
+                                 Error *error) {
+    const Bytes *keys = keys_encode(rows->keys, NULL, shape->key_count, selection, scratch, error);
+    if (keys == NULL) return false;
+    uint8_t **found = groups;
+    if (selection.count < rows->count) {
+        found = arena_reserve_array(scratch, selection.count, sizeof *found, error);
+        if (found == NULL) return false;
+    }
+    if (!table_insert_all(table, keys, selection.count, found, error)) return false;
+    for (uint32_t at = 0; found != groups && at < selection.count; at++) {
+        groups[selection.rows[at]] = found[at];
+    }
+    return groups_update(shape, rows->calls, selection, groups, &table->entries.arena, scratch,
+                         error);
+}
+
+typedef struct {
+    int64_t pane;
+    uint32_t row;
+} PaneRow;
+
+static int pane_row_compare(const void *left, const void *right) {
+    const PaneRow *ours = left, *theirs = right;
+    if (ours->pane != theirs->pane) return ours->pane < theirs->pane ? -1 : 1;
+    return ours->row < theirs->row ? -1 : 1;
+}
+
+static inline int64_t partial_row_pane(const Vector *starts, uint32_t row) {
+    return starts->nulls[row] ? PERIOD_NEVER.start : starts->integers[row];
+}
+
+// Reorders rows so that each pane's are together, still ascending. Most batches touch a pane or
+// two, which are picked out directly; what remains after a few is sorted.
+static bool partial_order_by_pane(const Vector *starts, Selection selection, uint32_t *ordered,
+                                     Arena *scratch, Error *error) {
+    enum { PANES_PICKED_MAX = 4 };
+    PaneRow *rest = arena_reserve_array(scratch, selection.count, sizeof *rest, error);
+    if (rest == NULL) return false;
+    uint32_t rest_count = selection.count;
+    for (uint32_t at = 0; at < rest_count; at++) {
+        rest[at] = (PaneRow){partial_row_pane(starts, selection.rows[at]), selection.rows[at]};
+    }
+    for (int picked = 0; picked < PANES_PICKED_MAX && rest_count > 0; picked++) {
+        int64_t pane = rest[0].pane;
+        uint32_t kept = 0;
+        for (uint32_t at = 0; at < rest_count; at++) {
+            PaneRow item = rest[at];
+            *ordered = item.row;
+            rest[kept] = item;
+            ordered += item.pane == pane;
+            kept += item.pane != pane;
+        }
+        rest_count = kept;
+    }
+    qsort(rest, rest_count, sizeof *rest, pane_row_compare);
+    for (uint32_t at = 0; at < rest_count; at++) {
+        ordered[at] = rest[at].row;
+    }
+    return true;
+}
+
+static bool partial_fold_locked(Partial *partial, const GroupRows *rows, Arena *scratch,
+                                Error *error) {
+    const GroupShape *shape = partial->shape;
+    uint32_t count = rows->selection.count;
+    uint8_t **groups = arena_reserve_array(scratch, rows->count, sizeof *groups, error);
+    if (groups == NULL) return false;
+    if (!partial->by_pane) {
+        Pane *pane = panes_find(&partial->panes, PERIOD_NEVER, &partial->model, error);
+        return pane != NULL &&
+               partial_fold_pane(shape, &pane->table, rows, rows->selection, groups, scratch, error);
+    }
+    const Vector *starts = &rows->keys[shape->window.key];
+    uint32_t *ordered = arena_reserve_array(scratch, count, sizeof *ordered, error);
+    if (ordered == NULL) return false;
+    if (!partial_order_by_pane(starts, rows->selection, ordered, scratch, error)) return false;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        int64_t start = partial_row_pane(starts, ordered[first]);
+        while (end < count && partial_row_pane(starts, ordered[end]) == start) {
+            end++;
+        }
+        Period period =
+            start == PERIOD_NEVER.start ? PERIOD_NEVER : windowing_pane(&shape->window, start);
+        Pane *pane = panes_find(&partial->panes, period, &partial->model, error);
+        Selection part = {ordered + first, end - first};
+        if (pane == NULL ||
+            !partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool partial_fold(Partial *partial, const GroupRows *rows, Arena *scratch, Error *error) {
+    if (rows->selection.count == 0) return true;
+    pthread_mutex_lock(&partial->lock);
+    bool folded = partial_fold_locked(partial, rows, scratch, error);
+    pthread_mutex_unlock(&partial->lock);
+    return folded;
+}
+
+bool partial_give_panes(Partial *partial, int64_t until, Panes *to, Error *error) {
+    bool moved = true;
+    pthread_mutex_lock(&partial->lock);
+    for (const Pane *pane;
+         moved && (pane = panes_at(&partial->panes, 0)) != NULL && pane->period.end <= until;) {
+        moved = panes_move_first(&partial->panes, to, error);
+    }
+    pthread_mutex_unlock(&partial->lock);
+    return moved;
+}

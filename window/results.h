@@ -1,0 +1,35 @@
+// results.h: turns groups into batches of result rows, and hands each batch on as it fills.
+#ifndef WINDOW_RESULTS_H
+#define WINDOW_RESULTS_H
+
+#include "window/groups.h"
+
+// The batch, its arena and its failures last only for the call.
+typedef struct {
+    bool (*take)(void *context, Batch *batch, Failures *failures, Error *error);
+    void *context;
+} ResultSink;
+
+// Start with `{.shape = shape, .sink = sink}`, and release its arena at the end.
+typedef struct {
+    const GroupShape *shape;
+    ResultSink sink;
+    Arena arena; // Reset after each batch, so it can hold what only the rows in hand need.
+    uint32_t count;
+    Bytes keys[BATCH_ROWS_MAX];
+    const uint8_t *states[BATCH_ROWS_MAX];
+    int64_t ends[BATCH_ROWS_MAX];
+} Results;
+
+MUST_CHECK bool results_flush(Results *results, Error *error);
+
+// The key and the states must stay as they are until the next flush. `end` is the window's.
+MUST_CHECK static inline bool results_add(Results *results, Bytes key, const uint8_t *states,
+                                          int64_t end, Error *error) {
+    results->keys[results->count] = key;
+    results->states[results->count] = states;
+    results->ends[results->count] = end;
+    return ++results->count < BATCH_ROWS_MAX || results_flush(results, error);
+}
+
+#endif

@@ -1,0 +1,135 @@
+#include "window/table.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+enum {
+    SLOT_BITS_MIN = 3,
+    SLOT_BITS_MAX = 31,
+    // Keys are looked up so many at a time, in three sweeps, so that their cache misses overlap.
+    SWEEP_KEYS = 64,
+};
+
+Table table_empty(size_t head_size, const uint8_t *blank) {
+    return (Table){.entries = {.head_size = head_size, .blank = blank}, .seed = hash_random_seed()};
+}
+
+Table table_like(const Table *model) {
+    return (Table){.entries = {.head_size = model->entries.head_size, .blank = model->entries.blank},
+                   .seed = model->seed};
+}
+
+void table_drop_slots(Table *table) {
+    memory_free(table->slots);
+    table->slots = NULL;
+}
+
+void table_release(Table *table) {
+    table_drop_slots(table);
+    arena_release(&table->entries.arena);
+    *table = table_like(table);
+}
+
+static inline uint32_t table_hash(const Table *table, Bytes key) {
+    return (uint32_t)(hash_bytes(key, table->seed) >> 32);
+}
+
+static inline uint32_t table_home(uint32_t hash, uint32_t slot_bits) {
+    return hash >> (32 - slot_bits);
+}
+
+static size_t table_room(uint32_t slot_bits) {
+    return ((size_t)1 << slot_bits) / 8 * 6;
+}
+
+static bool table_grow(Table *table, size_t count, Error *error) {
+    uint32_t bits = MAX(table->slot_bits, SLOT_BITS_MIN);
+    while (table_room(bits) < count) {
+        if (++bits > SLOT_BITS_MAX) return error_set(error, ERROR_LIMIT, "too many groups");
+    }
+    size_t slot_count = (size_t)1 << bits;
+    TableSlot *slots = memory_reserve_large(slot_count, sizeof *slots, error);
+    if (slots == NULL) return false;
+    memset(slots, 0, slot_count * sizeof *slots);
+    for (size_t old = 0; table->slots != NULL && old < (size_t)1 << table->slot_bits; old++) {
+        if (table->slots[old].number == 0) continue;
+        size_t at = table_home(table->slots[old].hash, bits);
+        while (slots[at].number != 0) {
+            at = (at + 1) & (slot_count - 1);
+        }
+        slots[at] = table->slots[old];
+    }
+    memory_free(table->slots);
+    table->slots = slots;
+    table->slot_bits = bits;
+    return true;
+}
+
+// Most keys are short, and for those a call to memcmp costs more than the comparison.
+static ALWAYS_INLINE bool table_keys_equal(Bytes left, Bytes right) {
+    if (left.size != right.size) return false;
+    if (left.size < 8 || left.size > 32) return memcmp(left.data, right.data, left.size) == 0;
+    size_t last = left.size - 8, second = MIN(last, 8), third = MIN(last, 16);
+    return ((load_le64(left.data) ^ load_le64(right.data)) |
+            (load_le64(left.data + second) ^ load_le64(right.data + second)) |
+            (load_le64(left.data + third) ^ load_le64(right.data + third)) |
+            (load_le64(left.data + last) ^ load_le64(right.data + last))) == 0;
+}
+
+// Returns the key's slot with its entry, or the empty slot where it belongs with NULL.
+static ALWAYS_INLINE TableSlot *table_probe(const Table *table, Bytes key, uint32_t hash,
+                                            uint8_t **entry) {
+    uint32_t mask = (1u << table->slot_bits) - 1;
+    for (uint32_t at = table_home(hash, table->slot_bits);; at = (at + 1) & mask) {
+        TableSlot *slot = &table->slots[at];
+        *entry = NULL;
+        if (slot->number == 0) return slot;
+        if (slot->hash != hash) continue;
+        *entry = entries_at(&table->entries, slot->number);
+        if (LIKELY(table_keys_equal(entry_key(*entry, table->entries.head_size), key))) return slot;
+    }
+}
+
+uint8_t *table_find(const Table *table, Bytes key) {
+    uint8_t *entry = NULL;
+    if (table->slots != NULL) table_probe(table, key, table_hash(table, key), &entry);
+    return entry;
+}
+
+static bool table_insert_sweep(Table *table, const Bytes *keys, uint32_t count, uint8_t **found,
+                               Error *error) {
+    uint32_t hashes[SWEEP_KEYS];
+    for (uint32_t at = 0; at < count; at++) {
+        hashes[at] = table_hash(table, keys[at]);
+        __builtin_prefetch(&table->slots[table_home(hashes[at], table->slot_bits)]);
+    }
+    for (uint32_t at = 0; table->entries.count > SWEEP_KEYS && at < count; at++) {
+        TableSlot slot = table->slots[table_home(hashes[at], table->slot_bits)];
+        // Any entry will do for a slot that is not the key's: it spares a branch.
+        uint32_t number = slot.hash == hashes[at] ? slot.number : 0;
+        number = MAX(number, 1u << ENTRY_OFFSET_BITS);
+        __builtin_prefetch(entries_at(&table->entries, number) + table->entries.head_size);
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        uint8_t *entry;
+        TableSlot *slot = table_probe(table, keys[at], hashes[at], &entry);
+        if (entry == NULL) {
+            entry = entries_add(&table->entries, keys[at], &slot->number, error);
+            if (entry == NULL) return false;
+            slot->hash = hashes[at];
+        }
+        found[at] = entry;
+    }
+    return true;
+}
+
+bool table_insert_all(Table *table, const Bytes *keys, uint32_t count, uint8_t **found,
+                      Error *error) {
+    for (uint32_t done = 0; done < count; done += SWEEP_KEYS) {
+        uint32_t sweep = MIN(count - done, SWEEP_KEYS);
+        size_t most = table->entries.count + sweep;
+        if (most > table_room(table->slot_bits) && !table_grow(table, most, error)) return false;
+        if (!table_insert_sweep(table, keys + done, sweep, found + done, error)) return false;
+    }
+    return true;
+}
