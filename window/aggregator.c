@@ -148,7 +148,8 @@ static bool aggregator_spread(Aggregator *aggregator, const Table *from, int64_t
              window.start <= MIN(pane, last_start);
              window = windowing_next(&shape->window, window)) {
             if (!group_key_move(shape, key, window.start, &aggregator->key, error) ||
-                !aggregator_merge_at(aggregator, to, buffer_bytes(&aggregator->key), entry, error)) {
+                !aggregator_merge_at(aggregator, to, buffer_bytes(&aggregator->key), entry,
+                                     error)) {
                 return false;
             }
         }
@@ -163,8 +164,8 @@ static bool aggregator_give_hops(Aggregator *aggregator, Period last, Error *err
     Pane *windows = panes_find(&built, last, &aggregator->totals, error);
     bool given = windows != NULL;
     const Pane *pane;
-    for (size_t at = 0; given && (pane = panes_at(&aggregator->taken, at)) != NULL &&
-                        pane->period.end <= last.end;
+    for (size_t at = 0;
+         given && (pane = panes_at(&aggregator->taken, at)) != NULL && pane->period.end <= last.end;
          at++) {
         given = aggregator_spread(aggregator, &pane->table, last.start, &windows->table, error);
     }
@@ -212,11 +213,13 @@ bool aggregator_give_changes(Aggregator *aggregator, Error *error) {
 bool aggregator_finish(Aggregator *aggregator, Error *error) {
     const GroupShape *shape = aggregator->shape;
     if (!aggregator_take_panes(aggregator, PERIOD_NEVER.end, error)) return false;
-    if (shape->key_count == 0 && aggregator->totals.entries.count == 0) { // A row even for no input.
+    if (shape->key_count == 0 &&
+        aggregator->totals.entries.count == 0) { // A row even for no input.
         Pane *pane = panes_find(&aggregator->taken, PERIOD_NEVER, &aggregator->totals, error);
         if (pane == NULL || table_insert(&pane->table, BYTES(""), error) == NULL) return false;
     }
-    if (shape->window.kind == WINDOW_HOP) return aggregator_give_hops(aggregator, PERIOD_NEVER, error);
+    if (shape->window.kind == WINDOW_HOP)
+        return aggregator_give_hops(aggregator, PERIOD_NEVER, error);
     return aggregator_give(aggregator, &aggregator->taken, panes_count(&aggregator->taken), error);
 }
 

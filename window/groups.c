@@ -71,7 +71,8 @@ static bool aggregate_merge_narrower(const Aggregate *wide, void *into, const Ag
                                      const void *from, Arena *arena, Error *error) {
     const AggregateMethods *methods = wide->methods;
     int32_t changed = aggregate_changed_argument(wide, narrow);
-    if (changed < 0 && wide->argument_count == narrow->argument_count && methods == narrow->methods) {
+    if (changed < 0 && wide->argument_count == narrow->argument_count &&
+        methods == narrow->methods) {
         return methods->merge(wide, into, from, arena, error);
     }
     if (methods->widen == NULL) {

@@ -5,9 +5,8 @@
 #include "base/key.h"
 
 void partial_open(Partial *partial, const GroupShape *shape, bool by_pane) {
-    *partial = (Partial){.shape = shape,
-                         .by_pane = by_pane,
-                         .model = table_empty(shape->states_size, shape->blank)};
+    *partial = (Partial){
+        .shape = shape, .by_pane = by_pane, .model = table_empty(shape->states_size, shape->blank)};
     pthread_mutex_init(&partial->lock, NULL);
 }
 
@@ -18,8 +17,7 @@ void partial_close(Partial *partial) {
 
 // `groups` has room for a pointer for each row of the batch.
 static bool partial_fold_pane(const GroupShape *shape, Table *table, const GroupRows *rows,
-                                 Selection selection, uint8_t **groups, Arena *scratch,
-                                 Error *error) {
+                              Selection selection, uint8_t **groups, Arena *scratch, Error *error) {
     const Bytes *keys = keys_encode(rows->keys, NULL, shape->key_count, selection, scratch, error);
     if (keys == NULL) return false;
     uint8_t **found = groups;
@@ -53,7 +51,7 @@ static inline int64_t partial_row_pane(const Vector *starts, uint32_t row) {
 // Reorders rows so that each pane's are together, still ascending. Most batches touch a pane or
 // two, which are picked out directly; what remains after a few is sorted.
 static bool partial_order_by_pane(const Vector *starts, Selection selection, uint32_t *ordered,
-                                     Arena *scratch, Error *error) {
+                                  Arena *scratch, Error *error) {
     enum { PANES_PICKED_MAX = 4 };
     PaneRow *rest = arena_reserve_array(scratch, selection.count, sizeof *rest, error);
     if (rest == NULL) return false;
@@ -88,8 +86,8 @@ static bool partial_fold_locked(Partial *partial, const GroupRows *rows, Arena *
     if (groups == NULL) return false;
     if (!partial->by_pane) {
         Pane *pane = panes_find(&partial->panes, PERIOD_NEVER, &partial->model, error);
-        return pane != NULL &&
-               partial_fold_pane(shape, &pane->table, rows, rows->selection, groups, scratch, error);
+        return pane != NULL && partial_fold_pane(shape, &pane->table, rows, rows->selection, groups,
+                                                 scratch, error);
     }
     const Vector *starts = &rows->keys[shape->window.key];
     uint32_t *ordered = arena_reserve_array(scratch, count, sizeof *ordered, error);

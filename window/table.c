@@ -15,8 +15,9 @@ Table table_empty(size_t head_size, const uint8_t *blank) {
 }
 
 Table table_like(const Table *model) {
-    return (Table){.entries = {.head_size = model->entries.head_size, .blank = model->entries.blank},
-                   .seed = model->seed};
+    return (Table){
+        .entries = {.head_size = model->entries.head_size, .blank = model->entries.blank},
+        .seed = model->seed};
 }
 
 void table_drop_slots(Table *table) {

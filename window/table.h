@@ -18,7 +18,7 @@ typedef struct {
 
 Table table_empty(size_t head_size, const uint8_t *blank); // See `Entries`.
 Table table_like(const Table *model);                      // Empty too, and cheaper to make.
-void table_release(Table *table); // It is empty afterwards.
+void table_release(Table *table);                          // It is empty afterwards.
 
 // Frees the slots early. The entries can still be walked and sorted, but no longer found.
 void table_drop_slots(Table *table);

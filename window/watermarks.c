@@ -47,8 +47,8 @@ uint32_t watermarks_stamp(Watermarks *watermarks, uint32_t partition, const Vect
 
 static bool partition_holds_back(const Watermarks *watermarks, const PartitionClock *clock,
                                  int64_t now_ms) {
-    bool idle =
-        watermarks->idle_ms > 0 && clock->caught_up && now_ms - clock->heard_ms >= watermarks->idle_ms;
+    bool idle = watermarks->idle_ms > 0 && clock->caught_up &&
+                now_ms - clock->heard_ms >= watermarks->idle_ms;
     return !clock->finished && !idle;
 }
 
