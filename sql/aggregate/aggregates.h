@@ -2,6 +2,7 @@
 #ifndef SQL_AGGREGATE_AGGREGATES_H
 #define SQL_AGGREGATE_AGGREGATES_H
 
+#include "sql/expression.h"
 #include "sql/plan.h"
 
 // A call as it was written. WITHIN GROUP has become its first argument, and count(*) has none.
@@ -12,24 +13,24 @@ typedef struct {
     SortKeys arrival; // What orders rows after that: event time, partition and offset.
 } AggregateRequest;
 
-typedef struct AggregateFunction AggregateFunction;
+typedef struct AggregateBinding AggregateBinding;
 
-struct AggregateFunction {
-    const char *name;
-    const char *aliases; // Separated by spaces; may be NULL.
+typedef struct {
+    const char *names; // In lower case; aliases follow the name after commas.
     uint32_t least_arguments, most_arguments;
-    // Chooses the methods, casts the arguments, and adds the order keys if the result needs them.
-    bool (*bind)(const AggregateFunction *function, const AggregateRequest *request, PlanCall *call,
-                 Arena *arena, Error *error);
+    bool (*bind)(AggregateBinding *binding, Error *error);
     int variant; // Tells apart the functions that share a `bind`.
-    const char *usage, *help;
-};
+    struct {
+        const char *parameters, *summary;
+    } manual;
+} AggregateFunction;
 
 const AggregateFunction *aggregate_find(Bytes name);    // In any case; NULL if there is none.
 const AggregateFunction *aggregate_at(size_t position); // NULL after the last.
+Bytes aggregate_name(const AggregateFunction *function);
 
 // Fills all of `call` but its filter. Its `arguments` are all that it reads.
 MUST_CHECK bool aggregate_bind(const AggregateFunction *function, const AggregateRequest *request,
-                               PlanCall *call, Arena *arena, Error *error);
+                               PlanCall *call, ExpressionBuilder *builder, Error *error);
 
 #endif
