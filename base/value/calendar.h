@@ -59,7 +59,20 @@ static inline int32_t calendar_month_days(int64_t year, int32_t month) {
 extern const char *const calendar_month_names[12];  // From "January".
 extern const char *const calendar_weekday_names[7]; // From "Sunday".
 
-int64_t date_from_civil(CivilDate civil); // Checks nothing; the month must be from 1 to 12.
+// The arithmetic starts each year in March, so that a leap day comes last, and counts from this
+// many years before the year 0, so that nothing is negative. It is a whole number of 400-year
+// cycles.
+enum { CALENDAR_YEARS_BACK = 6000000, CALENDAR_CYCLE_DAYS = 146097 };
+#define CALENDAR_DAYS_BACK (CALENDAR_YEARS_BACK / 400 * (int64_t)CALENDAR_CYCLE_DAYS + 719468)
+
+// Checks nothing: the month must be from 1 to 12, and the year within CALENDAR_YEARS_BACK of 0.
+static inline int64_t date_from_civil(CivilDate civil) {
+    uint32_t year = (uint32_t)(civil.year + CALENDAR_YEARS_BACK - (civil.month < 3));
+    uint32_t month = (uint32_t)(civil.month < 3 ? civil.month + 9 : civil.month - 3);
+    uint32_t extra_days = year / 4 - year / 100 + year / 400 + (979 * month + 15) / 32;
+    return (int64_t)year * 365 + extra_days + civil.day - 1 - CALENDAR_DAYS_BACK;
+}
+
 CivilDate date_to_civil(int64_t date);
 CivilTime time_to_civil(int64_t time);
 
@@ -84,6 +97,27 @@ MUST_CHECK bool timestamp_make(int64_t date, int64_t time, int64_t *timestamp);
 MUST_CHECK bool timestamp_from_date(int64_t date, int64_t *timestamp);
 int64_t timestamp_to_date(int64_t timestamp);
 MUST_CHECK bool timestamp_add(int64_t timestamp, Interval interval, int64_t *result);
+
+typedef enum {
+    UNIT_MICROSECOND,
+    UNIT_MILLISECOND,
+    UNIT_SECOND,
+    UNIT_MINUTE,
+    UNIT_HOUR,
+    UNIT_DAY,
+    UNIT_WEEK,
+    UNIT_MONTH,
+    UNIT_QUARTER,
+    UNIT_YEAR,
+    UNIT_DECADE,
+    UNIT_CENTURY,
+    UNIT_MILLENNIUM,
+    UNIT_COUNT,
+} TimeUnit;
+
+// Takes any of DuckDB's spellings, in any case: minute, minutes, min, mins, m.
+MUST_CHECK bool time_unit_find(Bytes name, TimeUnit *unit);
+Interval time_unit_interval(TimeUnit unit); // Only one of its three members is not 0.
 
 MUST_CHECK bool interval_add(Interval left, Interval right, Interval *result);
 MUST_CHECK bool interval_multiply(Interval interval, int64_t factor, Interval *result);

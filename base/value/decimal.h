@@ -74,6 +74,7 @@ MUST_CHECK bool decimal_convert(uint64_t *to, const Type *to_type, const uint64_
 int decimal_compare(const uint64_t *left, const uint64_t *right, size_t count); // -1, 0 or 1.
 int decimal_sign(const uint64_t *value, size_t count);                          // Likewise.
 bool decimal_fits(const uint64_t *value, size_t count, uint32_t precision);
+bool decimal_fits_type(const uint64_t *value, const Type *type); // An integer or DECIMAL type.
 
 MUST_CHECK bool decimal_to_int64(const uint64_t *value, size_t count, int64_t *result);
 
