@@ -114,6 +114,14 @@ size_t json_unescape(uint8_t *to, Bytes contents) {
     return size;
 }
 
+bool json_is_integer(Bytes number) {
+    size_t at = number.data[0] == '-';
+    while (at < number.size && ascii_is_digit(number.data[at])) {
+        at++;
+    }
+    return at == number.size;
+}
+
 double json_number_value(Bytes number) {
     double value;
     if (number_parse_double(number, &value)) return value;

@@ -51,7 +51,8 @@ const uint8_t *json_skip_non_finite(const uint8_t *at, const uint8_t *end);
 // Unescapes the contents of a valid string, which makes them no longer. Returns their size.
 size_t json_unescape(uint8_t *to, Bytes contents);
 
-// The value of a valid number, or of one of the three words above.
+// Both take a valid number, or one of the three words above.
+bool json_is_integer(Bytes number); // With no point and no exponent.
 double json_number_value(Bytes number);
 
 #endif

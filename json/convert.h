@@ -1,0 +1,41 @@
+// convert.h: parsed values into vectors, one at a time. This defines what fits a type, and words
+// what does not. A sampled type takes just the values that would not widen it (else ERROR_MISFIT);
+// a declared one takes whatever it can hold exactly (else ERROR_CONVERSION).
+#ifndef JSON_CONVERT_H
+#define JSON_CONVERT_H
+
+#include "base/vector.h"
+#include "json/names.h"
+#include "json/tree.h"
+
+// In `nulls`, while a row is being filled: no member has named this field yet. Its low bit is NULL.
+enum { JSON_ABSENT = 3 };
+
+// A wanted type, made ready for looking members up.
+typedef struct JsonTarget JsonTarget;
+
+struct JsonTarget {
+    const Type *type;
+    bool declared;
+    const JsonTarget *parent;
+    JsonTarget *children; // As a vector of the type has them.
+    JsonNames names;      // A STRUCT's fields.
+};
+
+MUST_CHECK const JsonTarget *json_target_create(const Type *row, Arena *arena, Error *error);
+
+typedef struct {
+    Bytes input;  // What was parsed. Vectors may borrow from it, but not from the tree.
+    Arena *arena; // The vectors'.
+    Arena *scratch;
+    Error *error;
+    const JsonNode *column; // After `json_convert_record` fails: the member at fault, or NULL.
+} JsonConverter;
+
+// Both set all of the row, whatever it held. After a failure it must be set again, or made NULL.
+MUST_CHECK bool json_convert_record(JsonConverter *converter, const JsonTarget *target,
+                                    const JsonNode *record, Vector *columns, uint32_t row);
+MUST_CHECK bool json_convert_value(JsonConverter *converter, const JsonTarget *target,
+                                   const JsonNode *value, Vector *vector, uint32_t row);
+
+#endif

@@ -1,0 +1,146 @@
+#include "json/decode.h"
+
+#include "base/memory.h"
+#include "json/parse.h"
+#include "json/walk.h"
+
+struct JsonDecoder {
+    const JsonSample *sample;
+    const JsonScanner *scanner;
+    Arena targets, scratch;
+    uint64_t parsed_count;
+    JsonBlock block;
+    JsonLayout layout;
+};
+
+JsonDecoder *json_decoder_create(const Type *wanted, const JsonSample *sample, CpuLevel level,
+                                 Error *error) {
+    JsonDecoder *decoder = memory_allocate(1, sizeof *decoder, error);
+    if (decoder == NULL) return NULL;
+    decoder->sample = sample;
+    decoder->scanner = json_scanner(level);
+    decoder->layout.row = json_target_create(wanted, &decoder->targets, error);
+    if (decoder->layout.row != NULL) return decoder;
+    json_decoder_destroy(decoder);
+    return NULL;
+}
+
+void json_decoder_destroy(JsonDecoder *decoder) {
+    json_layout_release(&decoder->layout);
+    arena_release(&decoder->targets);
+    arena_release(&decoder->scratch);
+    memory_free(decoder);
+}
+
+uint64_t json_decoder_parsed_count(const JsonDecoder *decoder) {
+    return decoder->parsed_count;
+}
+
+// Appends `name=TYPE` as one word for a shell.
+static void json_append_column_option(Buffer *option, Bytes name, const Type *type) {
+    Buffer word = {0};
+    type_format_name(&word, name);
+    buffer_append_byte(&word, '=');
+    type_format(&word, type);
+    buffer_append_byte(option, '\'');
+    for (size_t at = 0; at < word.size; at++) {
+        buffer_append(option, word.data[at] == '\'' ? BYTES("'\\''") : (Bytes){word.data + at, 1});
+    }
+    buffer_append_byte(option, '\'');
+    option->failed |= word.failed;
+    buffer_release(&word);
+}
+
+// Gives the option that would hold the member. JSON holds anything, so it stands in for a type that
+// is too long for a hint.
+static void json_hint_column(JsonDecoder *decoder, const JsonNode *member, Error *fault) {
+    Error unheard;
+    const Type *choices[] = {
+        json_sample_column_with(decoder->sample, member, &decoder->scratch, &unheard),
+        type_of(TYPE_JSON),
+    };
+    Buffer hint = {0};
+    for (size_t at = 0; at < COUNT_OF(choices) && fault->hint[0] == '\0'; at++) {
+        if (choices[at] == NULL || choices[at]->kind == TYPE_NULL) continue;
+        hint.size = 0;
+        buffer_append_text(&hint, "add --column ");
+        json_append_column_option(&hint, member->name, choices[at]);
+        if (!hint.failed && hint.size < sizeof fault->hint)
+            error_hint(fault, "%s", buffer_text(&hint));
+    }
+    buffer_release(&hint);
+}
+
+// The plain way, which defines the answer.
+static bool json_decode_by_parsing(JsonDecoder *decoder, Bytes text, Batch *batch, uint32_t row,
+                                   Arena *arena, Failures *failures, Error *error) {
+    decoder->parsed_count++;
+    arena_reset(&decoder->scratch);
+    Error fault;
+    JsonConverter converter = {text, arena, &decoder->scratch, &fault, NULL};
+    const JsonNode *record = json_parse_record(text, &decoder->scratch, &fault);
+    if (record != NULL &&
+        json_convert_record(&converter, decoder->layout.row, record, batch->columns, row)) {
+        return json_layout_learn(&decoder->layout, text, record, error);
+    }
+    if (fault.code != ERROR_DECODE && converter.column == NULL) {
+        *error = fault;
+        return false;
+    }
+    if (fault.code == ERROR_MISFIT) json_hint_column(decoder, converter.column, &fault);
+    failures_add_error(failures, row, &fault);
+    for (uint32_t column = 0; column < batch->column_count; column++) {
+        vector_set_null(&batch->columns[column], row);
+    }
+    return true;
+}
+
+static void json_mark_absent(Vector *fields, uint32_t count) {
+    for (Vector *field = fields; field < fields + count; field++) {
+        if (field->nulls == NULL) continue;
+        memset(field->nulls, JSON_ABSENT, field->count);
+        if (field->type->kind == TYPE_STRUCT)
+            json_mark_absent(field->children, field->type->field_count);
+    }
+}
+
+static void json_make_absent_null(Vector *fields, uint32_t count) {
+    for (Vector *field = fields; field < fields + count; field++) {
+        uint8_t *nulls = field->nulls;
+        if (nulls == NULL) continue;
+        size_t row = 0, row_count = field->count;
+        for (; row + 8 <= row_count; row += 8) {
+            store_le64(nulls + row, load_le64(nulls + row) & UINT64_C(0x0101010101010101));
+        }
+        for (; row < row_count; row++) {
+            nulls[row] &= 1;
+        }
+        if (field->type->kind == TYPE_STRUCT)
+            json_make_absent_null(field->children, field->type->field_count);
+    }
+}
+
+bool json_decode(JsonDecoder *decoder, const Bytes *records, Batch *batch, Arena *arena,
+                 Failures *failures, Error *error) {
+    json_mark_absent(batch->columns, batch->column_count);
+    JsonBlock *block = &decoder->block;
+    for (uint32_t first = 0, count; first < batch->count; first += count) {
+        count = MIN(batch->count - first, JSON_BLOCK_ROWS);
+        for (uint32_t row = 0; row < count; row++) {
+            block->cursors[row] = records[first + row].data;
+            block->ends[row] = records[first + row].data + records[first + row].size;
+        }
+        JsonFiller filler = {block, batch->columns, first, arena, &decoder->scratch};
+        bool finished[JSON_BLOCK_ROWS];
+        json_walk(&decoder->layout, decoder->scanner, &filler, count, finished);
+        for (uint32_t row = first; row < first + count; row++) {
+            if (LIKELY(finished[row - first])) continue;
+            if (!json_decode_by_parsing(decoder, records[row], batch, row, arena, failures,
+                                        error)) {
+                return false;
+            }
+        }
+    }
+    json_make_absent_null(batch->columns, batch->column_count);
+    return true;
+}

@@ -1,0 +1,52 @@
+// scan.h: the kernels that move many records past one thing each: some constant text, a string or
+// a number. The records are independent, so their loads overlap, and no branch depends on what a
+// usual record holds. A step reads 64 bytes: 32 for the constant text and 32 for the value after
+// it.
+#ifndef JSON_SCAN_H
+#define JSON_SCAN_H
+
+#include "base/bytes.h"
+#include "base/cpu.h"
+
+enum {
+    JSON_BLOCK_ROWS = 256, // So that a row's number is a byte.
+    JSON_SCAN_WIDTH = BYTES_PADDING / 2,
+};
+
+// Padded records, by row. Between steps no cursor is past its record's end.
+typedef struct {
+    const uint8_t *cursors[JSON_BLOCK_ROWS]; // How far each is known to be sound.
+    const uint8_t *starts[JSON_BLOCK_ROWS];  // Where the value in hand starts, after any quote.
+    const uint8_t *ends[JSON_BLOCK_ROWS];
+    uint8_t escaped[JSON_BLOCK_ROWS]; // The rows whose string in hand has escapes,
+    size_t escaped_count;             // and how many they are.
+} JsonBlock;
+
+// Some of a block's rows, in any order.
+typedef struct {
+    uint8_t *rows;
+    size_t count;
+} JsonRows;
+
+// Byte i matches when it lies from `lowest[i]` to `lowest[i] + range[i]`. Past `size`, all do.
+typedef struct {
+    uint8_t lowest[JSON_SCAN_WIDTH], range[JSON_SCAN_WIDTH];
+    uint8_t size;
+    uint8_t advance; // From the cursor to the value's start.
+} JsonPattern;
+
+typedef struct {
+    // Sorts the rows into those whose cursor is at the pattern, which get their starts, and the
+    // rest. Returns the number of hits. Either list may overwrite the rows.
+    size_t (*match)(JsonBlock *block, const JsonPattern *pattern, JsonRows rows, uint8_t *hits,
+                    uint8_t *misses);
+
+    // Each moves the cursors past the values at the starts. Where a value is not valid, or runs
+    // past its record, the cursor becomes NULL and the result is false.
+    bool (*skip_strings)(JsonBlock *block, JsonRows rows);
+    bool (*skip_numbers)(JsonBlock *block, JsonRows rows);
+} JsonScanner;
+
+const JsonScanner *json_scanner(CpuLevel level);
+
+#endif
