@@ -1,0 +1,56 @@
+// The input is eight bytes that choose the wanted fields, then records on lines; the first is the
+// sample. Learned layouts and every kernel give the parser's answers, and a record that has been
+// observed is never a misfit.
+#include "base/reader.h"
+#include "fuzz/fuzz.h"
+#include "test/unit/json/decoding.h"
+
+enum { RECORDS_MAX = 12 };
+
+static void check_walks(const Type *wanted, const JsonSample *sample, const Bytes *records,
+                        uint32_t count, CpuLevel level, Arena *arena) {
+    Error error;
+    JsonDecoder *decoder = json_decoder_create(wanted, sample, level, &error);
+    CHECK(decoder != NULL);
+    Bytes *parsed = decode_to_lines(decoder, wanted, records, count, arena);
+    CHECK(json_decoder_parsed_count(decoder) == count);
+    Bytes *walked = decode_to_lines(decoder, wanted, records, count, arena);
+    for (uint32_t row = 0; row < count; row++) {
+        CHECK(bytes_equal(walked[row], parsed[row]));
+    }
+    json_decoder_destroy(decoder);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Reader reader = {.input = {data, size}};
+    uint64_t choices = reader_uint64(&reader), no_choices = 0;
+    Arena arena = {0};
+    Error error;
+    Bytes rest = reader_rest(&reader), records[RECORDS_MAX];
+    JsonSample *sample = json_sample_create(&error);
+    CHECK(sample != NULL && arena_keep_padded(&arena, &rest, &error));
+    uint32_t count = 0;
+    for (bool more = true; more && count < RECORDS_MAX; count++) {
+        more = bytes_cut(&rest, '\n', &records[count]);
+    }
+
+    CHECK(json_sample_observe(sample, records[0], &error));
+    CpuLevel level = (CpuLevel)(size % CPU_LEVEL_COUNT);
+    bool whole = choices >> 63;
+    const Type *wanted =
+        wanted_type(json_sample_row(sample, &arena, &error), whole, &choices, &arena);
+    check_walks(wanted, sample, records, count, cpu_supports(level) ? level : cpu_best_level(),
+                &arena);
+
+    for (uint32_t row = 1; row < count; row++) {
+        CHECK(json_sample_observe(sample, records[row], &error));
+    }
+    wanted = wanted_type(json_sample_row(sample, &arena, &error), true, &no_choices, &arena);
+    for (uint32_t row = 0; row < count; row++) {
+        Bytes line = decode_plainly(wanted, sample, records[row], &arena);
+        CHECK(!bytes_start_with(line, bytes_of(error_code_name(ERROR_MISFIT))));
+    }
+    json_sample_destroy(sample);
+    arena_release(&arena);
+    return 0;
+}

@@ -1,0 +1,172 @@
+// Whatever layouts a decoder has learned, and whatever its kernels, it gives the parser's answers.
+#include "test/unit/json/decoding.h"
+#include "test/unit/test.h"
+#include "json/layout.h"
+
+enum { WALK_RECORDS = 300 };
+
+static void append_digits(Buffer *text, uint32_t most) {
+    for (uint32_t count = 1 + test_random_below(most); count > 0; count--) {
+        buffer_append_byte(text, (uint8_t)('0' + test_random_below(10)));
+    }
+}
+
+static void append_number(Buffer *text, bool whole) {
+    buffer_append_text(text, test_random() % 4 == 0 ? "-" : "");
+    buffer_printf(text, "%" PRIu64,
+                  test_random() >> (test_random() % 2 ? 52 : 1 + test_random() % 63));
+    if (whole || test_random() % 4 == 0) return;
+    buffer_append_byte(text, test_random() % 8 == 0 ? 'e' : '.');
+    append_digits(text, 6);
+}
+
+static void append_object(Buffer *text, uint32_t depth, const char *space);
+
+// A member's number chooses its usual kind of value.
+static void append_value(Buffer *text, uint32_t member, uint32_t depth, const char *space) {
+    static const char *const strings[] = {"", "plain", "q\\\"", "é\\u00e9",
+                                          "a string that is longer than one step"};
+    if (test_random() % 8 == 0 || depth > 2) {
+        buffer_append_text(text, "null");
+        return;
+    }
+    switch (test_random() % 200 == 0 ? test_random() % 7 : member) {
+    case 0: append_number(text, true); break;
+    case 1: buffer_printf(text, "\"%s\"", strings[test_random_below(COUNT_OF(strings))]); break;
+    case 2: append_object(text, depth + 1, space); break;
+    case 3: append_number(text, false); break;
+    case 4: buffer_append_text(text, test_random() % 2 ? "true" : "false"); break;
+    case 5: buffer_printf(text, "\"2026-01-02 03:04:%02" PRIu32 "\"", test_random_below(60)); break;
+    default:
+        buffer_append_byte(text, '[');
+        for (uint32_t count = test_random_below(4); count > 0; count--) {
+            append_value(text, depth == 0 ? 2 : 0, depth + 1, space);
+            if (count > 1) buffer_printf(text, ",%s", space);
+        }
+        buffer_append_byte(text, ']');
+    }
+}
+
+static void append_object(Buffer *text, uint32_t depth, const char *space) {
+    static const char *const names[] = {
+        "id", "a name that is too long for a single pattern", "o", "Id", "", "t\\u00e9", "l"};
+    bool backward = test_random() % 4 == 0;
+    const char *comma = "";
+    buffer_append_byte(text, '{');
+    for (uint32_t at = 0; at < COUNT_OF(names); at++) {
+        uint32_t member = backward ? (uint32_t)COUNT_OF(names) - 1 - at : at;
+        if (test_random() % (depth == 0 ? 8 : 2) == 0) continue;
+        if (test_random() % 100 == 0) member = test_random_below(COUNT_OF(names)); // Likely twice.
+        buffer_printf(text, "%s%s\"%s\":%s", comma, space, names[member], space);
+        append_value(text, member, depth, space);
+        comma = ",";
+    }
+    buffer_append_byte(text, '}');
+}
+
+// One in four is damaged. A record that is cut short keeps its own end as its padding.
+static Bytes random_record(void) {
+    Buffer text = {0};
+    append_object(&text, 0, test_random() % 4 == 0 ? " " : "");
+    size_t size = text.size, place = test_random_below((uint32_t)size);
+    static const char damage[] = "\"\\{}[],:0-.e \n\xc3";
+    switch (test_random() % 12) {
+    case 0: text.data[place] = (uint8_t)damage[test_random_below(sizeof damage)]; break;
+    case 1: size = test_random() % 2 ? place : size - 1; break;
+    case 2:
+        buffer_append_byte(&text, (uint8_t)damage[test_random_below(sizeof damage)]), size++;
+        break;
+    default: break;
+    }
+    Bytes record = bytes_take(test_padded(buffer_bytes(&text)), size);
+    buffer_release(&text);
+    return record;
+}
+
+// Returns how many records the second pass of each level left to the parser without need.
+static uint64_t expect_plain_answers(const Type *wanted, const JsonSample *sample,
+                                     const Bytes *records, Arena *arena) {
+    Bytes expected[WALK_RECORDS];
+    uint64_t bad_count = 0, needless = 0;
+    for (size_t row = 0; row < WALK_RECORDS; row++) {
+        expected[row] = decode_plainly(wanted, sample, records[row], arena);
+        bad_count += expected[row].data[0] != '{';
+    }
+    for (CpuLevel level = CPU_SCALAR; level < CPU_LEVEL_COUNT; level++) {
+        if (!cpu_supports(level)) continue;
+        Error error;
+        JsonDecoder *decoder = json_decoder_create(wanted, sample, level, &error);
+        CHECK_OK(decoder != NULL, &error);
+        decode_to_lines(decoder, wanted, records, WALK_RECORDS, arena);
+        uint64_t parsed_before = json_decoder_parsed_count(decoder);
+        Bytes *lines = decode_to_lines(decoder, wanted, records, WALK_RECORDS, arena);
+        for (size_t row = 0; row < WALK_RECORDS; row++) {
+            EXPECT_BYTES(lines[row], expected[row]);
+        }
+        needless = json_decoder_parsed_count(decoder) - parsed_before - bad_count;
+        json_decoder_destroy(decoder);
+    }
+    return needless;
+}
+
+TEST(json_walk_agrees_with_the_parser) {
+    enum { ROUNDS = 12 };
+    uint64_t needless = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        Error error;
+        Arena arena = {0};
+        JsonSample *sample = json_sample_create(&error);
+        Bytes records[WALK_RECORDS];
+        for (size_t row = 0; row < WALK_RECORDS; row++) {
+            records[row] = random_record();
+            if (row < 20) CHECK_OK(json_sample_observe(sample, records[row], &error), &error);
+        }
+        uint64_t choices = round % 3 == 0 ? 0 : test_random();
+        if (round % 3 == 1) choices &= UINT64_C(0xaaaaaaaaaaaaaaaa); // None is declared.
+        const Type *wanted =
+            wanted_type(json_sample_row(sample, &arena, &error), round % 2, &choices, &arena);
+        needless += expect_plain_answers(wanted, sample, records, &arena);
+        json_sample_destroy(sample);
+        arena_release(&arena);
+    }
+    EXPECT_THAT(needless < ROUNDS * WALK_RECORDS / 4, "%" PRIu64 " records were not walked",
+                needless);
+}
+
+// Decodes `count` records, each with its number between two texts. Returns how many were parsed.
+static uint64_t decode_numbered(JsonDecoder *decoder, const Type *wanted, const char *before,
+                                const char *after, uint32_t count) {
+    uint64_t parsed_before = json_decoder_parsed_count(decoder);
+    for (uint32_t number = 0; number < count;) {
+        Error error;
+        Arena arena = {0};
+        Bytes records[100];
+        for (size_t row = 0; row < COUNT_OF(records); row++) {
+            records[row] =
+                bytes_of(arena_printf(&arena, &error, "%s%" PRIu32 "%s", before, number++, after));
+            CHECK_OK(arena_keep_padded(&arena, &records[row], &error), &error);
+        }
+        EXPECT_TEXT(decode_to_lines(decoder, wanted, records, COUNT_OF(records), &arena)[99],
+                    "{\"n\":1}");
+        arena_release(&arena);
+    }
+    return json_decoder_parsed_count(decoder) - parsed_before;
+}
+
+TEST(json_walk_copes_with_names_that_never_repeat) {
+    Error error;
+    const Type *wanted =
+        type_struct(test_arena(), &(Field){BYTES("n"), type_of(TYPE_BIGINT), false}, 1, &error);
+    JsonSample *sample = json_sample_create(&error);
+    JsonDecoder *decoder = json_decoder_create(wanted, sample, cpu_best_level(), &error);
+    CHECK_OK(decoder != NULL, &error);
+    EXPECT_INT(decode_numbered(decoder, wanted, "{\"n\":1,\"m\":{\"", "\":{\"x\":1}}}", 1000), 100);
+
+    // At the top they fill the layout, which is in time forgotten and learns the newer records.
+    EXPECT_INT(decode_numbered(decoder, wanted, "{\"", "\":0,\"n\":1}", 100), 100);
+    uint64_t parsed = decode_numbered(decoder, wanted, "{\"z\":", ",\"n\":1}", 34000);
+    EXPECT(parsed > JSON_MISSES_BEFORE_FORGETTING - 100 &&
+           parsed < JSON_MISSES_BEFORE_FORGETTING + 100);
+    json_decoder_destroy(decoder);
+    json_sample_destroy(sample);
+}
