@@ -6,6 +6,7 @@
 #define BASE_COMPRESS_COMPRESS_H
 
 #include "base/buffer.h"
+#include "base/cpu.h"
 
 // The first five have the numbers that Kafka gives them in a batch's attributes.
 typedef enum {
@@ -14,7 +15,7 @@ typedef enum {
     COMPRESSION_SNAPPY,     // Java's xerial framing or one raw block, told apart by the magic.
     COMPRESSION_LZ4,        // One or more frames.
     COMPRESSION_ZSTD,       // One or more frames.
-    COMPRESSION_DEFLATE,    // With no header or trailer, as in Avro files.
+    COMPRESSION_DEFLATE,    // Bare, as in Avro files. Ignores what follows.
     COMPRESSION_SNAPPY_RAW, // One raw block, as in Avro files.
     COMPRESSION_LZ4_MAGIC0, // LZ4 that may have the wrong header checksum of Kafka's magic 0.
     COMPRESSION_COUNT,
@@ -31,7 +32,8 @@ Compression compression_detect(Bytes start);
 typedef struct Decompressor Decompressor;
 
 MUST_CHECK Decompressor *decompressor_create(Error *error);
-void decompressor_destroy(Decompressor *decompressor); // Accepts NULL.
+void decompressor_destroy(Decompressor *decompressor);                   // Accepts NULL.
+void decompressor_use_level(Decompressor *decompressor, CpuLevel level); // In place of the best.
 
 // Appends what `input` holds to `output`, unless that is more than `size_max` bytes. The input must
 // be padded, and must not lie in `output`. On failure, `output` keeps its earlier size.
