@@ -49,6 +49,13 @@ void failures_add(Failures *failures, uint32_t row, ErrorCode code, const char *
     failures_add_error(failures, row, &error);
 }
 
+void failures_inherit(Failures *failures, uint32_t row, const Failures *from, uint32_t from_row) {
+    const Failure *failure = failures_find(from, from_row);
+    if (failure != NULL && failures_find(failures, row) == NULL) {
+        failures_store(failures, row, failure);
+    }
+}
+
 bool failures_check(const Failures *failures, Error *error) {
     return !failures->exhausted ||
            error_set(error, ERROR_MEMORY, "out of memory while noting a bad record");

@@ -29,6 +29,10 @@ void failures_add(Failures *failures, uint32_t row, ErrorCode code, const char *
     PRINTF_LIKE(4, 5);
 void failures_add_error(Failures *failures, uint32_t row, const Error *error);
 
+// Gives `row` the failure, if any, of a row of `from`, which has the same arena: an element's
+// failure to its list, say.
+void failures_inherit(Failures *failures, uint32_t row, const Failures *from, uint32_t from_row);
+
 static inline const Failure *failures_find(const Failures *failures, uint32_t row) {
     return failures->by_row == NULL ? NULL : failures->by_row[row];
 }

@@ -52,7 +52,9 @@ struct Expression {
     uint32_t passed_count;
 
     // Kept by the builder.
+    Bytes spelling; // What tells one constant from another.
     uint32_t depth, use_count, walk_number;
+    uint32_t weight; // Its nodes, counting a shared one at each use, up to UINT32_MAX.
     uint32_t reach; // 0 if it reads the row; else 1 + its least free parameter; else UINT32_MAX.
     uint64_t hash;
     const Expression *rewritten;
@@ -101,7 +103,8 @@ MUST_CHECK const Expression *expression_try(ExpressionBuilder *builder, const Ex
 
 typedef enum {
     UNIFY_VALUES,     // As the branches of a CASE, or the elements of a list.
-    UNIFY_COMPARISON, // As the sides of `=`, or a pair of join keys: text also yields to any type.
+    UNIFY_ORDER,      // As the sides of `<`: JSON yields to any type but text.
+    UNIFY_COMPARISON, // As the sides of `=`, or a pair of join keys: text too yields to any type.
 } UnifyMode;
 
 // Casts each of the items, in place, to their common type, and returns it.

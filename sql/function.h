@@ -27,8 +27,10 @@ enum {
     TAKES_ANY = TYPE_STRUCT + 1, // As it is, TYPE_NULL included.
     TAKES_AS_TEXT,               // Anything, cast to VARCHAR.
     TAKES_INTEGER,               // TINYINT to HUGEINT: all such arguments are cast to one type.
-    TAKES_SAME,                  // Anything: all such arguments are unified as values,
-    TAKES_COMPARABLE,            // or as for a comparison.
+    TAKES_NUMBER, // Likewise for any number, except that each DECIMAL keeps its own digits.
+    TAKES_SAME, // Anything: all such arguments are unified as values,
+    TAKES_ORDERED, // or as for `<`,
+    TAKES_COMPARABLE, // or as for `=`.
     TAKES_LAMBDA,                // The `bind` hook calls `binding_lambda`.
 };
 
@@ -48,7 +50,7 @@ struct Call {
     Buffer text; // Empty at first: where a text is put together for `call_keep_text`.
 
     const Expression *expression;
-    struct EvaluationFrame *frame;
+    const struct EvaluationFrame *frame;
 };
 
 // False only when the whole batch fails, as when memory runs out.
@@ -88,6 +90,7 @@ struct Function {
     bool takes_constants;
     // Optional, for a BOOLEAN result that never fails: writes the selected rows for which it is
     // true, and returns their number. It has no `result`, and must pass over NULL rows itself.
+    // It also serves where `run` is NULL.
     uint32_t (*filter)(const Call *call, uint32_t *rows);
     // A further overload that needs no entry of its own leaves this out.
     struct {
@@ -131,7 +134,7 @@ static inline uint32_t call_row_mask(const Call *call, uint32_t argument) {
 }
 
 // Fail one row, and make it NULL. The reason is put after the call and its values, so say only why:
-// "could not compute sqrt(-1.0): " "a negative number has no square root".
+// "could not compute factorial(-1): " "the number is negative".
 void call_fail(Call *call, uint32_t row, ErrorCode code, const char *format, ...) PRINTF_LIKE(4, 5);
 void call_fail_with(Call *call, uint32_t row, const Error *reason);
 

@@ -1,0 +1,66 @@
+#include "sql/expression/rows.h"
+
+#include "base/utf8.h"
+#include "base/value/value_text.h"
+
+enum { VALUE_SHOWN_BYTES_MAX = 60 };
+
+bool selection_keep_flagged(Selection *selection, const uint8_t *flags, uint8_t wanted,
+                            Arena *arena, Error *error) {
+    Selection before = *selection;
+    uint32_t *rows = arena_reserve_array(arena, before.count, sizeof *rows, error), kept = 0;
+    if (rows == NULL) return false;
+    FOR_SELECTED (row, before) {
+        rows[kept] = row;
+        kept += flags[row] == wanted;
+    }
+    if (kept < before.count) *selection = (Selection){rows, kept};
+    return true;
+}
+
+bool selection_drop_nulls(Selection *selection, const Vector *vector, Arena *arena, Error *error) {
+    return !vector_has_nulls(vector) ||
+           selection_keep_flagged(selection, vector->nulls, 0, arena, error);
+}
+
+uint8_t *selection_flags(Selection selection, uint32_t count, Arena *arena, Error *error) {
+    uint8_t *flags = arena_allocate(arena, count, error);
+    if (flags == NULL) return NULL;
+    FOR_SELECTED (row, selection) {
+        flags[row] = 1;
+    }
+    return flags;
+}
+
+bool vector_reserve(Vector *vector, const Type *type, uint32_t count, Arena *arena, Error *error) {
+    if (type->layout == LAYOUT_NONE || type_is_nested(type)) {
+        return vector_create(vector, type, count, arena, error);
+    }
+    *vector = (Vector){.type = type, .count = count, .capacity = count};
+    vector->nulls = arena_allocate(arena, count, error);
+    vector->data = arena_reserve_array(arena, count, type->width, error);
+    return vector->nulls != NULL && vector->data != NULL;
+}
+
+bool vector_restrict(Vector *vector, Selection selection, Arena *arena, Error *error) {
+    Vector shared = *vector;
+    uint32_t *sources = arena_reserve_array(arena, shared.count, sizeof *sources, error);
+    if (sources == NULL) return false;
+    memset(sources, 0xff, shared.count * sizeof *sources); // VECTOR_NO_ROW.
+    FOR_SELECTED (row, selection) {
+        sources[row] = row;
+    }
+    return vector_gather(vector, &shared, sources, shared.count, arena, error);
+}
+
+void value_show(Buffer *buffer, const Vector *vector, uint32_t row) {
+    bool quoted = vector->type->kind == TYPE_TEXT && !vector->nulls[row];
+    if (quoted) buffer_append_byte(buffer, '\'');
+    size_t start = buffer->size;
+    value_format(buffer, vector, row);
+    if (!buffer->failed && buffer->size - start > VALUE_SHOWN_BYTES_MAX) {
+        buffer->size = start + utf8_valid_size((Bytes){buffer->data + start, VALUE_SHOWN_BYTES_MAX});
+        buffer_append_text(buffer, "...");
+    }
+    if (quoted) buffer_append_byte(buffer, '\'');
+}
