@@ -27,11 +27,11 @@ enum {
     TAKES_ANY = TYPE_STRUCT + 1, // As it is, TYPE_NULL included.
     TAKES_AS_TEXT,               // Anything, cast to VARCHAR.
     TAKES_INTEGER,               // TINYINT to HUGEINT: all such arguments are cast to one type.
-    TAKES_NUMBER, // Likewise for any number, except that each DECIMAL keeps its own digits.
-    TAKES_SAME, // Anything: all such arguments are unified as values,
-    TAKES_ORDERED, // or as for `<`,
+    TAKES_NUMBER,     // Likewise for any number, except that each DECIMAL keeps its own digits.
+    TAKES_SAME,       // Anything: all such arguments are unified as values,
+    TAKES_ORDERED,    // or as for `<`,
     TAKES_COMPARABLE, // or as for `=`.
-    TAKES_LAMBDA,                // The `bind` hook calls `binding_lambda`.
+    TAKES_LAMBDA,     // The `bind` hook calls `binding_lambda`.
 };
 
 // One run of a kernel over a batch.

@@ -3,8 +3,8 @@
 #include "base/value/number.h"
 #include "base/value/time_text.h"
 #include "base/value/value_text.h"
-#include "json/write.h"
 #include "sql/cast/kernels.h"
+#include "json/write.h"
 
 void cast_fail(const Cast *cast, uint32_t row, const char *reason) {
     vector_set_null(cast->to, row);

@@ -9,7 +9,8 @@ typedef struct {
     Vector *to; // Made by the cast. It may share storage with `from`.
     Selection selection;
     Arena *arena;
-    // NULL for TRY_CAST: what does not convert just becomes NULL, be it a row, an element or a field.
+    // NULL for TRY_CAST: what does not convert just becomes NULL, be it a row, an element or a
+    // field.
     Failures *failures;
 } Cast;
 

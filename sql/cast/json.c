@@ -1,8 +1,8 @@
 // Casts from text to JSON, and from JSON to everything. JSON's null becomes NULL.
 #include "base/value/number.h"
 #include "base/value/value_text.h"
-#include "json/tree.h"
 #include "sql/cast/kernels.h"
+#include "json/tree.h"
 
 static bool cast_minify(Bytes *json, Arena *arena, Error *error) {
     Buffer compact = {0};
@@ -105,7 +105,8 @@ static bool cast_json_scalar(const Cast *cast, uint32_t row, Error *error) {
     if (!counts) return value_parse(to, row, json, VALUE_CAST, cast->arena, error);
     if (first != 't' && first != 'f') {
         // A double would lose the last digits of a long number.
-        bool exact = to->type->kind == TYPE_DECIMAL || (whole && !memchr(json.data, '.', json.size));
+        bool exact =
+            to->type->kind == TYPE_DECIMAL || (whole && !memchr(json.data, '.', json.size));
         if (exact) return value_parse(to, row, json, VALUE_CAST, cast->arena, error);
         error->code = ERROR_CONVERSION;
         if (!number_parse_double(json, &number)) return false;

@@ -8,8 +8,8 @@
 
 typedef bool CastKernel(const Cast *cast, Error *error);
 
-CastKernel cast_number;        // Among BOOLEAN and the numbers.
-CastKernel cast_nested;        // LIST to LIST, MAP to MAP, and STRUCT to STRUCT or MAP.
+CastKernel cast_number; // Among BOOLEAN and the numbers.
+CastKernel cast_nested; // LIST to LIST, MAP to MAP, and STRUCT to STRUCT or MAP.
 CastKernel cast_text_to_nested;
 CastKernel cast_text_to_json;
 CastKernel cast_from_json;

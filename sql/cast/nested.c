@@ -1,5 +1,5 @@
-// Casts of lists, maps and structs: their parts are cast as vectors, and a part that fails fails its
-// row.
+// Casts of lists, maps and structs: their parts are cast as vectors, and a part that fails fails
+// its row.
 #include <stdlib.h>
 
 #include "base/key.h"
@@ -119,7 +119,8 @@ static bool cast_fields_to_entries(const Cast *cast, Error *error) {
         FOR_SELECTED (row, cast->selection) {
             uint32_t entry = map.lists[row].start + field;
             names->texts[entry] = source->fields[field].name;
-            if (!vector_copy_value(values, entry, &converted, row, cast->arena, error)) return false;
+            if (!vector_copy_value(values, entry, &converted, row, cast->arena, error))
+                return false;
             if (failures_find(&failures, row) == NULL) continue;
             failures_inherit(cast->failures, row, &failures, row);
             cast->to->nulls[row] = 1;

@@ -18,7 +18,8 @@ static bool part_is_quote(uint8_t byte) {
 }
 
 static int part_bracket_step(uint8_t byte) {
-    return (byte == '[' || byte == '{' || byte == '(') - (byte == ']' || byte == '}' || byte == ')');
+    return (byte == '[' || byte == '{' || byte == '(') -
+           (byte == ']' || byte == '}' || byte == ')');
 }
 
 // Drops the quotes and their escapes, except inside brackets: those belong to a deeper level.
@@ -54,7 +55,8 @@ static Bytes part_next(PartScanner *scanner, uint8_t separator) {
     size_t at = 0;
     for (; at < rest.size; at++) {
         uint8_t byte = rest.data[at];
-        if (byte == '\\' && at + 1 < rest.size && (quote != 0 || part_is_quote(rest.data[at + 1]))) {
+        if (byte == '\\' && at + 1 < rest.size &&
+            (quote != 0 || part_is_quote(rest.data[at + 1]))) {
             at++;
         } else if (quote != 0 ? byte == quote : part_is_quote(byte)) {
             quote ^= byte;

@@ -103,7 +103,8 @@ const Expression *expression_try(ExpressionBuilder *builder, const Expression *o
 static bool choice_cast_conditions(ExpressionBuilder *builder, const Expression **items,
                                    size_t count, size_t step, Error *error) {
     for (size_t at = 0; at < count; at += step) {
-        items[at] = expression_cast(builder, items[at], type_of(TYPE_BOOLEAN), CAST_EXPLICIT, error);
+        items[at] =
+            expression_cast(builder, items[at], type_of(TYPE_BOOLEAN), CAST_EXPLICIT, error);
         if (items[at] == NULL) return false;
     }
     return true;

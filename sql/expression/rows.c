@@ -59,7 +59,8 @@ void value_show(Buffer *buffer, const Vector *vector, uint32_t row) {
     size_t start = buffer->size;
     value_format(buffer, vector, row);
     if (!buffer->failed && buffer->size - start > VALUE_SHOWN_BYTES_MAX) {
-        buffer->size = start + utf8_valid_size((Bytes){buffer->data + start, VALUE_SHOWN_BYTES_MAX});
+        buffer->size =
+            start + utf8_valid_size((Bytes){buffer->data + start, VALUE_SHOWN_BYTES_MAX});
         buffer_append_text(buffer, "...");
     }
     if (quoted) buffer_append_byte(buffer, '\'');

@@ -35,9 +35,10 @@ Bytes function_name(const Function *function) {
 
 static void function_format_parameter(Buffer *buffer, uint8_t parameter) {
     static const char *const names[TAKES_LAMBDA + 1] = {
-        [TYPE_DECIMAL] = "DECIMAL", [TYPE_LIST] = "LIST",        [TYPE_MAP] = "MAP",
-        [TYPE_STRUCT] = "STRUCT",   [TAKES_INTEGER] = "integer", [TAKES_NUMBER] = "number",
-        [TAKES_LAMBDA] = "lambda",  [TYPE_TIMESTAMPTZ] = "TIMESTAMPTZ",
+        [TYPE_DECIMAL] = "DECIMAL",  [TYPE_LIST] = "LIST",
+        [TYPE_MAP] = "MAP",          [TYPE_STRUCT] = "STRUCT",
+        [TAKES_INTEGER] = "integer", [TAKES_NUMBER] = "number",
+        [TAKES_LAMBDA] = "lambda",   [TYPE_TIMESTAMPTZ] = "TIMESTAMPTZ",
     };
     if (names[parameter] != NULL || parameter >= TAKES_ANY) {
         buffer_append_text(buffer, names[parameter] != NULL ? names[parameter] : "any");

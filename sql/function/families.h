@@ -1,0 +1,12 @@
+// families.h: every family of functions. To add one, declare it here and list it in families.c.
+#ifndef SQL_FUNCTION_FAMILIES_H
+#define SQL_FUNCTION_FAMILIES_H
+
+#include "sql/function.h"
+
+extern const FunctionFamily comparison_functions;
+extern const FunctionFamily membership_functions;
+extern const FunctionFamily conditional_functions;
+extern const FunctionFamily arithmetic_functions;
+
+#endif
