@@ -7,6 +7,11 @@ const FunctionFamily *function_family(size_t index) {
         &membership_functions,
         &conditional_functions,
         &arithmetic_functions,
+        &rounding_functions,
+        &mathematics_functions,
+        &exact_functions,
+        &trigonometry_functions,
+        &bit_functions,
     };
     // clang-format on
     return index < COUNT_OF(families) ? families[index] : NULL;

@@ -8,5 +8,10 @@ extern const FunctionFamily comparison_functions;
 extern const FunctionFamily membership_functions;
 extern const FunctionFamily conditional_functions;
 extern const FunctionFamily arithmetic_functions;
+extern const FunctionFamily rounding_functions;
+extern const FunctionFamily mathematics_functions;
+extern const FunctionFamily exact_functions;
+extern const FunctionFamily trigonometry_functions;
+extern const FunctionFamily bit_functions;
 
 #endif
