@@ -1,4 +1,6 @@
 // The choice of a cast, and the casts of moments and text.
+#include <math.h>
+
 #include "base/value/calendar.h"
 #include "base/value/number.h"
 #include "base/value/time_text.h"
@@ -81,6 +83,8 @@ static bool cast_to_text(const Cast *cast, Error *error) {
 static ALWAYS_INLINE bool cast_parse_quickly(TypeKind kind, Bytes text, Vector *to, uint32_t row) {
     switch (kind) {
     case TYPE_BIGINT: return number_parse_int64(text, &to->integers[row]);
+    case TYPE_DOUBLE:
+        return number_parse_double(text, &to->doubles[row]) && isfinite(to->doubles[row]);
     case TYPE_TIMESTAMP: return timestamp_parse(text, &to->integers[row]) == TIME_TEXT_LOCAL;
     default: return false;
     }

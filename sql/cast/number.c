@@ -49,19 +49,6 @@ static void cast_exact_to_double(const Cast *cast) {
     }
 }
 
-// Between one-word types, where no digit is dropped.
-static void cast_scale_up(const Cast *cast, int64_t factor) {
-    Selection selection = cast->selection;
-    IntegerRange range = type_range(cast->to->type);
-    const int64_t *from = cast->from->integers;
-    int64_t *to = cast->to->integers;
-    FOR_SELECTED (row, selection) {
-        if (__builtin_mul_overflow(from[row], factor, &to[row]) || !range_holds(range, to[row])) {
-            cast_fail(cast, row, OUT_OF_RANGE);
-        }
-    }
-}
-
 static bool cast_exact_value(const Vector *from, Vector *to, uint32_t row) {
     const uint64_t *words = vector_words(from, row);
     if (to->type->kind != TYPE_BOOLEAN) {
@@ -69,6 +56,25 @@ static bool cast_exact_value(const Vector *from, Vector *to, uint32_t row) {
     }
     to->booleans[row] = decimal_sign(words, decimal_word_count(from->type)) != 0;
     return true;
+}
+
+// From one word, with no digit dropped: most results fit one word too, whatever their type.
+static void cast_scale_up(const Cast *cast, int64_t factor) {
+    Selection selection = cast->selection;
+    const Type *type = cast->to->type;
+    size_t count = decimal_word_count(type);
+    IntegerRange range = count == 1 ? type_range(type) : (IntegerRange){INT64_MIN, INT64_MAX};
+    const int64_t *from = cast->from->integers;
+    uint64_t *to = cast->to->words;
+    FOR_SELECTED (row, selection) {
+        int64_t value;
+        if (LIKELY(!__builtin_mul_overflow(from[row], factor, &value) &&
+                   range_holds(range, value))) {
+            decimal_from_int64(to + row * count, count, value);
+        } else if (!cast_exact_value(cast->from, cast->to, row)) {
+            cast_fail(cast, row, OUT_OF_RANGE);
+        }
+    }
 }
 
 bool cast_number(const Cast *cast, Error *error) {
@@ -82,8 +88,8 @@ bool cast_number(const Cast *cast, Error *error) {
         }
     } else if (target->layout == LAYOUT_DOUBLE) {
         cast_exact_to_double(cast);
-    } else if (source->layout == LAYOUT_INTEGER && target->layout == LAYOUT_INTEGER &&
-               source->scale <= target->scale) {
+    } else if (source->layout == LAYOUT_INTEGER && target->kind != TYPE_BOOLEAN &&
+               (uint32_t)(target->scale - source->scale) <= DECIMAL_NARROW_DIGITS_MAX) {
         cast_scale_up(cast, (int64_t)number_powers_of_ten[target->scale - source->scale]);
     } else {
         FOR_SELECTED (row, cast->selection) {

@@ -87,8 +87,18 @@ static ALWAYS_INLINE void arithmetic_on_doubles(Call *call, Operation operation)
     call_narrow_floats(call);
 }
 
+static bool wide_is_narrow(const uint64_t value[2]) {
+    return value[1] == 0 - (value[0] >> 63);
+}
+
 static bool wide_operate(Operation operation, uint64_t *result, const uint64_t *left,
                          const uint64_t *right, size_t count) {
+    int64_t narrow; // Most values of a wide type are small.
+    if (count == 2 && wide_is_narrow(left) && wide_is_narrow(right) &&
+        integer_operate(operation, (int64_t)left[0], (int64_t)right[0], &narrow)) {
+        decimal_from_int64(result, 2, narrow);
+        return true;
+    }
     switch (operation) {
     case OPERATION_ADD: return decimal_add(result, left, right, count);
     case OPERATION_SUBTRACT: return decimal_subtract(result, left, right, count);
@@ -96,6 +106,12 @@ static bool wide_operate(Operation operation, uint64_t *result, const uint64_t *
     case OPERATION_REMAINDER: return decimal_remainder(result, left, right, count);
     default: return decimal_divide(result, left, right, count, 0, ROUND_TOWARD_ZERO);
     }
+}
+
+static bool wide_fits(const uint64_t *value, const Type *type) {
+    size_t count = decimal_word_count(type);
+    return type->kind == TYPE_HUGEINT || (count == 2 && wide_is_narrow(value)) ||
+           decimal_fits(value, count, type->precision);
 }
 
 static void arithmetic_on_wide(Call *call, Operation operation) {
@@ -106,8 +122,7 @@ static void arithmetic_on_wide(Call *call, Operation operation) {
         uint64_t *result = vector_words(call->result, row);
         const uint64_t *left = vector_words(&call->arguments[0], row & left_mask);
         const uint64_t *right = vector_words(&call->arguments[1], row & right_mask);
-        if (!wide_operate(operation, result, left, right, count) ||
-            (type->kind == TYPE_DECIMAL && !decimal_fits(result, count, type->precision))) {
+        if (!wide_operate(operation, result, left, right, count) || !wide_fits(result, type)) {
             arithmetic_fail(call, row, decimal_sign(right, count) == 0);
         }
     }

@@ -56,15 +56,18 @@ static uint32_t compare_integers(Comparison test, uint32_t *rows) {
     return kept;
 }
 
-// The constant is not NaN. A value that is NaN is neither below it nor at it, so counts as greater.
+// Likewise, for a finite constant. NaN is inside no range, so the range is the side that lacks the
+// greater values.
 static uint32_t compare_doubles_to_constant(Comparison test, uint32_t *rows) {
-    double right = test.right.doubles[0];
-    uint32_t kept = 0;
+    uint32_t outside = (test.outcomes & IF_GREATER) != 0, kept = 0;
+    uint32_t inside = outside ? ~test.outcomes : test.outcomes;
+    double constant = test.right.doubles[0], least = inside & IF_LESS ? -INFINITY : constant;
+    double greatest = inside & IF_EQUAL ? constant : nextafter(constant, -INFINITY);
     FOR_SELECTED (row, test.selection) {
-        double left = test.left.doubles[row];
+        double value = test.left.doubles[row];
+        uint32_t within = (value >= least) & (value <= greatest);
         rows[kept] = row;
-        kept += comparison_holds(test.outcomes, left < right, !(left <= right)) &
-                ~(uint32_t)test.left.nulls[row];
+        kept += (within ^ outside) & ~(uint32_t)test.left.nulls[row];
     }
     return kept;
 }
@@ -82,15 +85,19 @@ static uint32_t compare_doubles(Comparison test, uint32_t *rows) {
     return kept;
 }
 
+static ALWAYS_INLINE uint64_t load_step(const uint8_t *from, size_t step) {
+    return step == 8   ? load_le64(from)
+           : step == 4 ? load_le32(from)
+           : step == 2 ? load_le16(from)
+                       : *from;
+}
+
 // For texts of `size` bytes, which is from `step` to twice that: their two ends cover them.
 static ALWAYS_INLINE bool ends_equal(const uint8_t *left, const uint8_t *right, size_t size,
                                      size_t step) {
-    uint64_t words[4] = {0};
-    memcpy(&words[0], left, step);
-    memcpy(&words[1], right, step);
-    memcpy(&words[2], left + size - step, step);
-    memcpy(&words[3], right + size - step, step);
-    return ((words[0] ^ words[1]) | (words[2] ^ words[3])) == 0;
+    uint64_t heads = load_step(left, step) ^ load_step(right, step);
+    uint64_t tails = load_step(left + size - step, step) ^ load_step(right + size - step, step);
+    return (heads | tails) == 0;
 }
 
 // A value that is NULL or of another size is never read: the constant stands in for it.
@@ -117,6 +124,16 @@ static uint32_t match_texts_to_constant(Comparison test, uint32_t *rows) {
     return size >= 2 ? match_texts_in_steps(test, 2, rows) : match_texts_in_steps(test, 1, rows);
 }
 
+static uint32_t match_texts(Comparison test, uint32_t *rows) {
+    uint32_t negated = test.outcomes != IF_EQUAL, kept = 0;
+    FOR_SELECTED (row, test.selection) {
+        if (test.left.nulls[row] | test.right.nulls[row]) continue;
+        rows[kept] = row;
+        kept += bytes_equal(test.left.texts[row], test.right.texts[row]) ^ negated;
+    }
+    return kept;
+}
+
 static uint32_t compare_values(Comparison test, bool sees_nulls, uint32_t *rows) {
     uint32_t kept = 0;
     FOR_SELECTED (row, test.selection) {
@@ -140,11 +157,13 @@ static uint32_t comparison_filter(const Call *call, uint32_t *rows) {
         return constant ? compare_integers_to_constant(test, rows) : compare_integers(test, rows);
     }
     if (layout == LAYOUT_DOUBLE) {
-        return constant && !isnan(test.right.doubles[0]) ? compare_doubles_to_constant(test, rows)
-                                                         : compare_doubles(test, rows);
+        return constant && isfinite(test.right.doubles[0]) ? compare_doubles_to_constant(test, rows)
+                                                           : compare_doubles(test, rows);
     }
     bool ordered = test.outcomes != IF_EQUAL && test.outcomes != (IF_LESS | IF_GREATER);
-    if (layout == LAYOUT_BYTES && constant && !ordered) return match_texts_to_constant(test, rows);
+    if (layout == LAYOUT_BYTES && !ordered) {
+        return constant ? match_texts_to_constant(test, rows) : match_texts(test, rows);
+    }
     return compare_values(test, false, rows);
 }
 

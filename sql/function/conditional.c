@@ -19,8 +19,34 @@ static bool conditional_bind_nullif(Binding *binding, Error *error) {
     return binding->replacement != NULL;
 }
 
+// Integers and doubles, an argument at a time.
+static void conditional_extreme_word(Call *call, Layout layout) {
+    Selection selection = call->selection;
+    int direction = call->function->variant;
+    Vector best = *call->result;
+    vector_set_all_null(&best);
+    for (uint32_t at = 0; at < call->argument_count; at++) {
+        Vector other = call->arguments[at];
+        FOR_SELECTED (row, selection) {
+            if (other.nulls[row]) continue;
+            uint64_t mine = best.nulls[row] ? other.words[row] : best.words[row];
+            uint64_t theirs = other.words[row];
+            int order = layout == LAYOUT_DOUBLE
+                            ? double_compare(double_from_bits(theirs), double_from_bits(mine))
+                            : ((int64_t)theirs > (int64_t)mine) - ((int64_t)theirs < (int64_t)mine);
+            best.words[row] = order == direction ? theirs : mine;
+            best.nulls[row] = 0;
+        }
+    }
+}
+
 // The variant is 1 for the greatest, and -1 for the least.
 static bool conditional_extreme(Call *call, Error *error) {
+    Layout layout = call->result->type->layout;
+    if (layout == LAYOUT_INTEGER || layout == LAYOUT_DOUBLE) {
+        conditional_extreme_word(call, layout);
+        return true;
+    }
     int direction = call->function->variant;
     FOR_SELECTED (row, call->selection) {
         const Vector *best = &call->arguments[0];
