@@ -20,6 +20,18 @@ typedef struct JsonPath {
     uint32_t index;
 } JsonPath;
 
+static bool json_target_index_fields(JsonTarget *target, Arena *arena, Error *error) {
+    const Type *type = target->type;
+    uint32_t *used = arena_reserve_array(arena, type->field_count, sizeof *used, error);
+    if (used == NULL) return false;
+    target->used.rows = used;
+    for (uint32_t at = 0; at < type->field_count; at++) {
+        if (type->fields[at].type->kind != TYPE_UNUSED) used[target->used.count++] = at;
+        if (!json_names_add(&target->names, type->fields[at].name, arena, error)) return false;
+    }
+    return true;
+}
+
 static bool json_target_prepare(JsonTarget *target, Arena *arena, Error *error) {
     const Type *type = target->type;
     if (!type_is_nested(type)) return true;
@@ -33,12 +45,9 @@ static bool json_target_prepare(JsonTarget *target, Arena *arena, Error *error) 
             .declared = target->declared || (has_fields && type->fields[at].declared),
             .parent = target,
         };
-        if (has_fields && !json_names_add(&target->names, type->fields[at].name, arena, error)) {
-            return false;
-        }
         if (!json_target_prepare(&target->children[at], arena, error)) return false;
     }
-    return true;
+    return !has_fields || json_target_index_fields(target, arena, error);
 }
 
 const JsonTarget *json_target_create(const Type *row, Arena *arena, Error *error) {
@@ -74,7 +83,7 @@ static bool json_refuse(JsonConverter *converter, ErrorCode code, const JsonPath
     json_append_path(&text, path);
     buffer_printf(&text, "\" %s", complaint);
     json_append_shortened(&text, value);
-    error_set(converter->error, code, "%s", buffer_text(&text));
+    error_set(&converter->fault, code, "%s", buffer_text(&text));
     buffer_release(&text);
     while (path->parent != NULL) {
         path = path->parent;
@@ -102,20 +111,17 @@ static bool json_refuse_value(JsonConverter *converter, const JsonTarget *target
 // Unescaped text lives in the tree, which the vectors outlive.
 static bool json_keep(JsonConverter *converter, Bytes *text) {
     uintptr_t offset = (uintptr_t)text->data - (uintptr_t)converter->input.data;
-    return offset < converter->input.size || arena_keep(converter->arena, text, converter->error);
+    return offset < converter->input.size || arena_keep(converter->arena, text, &converter->fault);
 }
 
 static bool json_keep_minified(JsonConverter *converter, const JsonNode *value, Bytes *text) {
-    Buffer minified = {0};
-    json_minify(&minified, value->source);
-    bool kept = buffer_check(&minified, converter->error);
-    *text = value->source;
-    if (kept && !bytes_equal(*text, buffer_bytes(&minified))) {
-        *text = buffer_bytes(&minified);
-        kept = arena_keep(converter->arena, text, converter->error);
-    }
-    buffer_release(&minified);
-    return kept;
+    Buffer *minified = &converter->spare;
+    minified->size = 0;
+    json_minify(minified, value->source);
+    if (!buffer_check(minified, &converter->fault)) return false;
+    *text =
+        bytes_equal(value->source, buffer_bytes(minified)) ? value->source : buffer_bytes(minified);
+    return json_keep(converter, text);
 }
 
 // Stores a value that would not widen the vector's type.
@@ -148,15 +154,11 @@ static bool json_store_text(JsonConverter *converter, const JsonTarget *target,
                             const JsonPath *path, Bytes text, Bytes shown, Vector *vector,
                             uint32_t row) {
     if (vector->type->layout == LAYOUT_BYTES && !json_keep(converter, &text)) return false;
-    if (vector->type->kind == TYPE_TEXT) {
-        vector->texts[row] = text;
-        return true;
-    }
     if (!type_is_nested(vector->type) && vector->type->kind != TYPE_JSON) {
-        if (value_parse(vector, row, text, VALUE_EXACT, converter->arena, converter->error)) {
+        if (value_parse(vector, row, text, VALUE_EXACT, converter->arena, &converter->fault)) {
             return true;
         }
-        if (converter->error->code != ERROR_CONVERSION) return false;
+        if (converter->fault.code != ERROR_CONVERSION) return false;
     }
     return json_refuse_value(converter, target, path, shown);
 }
@@ -172,13 +174,16 @@ static bool json_convert_scalar(JsonConverter *converter, const JsonTarget *targ
                                 const JsonPath *path, Vector *vector, uint32_t row) {
     const JsonNode *value = path->value;
     TypeKind kind = target->type->kind;
+    if (kind == TYPE_TEXT && value->kind == JSON_STRING) {
+        vector->texts[row] = value->text;
+        return json_keep(converter, &vector->texts[row]);
+    }
     bool nested = value->kind == JSON_ARRAY || value->kind == JSON_OBJECT;
     if (kind == TYPE_JSON || (kind == TYPE_TEXT && nested && target->declared)) {
         return json_keep_minified(converter, value, &vector->texts[row]);
     }
     if (json_store_fitting(value, vector, row)) return true;
-    if (target->declared ? json_is_readable_as(value->kind, target->type)
-                         : kind == TYPE_TEXT && value->kind == JSON_STRING) {
+    if (target->declared && json_is_readable_as(value->kind, target->type)) {
         return json_store_text(converter, target, path, value->text, value->source, vector, row);
     }
     return json_refuse_value(converter, target, path, value->source);
@@ -201,10 +206,10 @@ static bool json_refuse_member(JsonConverter *converter, const JsonTarget *targe
 static bool json_convert_members(JsonConverter *converter, const JsonTarget *target,
                                  const JsonPath *parent, const JsonNode *object, Vector *fields,
                                  uint32_t row) {
-    uint32_t count = target->type->field_count, field = JSON_NO_NAME;
-    for (uint32_t at = 0; at < count; at++) {
-        if (fields[at].nulls != NULL) fields[at].nulls[row] = JSON_ABSENT;
+    for (uint32_t at = 0; at < target->used.count; at++) {
+        fields[target->used.rows[at]].nulls[row] = JSON_ABSENT;
     }
+    uint32_t field = JSON_NO_NAME;
     for (const JsonNode *member = object->first; member != NULL; member = member->next) {
         JsonPath path = {.parent = parent, .value = member};
         field = json_names_find(&target->names, member->name, field + 1);
@@ -219,9 +224,9 @@ static bool json_convert_members(JsonConverter *converter, const JsonTarget *tar
             return false;
         }
     }
-    for (uint32_t at = 0; at < count; at++) {
-        bool absent = fields[at].nulls != NULL && fields[at].nulls[row] == JSON_ABSENT;
-        if (absent) vector_set_null(&fields[at], row);
+    for (uint32_t at = 0; at < target->used.count; at++) {
+        Vector *used = &fields[target->used.rows[at]];
+        if (used->nulls[row] == JSON_ABSENT) vector_set_null(used, row);
     }
     return true;
 }
@@ -244,13 +249,13 @@ static bool json_check_keys(JsonConverter *converter, const JsonPath *path, cons
                             Span span) {
     if (span.count < 2 || keys->type->layout == LAYOUT_NONE) return true;
     uint32_t *rows =
-        arena_reserve_array(converter->scratch, span.count, sizeof *rows, converter->error);
+        arena_reserve_array(&converter->scratch, span.count, sizeof *rows, &converter->fault);
     if (rows == NULL) return false;
     for (uint32_t at = 0; at < span.count; at++) {
         rows[at] = span.start + at;
     }
     Selection entries = {rows, span.count};
-    Bytes *encoded = keys_encode(keys, NULL, 1, entries, converter->scratch, converter->error);
+    Bytes *encoded = keys_encode(keys, NULL, 1, entries, &converter->scratch, &converter->fault);
     if (encoded == NULL) return false;
     qsort(encoded, span.count, sizeof *encoded, json_compare_names);
     for (uint32_t at = 1; at < span.count; at++) {
@@ -264,7 +269,8 @@ static bool json_check_keys(JsonConverter *converter, const JsonPath *path, cons
 // An array as a LIST, or an object as a MAP.
 static bool json_convert_items(JsonConverter *converter, const JsonTarget *target,
                                const JsonPath *parent, Vector *vector, uint32_t row) {
-    if (!vector_start_list(vector, row, parent->value->count, converter->arena, converter->error)) {
+    if (!vector_start_list(vector, row, parent->value->count, converter->arena,
+                           &converter->fault)) {
         return false;
     }
     Span span = vector->lists[row];
@@ -310,9 +316,8 @@ bool json_convert_value(JsonConverter *converter, const JsonTarget *target, cons
 
 bool json_convert_record(JsonConverter *converter, const JsonTarget *target, const JsonNode *record,
                          Vector *columns, uint32_t row) {
-    converter->column = NULL;
     if (record->kind != JSON_OBJECT) {
-        return error_set(converter->error, ERROR_DECODE, "a record must be a JSON object, not %s",
+        return error_set(&converter->fault, ERROR_DECODE, "a record must be a JSON object, not %s",
                          json_kind_name(record->kind));
     }
     return json_convert_members(converter, target, NULL, record, columns, row);

@@ -19,17 +19,20 @@ struct JsonTarget {
     bool declared;
     const JsonTarget *parent;
     JsonTarget *children; // As a vector of the type has them.
-    JsonNames names;      // A STRUCT's fields.
+    JsonNames names;      // A STRUCT's fields,
+    Selection used;       // and the numbers of those that are not TYPE_UNUSED.
 };
 
 MUST_CHECK const JsonTarget *json_target_create(const Type *row, Arena *arena, Error *error);
 
+// Start from zeros, and release `scratch` and `spare` at the end.
 typedef struct {
-    Bytes input;  // What was parsed. Vectors may borrow from it, but not from the tree.
-    Arena *arena; // The vectors'.
-    Arena *scratch;
-    Error *error;
-    const JsonNode *column; // After `json_convert_record` fails: the member at fault, or NULL.
+    Bytes input;   // What was parsed. Vectors may borrow from it, but not from the tree.
+    Arena *arena;  // The vectors'.
+    Arena scratch; // Its owner may keep the tree here too, and resets it between values.
+    Buffer spare;
+    Error fault;
+    const JsonNode *column; // Set to the record's member when a fault is one value's.
 } JsonConverter;
 
 // Both set all of the row, whatever it held. After a failure it must be set again, or made NULL.

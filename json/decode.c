@@ -7,7 +7,8 @@
 struct JsonDecoder {
     const JsonSample *sample;
     const JsonScanner *scanner;
-    Arena targets, scratch;
+    Arena targets;
+    JsonConverter converter;
     uint64_t parsed_count;
     JsonBlock block;
     JsonLayout layout;
@@ -28,7 +29,8 @@ JsonDecoder *json_decoder_create(const Type *wanted, const JsonSample *sample, C
 void json_decoder_destroy(JsonDecoder *decoder) {
     json_layout_release(&decoder->layout);
     arena_release(&decoder->targets);
-    arena_release(&decoder->scratch);
+    arena_release(&decoder->converter.scratch);
+    buffer_release(&decoder->converter.spare);
     memory_free(decoder);
 }
 
@@ -53,10 +55,11 @@ static void json_append_column_option(Buffer *option, Bytes name, const Type *ty
 
 // Gives the option that would hold the member. JSON holds anything, so it stands in for a type that
 // is too long for a hint.
-static void json_hint_column(JsonDecoder *decoder, const JsonNode *member, Error *fault) {
-    Error unheard;
+static void json_hint_column(const JsonSample *sample, JsonConverter *converter) {
+    const JsonNode *member = converter->column;
+    Error unheard, *fault = &converter->fault;
     const Type *choices[] = {
-        json_sample_column_with(decoder->sample, member, &decoder->scratch, &unheard),
+        json_sample_column_with(sample, member, &converter->scratch, &unheard),
         type_of(TYPE_JSON),
     };
     Buffer hint = {0};
@@ -72,25 +75,26 @@ static void json_hint_column(JsonDecoder *decoder, const JsonNode *member, Error
 }
 
 // The plain way, which defines the answer.
-static bool json_decode_by_parsing(JsonDecoder *decoder, Bytes text, Batch *batch, uint32_t row,
-                                   Arena *arena, Failures *failures, Error *error) {
+static bool json_decode_by_parsing(JsonDecoder *decoder, Bytes text, Vector *columns, uint32_t row,
+                                   Failures *failures, Error *error) {
+    const JsonTarget *target = decoder->layout.row;
+    JsonConverter *converter = &decoder->converter;
     decoder->parsed_count++;
-    arena_reset(&decoder->scratch);
-    Error fault;
-    JsonConverter converter = {text, arena, &decoder->scratch, &fault, NULL};
-    const JsonNode *record = json_parse_record(text, &decoder->scratch, &fault);
-    if (record != NULL &&
-        json_convert_record(&converter, decoder->layout.row, record, batch->columns, row)) {
+    arena_reset(&converter->scratch);
+    converter->input = text;
+    converter->column = NULL;
+    const JsonNode *record = json_parse_record(text, &converter->scratch, &converter->fault);
+    if (record != NULL && json_convert_record(converter, target, record, columns, row)) {
         return json_layout_learn(&decoder->layout, text, record, error);
     }
-    if (fault.code != ERROR_DECODE && converter.column == NULL) {
-        *error = fault;
+    if (converter->fault.code != ERROR_DECODE && converter->column == NULL) {
+        *error = converter->fault;
         return false;
     }
-    if (fault.code == ERROR_MISFIT) json_hint_column(decoder, converter.column, &fault);
-    failures_add_error(failures, row, &fault);
-    for (uint32_t column = 0; column < batch->column_count; column++) {
-        vector_set_null(&batch->columns[column], row);
+    if (converter->fault.code == ERROR_MISFIT) json_hint_column(decoder->sample, converter);
+    failures_add_error(failures, row, &converter->fault);
+    for (uint32_t at = 0; at < target->used.count; at++) {
+        vector_set_null(&columns[target->used.rows[at]], row);
     }
     return true;
 }
@@ -123,6 +127,7 @@ static void json_make_absent_null(Vector *fields, uint32_t count) {
 bool json_decode(JsonDecoder *decoder, const Bytes *records, Batch *batch, Arena *arena,
                  Failures *failures, Error *error) {
     json_mark_absent(batch->columns, batch->column_count);
+    decoder->converter.arena = arena;
     JsonBlock *block = &decoder->block;
     for (uint32_t first = 0, count; first < batch->count; first += count) {
         count = MIN(batch->count - first, JSON_BLOCK_ROWS);
@@ -130,12 +135,12 @@ bool json_decode(JsonDecoder *decoder, const Bytes *records, Batch *batch, Arena
             block->cursors[row] = records[first + row].data;
             block->ends[row] = records[first + row].data + records[first + row].size;
         }
-        JsonFiller filler = {block, batch->columns, first, arena, &decoder->scratch};
+        JsonFiller filler = {block, batch->columns, first, &decoder->converter};
         bool finished[JSON_BLOCK_ROWS];
         json_walk(&decoder->layout, decoder->scanner, &filler, count, finished);
         for (uint32_t row = first; row < first + count; row++) {
             if (LIKELY(finished[row - first])) continue;
-            if (!json_decode_by_parsing(decoder, records[row], batch, row, arena, failures,
+            if (!json_decode_by_parsing(decoder, records[row], batch->columns, row, failures,
                                         error)) {
                 return false;
             }

@@ -5,67 +5,123 @@
 #include "json/parse.h"
 #include "json/token.h"
 
+#define JSON_EACH_BYTE UINT64_C(0x0101010101010101)
+
+// A timestamp as a model for its neighbours, which mostly differ only in their seconds.
+typedef struct {
+    size_t size; // Of its text; SIZE_MAX if there is no model.
+    uint64_t words[JSON_SCAN_WIDTH / 8];
+    uint64_t fixed[JSON_SCAN_WIDTH / 8]; // The bytes of `words` that must be the same.
+    uint64_t digits;                     // The bytes of SSffffff that it has.
+    int64_t minute;                      // Its value, less the seconds.
+} JsonTimeModel;
+
+// Where the values of one step go.
+typedef struct {
+    void *values;
+    JsonTimeModel time;
+} JsonColumn;
+
 // Stores a valid token, less any quotes, or gives false to leave it to the general conversion.
-typedef bool JsonStore(Bytes token, void *values, size_t row);
+typedef bool JsonStore(const JsonColumn *column, size_t row, Bytes token);
 
-static inline bool json_store_string(Bytes token, void *values, size_t row) {
-    ((Bytes *)values)[row] = token;
+static inline bool json_store_string(const JsonColumn *column, size_t row, Bytes token) {
+    ((Bytes *)column->values)[row] = token;
     return true;
 }
 
-static inline bool json_store_timestamp(Bytes token, void *values, size_t row) {
-    return timestamp_parse_strictly(token, (int64_t *)values + row) != TIME_TEXT_INVALID;
-}
-
-static inline bool json_store_boolean(Bytes token, void *values, size_t row) {
-    ((uint8_t *)values)[row] = token.data[0] == 't';
+static inline bool json_store_boolean(const JsonColumn *column, size_t row, Bytes token) {
+    ((uint8_t *)column->values)[row] = token.data[0] == 't';
     return true;
 }
 
-// The first `count` bytes of the word, from 1 to 8, as eight digits with zeros before them.
-static inline uint64_t json_align_digits(uint64_t word, size_t count) {
-    return ((word ^ EIGHT_ZERO_DIGITS) << (64 - 8 * count)) ^ EIGHT_ZERO_DIGITS;
+// From 1 to 8 bytes of a number, at the top of a word, with each digit as its value. Bit 4 is set
+// in any other byte that a number can hold, and bit 6 in an exponent's letter.
+static inline uint64_t json_load_digits(const uint8_t *at, size_t count) {
+    return (load_le64(at) ^ EIGHT_ZERO_DIGITS) << (64 - 8 * count);
 }
 
-static inline bool json_store_integer(Bytes token, void *values, size_t row) {
+static inline bool json_store_integer(const JsonColumn *column, size_t row, Bytes token) {
+    int64_t *value = (int64_t *)column->values + row;
     size_t negative = token.data[0] == '-', count = token.size - negative;
     const uint8_t *digits = token.data + negative;
-    uint64_t magnitude;
+    if (count > 16) return number_parse_int64(token, value);
+    uint64_t seen, magnitude;
     if (count <= 8) {
-        uint64_t low = json_align_digits(load_le64(digits), count);
-        if (number_non_digits(low) != 0) return false;
-        magnitude = number_eight_digits(low);
-    } else if (count <= 16) {
-        uint64_t high = json_align_digits(load_le64(digits), count - 8);
-        uint64_t low = load_le64(digits + count - 8);
-        if ((number_non_digits(high) | number_non_digits(low)) != 0) return false;
-        magnitude = number_eight_digits(high) * UINT64_C(100000000) + number_eight_digits(low);
+        seen = json_load_digits(digits, count);
+        magnitude = number_eight_digits(seen);
     } else {
-        return number_parse_int64(token, (int64_t *)values + row);
+        uint64_t high = json_load_digits(digits, count - 8),
+                 low = json_load_digits(digits + count - 8, 8);
+        seen = high | low;
+        magnitude = number_eight_digits(high) * UINT64_C(100000000) + number_eight_digits(low);
     }
-    ((int64_t *)values)[row] = (int64_t)((magnitude ^ (0 - (uint64_t)negative)) + negative);
-    return true;
+    *value = (int64_t)((magnitude ^ (0 - (uint64_t)negative)) + negative);
+    return (seen & JSON_EACH_BYTE << 4) == 0;
 }
 
 // A number of up to eight bytes takes no branch on its length or on where its point is.
-static inline bool json_store_double(Bytes token, void *values, size_t row) {
+static inline bool json_store_double(const JsonColumn *column, size_t row, Bytes token) {
+    double *value = (double *)column->values + row;
     size_t negative = token.data[0] == '-', size = token.size - negative;
-    const uint8_t *digits = token.data + negative;
-    if (size <= 8) {
-        uint64_t word = load_le64(digits), stops = number_non_digits(word);
-        size_t whole = stops == 0 ? 8 : (size_t)__builtin_ctzll(stops) / 8;
-        size_t has_point = digits[whole] == '.' && whole < size, count = size - has_point;
-        uint64_t before = UINT64_MAX >> (64 - 8 * whole);
-        word = json_align_digits((word & before) | (word >> 8 & ~before), count);
-        if (LIKELY(number_non_digits(word) == 0 && (whole >= size) | has_point)) {
-            double magnitude = (double)(int32_t)number_eight_digits(word) /
-                               number_exact_powers_of_ten[count - MIN(whole, count)];
-            ((double *)values)[row] =
-                double_from_bits(double_to_bits(magnitude) | (uint64_t)negative << 63);
-            return true;
-        }
+    if (size > 8) return number_parse_double(token, value);
+    uint64_t word = json_load_digits(token.data + negative, size);
+    if (UNLIKELY(word & JSON_EACH_BYTE << 6)) return number_parse_double(token, value);
+    uint64_t point = word & JSON_EACH_BYTE << 4, up_to_point = (point << 4) - (point != 0);
+    word ^= (word ^ word << 8) & up_to_point; // The whole digits move up over the point.
+    size_t scale = 7 - (unsigned)__builtin_ctzll(point | UINT64_C(1) << 63) / 8;
+    double magnitude = (int32_t)number_eight_digits(word) / number_exact_powers_of_ten[scale];
+    *value = double_from_bits(double_to_bits(magnitude) | (uint64_t)negative << 63);
+    return true;
+}
+
+enum { JSON_SECONDS_AT = sizeof "2026-01-02 03:04:" - 1, JSON_FRACTION_AT = JSON_SECONDS_AT + 3 };
+
+// The bytes at SSffffff, each digit as its value: as one number, they are microseconds.
+static inline uint64_t json_load_seconds(const uint8_t *text) {
+    return (load_le16(text + JSON_SECONDS_AT) | load_le64(text + JSON_FRACTION_AT) << 16) ^
+           EIGHT_ZERO_DIGITS;
+}
+
+static JsonTimeModel json_time_model(Bytes text) {
+    static const char shape[] = "0000-00-00 00:00:00.000000";
+    JsonTimeModel model = {.size = SIZE_MAX};
+    size_t fitting = 0; // Any separator will do, but for the seconds' own.
+    for (; fitting < MIN(text.size, sizeof shape - 1); fitting++) {
+        uint8_t byte = text.data[fitting];
+        if (ascii_is_digit(byte) != (shape[fitting] == '0')) break;
+        if ((shape[fitting] == ':' || shape[fitting] == '.') && byte != shape[fitting]) break;
     }
-    return number_parse_double(token, (double *)values + row);
+    if (fitting < JSON_FRACTION_AT - 1 || text.size > JSON_SCAN_WIDTH ||
+        !timestamp_parse_strictly(text, &model.minute)) {
+        return model;
+    }
+    size_t fraction_size = MAX(fitting, JSON_FRACTION_AT) - JSON_FRACTION_AT;
+    uint8_t *fixed = memset(model.fixed, UINT8_MAX, text.size);
+    memset(fixed + JSON_SECONDS_AT, 0, 2);
+    memset(fixed + JSON_FRACTION_AT, 0, fraction_size);
+    memcpy(model.words, text.data, sizeof model.words);
+    model.digits = UINT64_MAX >> 8 * (6 - fraction_size);
+    model.minute -= number_eight_digits(json_load_seconds(text.data) & model.digits);
+    if (text.data[11] != '2' || text.data[12] != '4') model.size = text.size; // 24:00 has no more.
+    return model;
+}
+
+static inline bool json_store_timestamp(const JsonColumn *column, size_t row, Bytes token) {
+    const JsonTimeModel *model = &column->time;
+    int64_t *value = (int64_t *)column->values + row;
+    if (LIKELY(token.size == model->size)) {
+        uint64_t seconds = json_load_seconds(token.data) & model->digits;
+        // Added to a byte, each sets its high bit if that is above 5 (the first) or 9 (the rest).
+        uint64_t wrong = (seconds | (seconds + UINT64_C(0x767676767676767a))) & JSON_EACH_BYTE << 7;
+#pragma GCC unroll 4
+        for (size_t at = 0; at < COUNT_OF(model->words); at++) {
+            wrong |= (load_le64(token.data + 8 * at) ^ model->words[at]) & model->fixed[at];
+        }
+        *value = model->minute + number_eight_digits(seconds);
+        if (LIKELY(wrong == 0)) return true;
+    }
+    return timestamp_parse_strictly(token, value) != TIME_TEXT_INVALID;
 }
 
 static Vector *json_target_vector(const JsonTarget *target, Vector *columns) {
@@ -77,14 +133,16 @@ static Vector *json_target_vector(const JsonTarget *target, Vector *columns) {
 
 static NEVER_INLINE bool json_fill_generally(const JsonFiller *filler, const JsonEdge *edge,
                                              Vector *vector, uint8_t row) {
-    const uint8_t *start = filler->block->starts[row] - (edge->step == JSON_STEP_STRING);
-    Error unheard; // The record goes to the parser, which meets the fault again and words it.
-    JsonConverter converter = {bytes_between(start, filler->block->cursors[row]), filler->arena,
-                               filler->scratch, &unheard, NULL};
-    arena_reset(filler->scratch);
-    const JsonNode *value = json_parse_record(converter.input, filler->scratch, &unheard);
-    return value != NULL &&
-           json_convert_value(&converter, edge->to->target, value, vector, filler->first_row + row);
+    JsonBlock *block = filler->block;
+    JsonConverter *converter = filler->converter;
+    const uint8_t *start = block->starts[row] - (edge->step == JSON_STEP_STRING);
+    converter->input = bytes_between(start, block->ends[row]);
+    arena_reset(&converter->scratch);
+    const JsonNode *value =
+        json_parse_prefix(converter->input, edge->to->depth, &converter->scratch);
+    if (value == NULL) return false;
+    block->cursors[row] = start + value->source.size;
+    return json_convert_value(converter, edge->to->target, value, vector, filler->first_row + row);
 }
 
 // With no `store`, every value is converted generally.
@@ -92,15 +150,20 @@ static ALWAYS_INLINE bool json_fill_rows(const JsonFiller *filler, const JsonEdg
                                          Vector *vector, JsonRows rows, JsonStore *store) {
     JsonBlock *block = filler->block;
     uint8_t *nulls = vector->nulls + filler->first_row;
-    void *values = vector->data + (size_t)filler->first_row * vector->type->width;
     size_t quote = edge->step == JSON_STEP_STRING;
+    JsonColumn column = {.values = vector->data + (size_t)filler->first_row * vector->type->width};
+    if (store == json_store_timestamp) {
+        uint8_t row = rows.rows[0];
+        column.time =
+            json_time_model(bytes_between(block->starts[row], block->cursors[row] - quote));
+    }
     bool all_stored = true;
     for (size_t at = 0; at < rows.count; at++) {
         uint8_t row = rows.rows[at];
         Bytes token = bytes_between(block->starts[row], block->cursors[row] - quote);
         bool first = nulls[row] == JSON_ABSENT;
         nulls[row] = 0;
-        if (LIKELY(first && store != NULL && store(token, values, row))) continue;
+        if (LIKELY(first && store != NULL && store(&column, row, token))) continue;
         if (first && json_fill_generally(filler, edge, vector, row)) continue;
         block->cursors[row] = NULL;
         all_stored = false;
@@ -116,8 +179,8 @@ static bool json_fill_texts(const JsonFiller *filler, const JsonEdge *edge, Vect
         uint8_t row = block->escaped[at];
         if (block->cursors[row] == NULL) continue;
         Bytes *text = &vector->texts[filler->first_row + row];
-        Error unheard;
-        uint8_t *copy = arena_reserve(filler->arena, text->size, &unheard);
+        uint8_t *copy =
+            arena_reserve(filler->converter->arena, text->size, &filler->converter->fault);
         if (copy == NULL) {
             block->cursors[row] = NULL;
             all_stored = false;

@@ -10,12 +10,13 @@ typedef struct {
     JsonBlock *block;
     Vector *columns;
     uint32_t first_row;
-    Arena *arena; // The columns'.
-    Arena *scratch;
+    JsonConverter *converter;
 } JsonFiller;
 
-// Stores what is wanted of the edge's value, and marks the wanted STRUCTs that its text opened. For
-// a row where that fails, whatever the reason, the cursor becomes NULL and the result is false.
+// For one row or more, stores what is wanted of the edge's value, and marks the wanted STRUCTs that
+// its text opened. A wanted JSON_STEP_ANY value is parsed here, which also moves the cursor past
+// it. Where anything fails, the cursor becomes NULL and the result is false: the record then goes
+// to the parser, which meets the fault again and words it.
 bool json_fill(const JsonFiller *filler, const JsonEdge *edge, JsonRows rows);
 
 #endif

@@ -35,6 +35,7 @@ typedef struct {
     JsonKind kind;   // Of the value.
     bool repeats;    // It leads to an array's next element.
     uint32_t opened; // How many of the arrays and objects around the value open in its text.
+    bool usual;      // When last tried, it took nearly all the rows that it was offered.
     size_t word_size;
     JsonState *to; // NULL at the end.
 } JsonEdge;

@@ -215,6 +215,14 @@ bool json_validate(Bytes text, Error *error) {
     return json_parse_whole(&parser, &root);
 }
 
+const JsonNode *json_parse_prefix(Bytes text, uint32_t depth, Arena *arena) {
+    Error unheard;
+    JsonParser parser = {text.data, text.data + text.size, arena, &unheard,
+                         depth,     .non_finite = true};
+    JsonNode *root = json_new_node(&parser, NULL);
+    return root != NULL && json_parse_root(&parser, root) != NULL ? root : NULL;
+}
+
 const uint8_t *json_skip_value(Bytes text, uint32_t depth) {
     JsonParser parser = {text.data, text.data + text.size, .depth = depth, .non_finite = true};
     JsonNode root = {0};

@@ -8,10 +8,13 @@
 #include <arm_neon.h>
 #endif
 
-// An instruction set supplies three questions about JSON_SCAN_WIDTH bytes, and shares the loops.
+// The instruction sets share the loops. Each supplies three questions about JSON_SCAN_WIDTH bytes:
+//   matches     whether they are at a pattern
+//   first_stop  bits, of which the lowest is at the first byte that is not plain
+//   non_digits  a bit for each byte that is not a digit
 typedef bool JsonMatches(const JsonPattern *pattern, const uint8_t *at);
-typedef uint32_t JsonFirstStop(const uint8_t *at); // Its lowest bit is the first byte not plain.
-typedef uint32_t JsonNonDigits(const uint8_t *at); // A bit for each byte that is not a digit.
+typedef uint32_t JsonClassify(const uint8_t *at);
+typedef bool JsonPass(const uint8_t *start, const uint8_t **next, JsonClassify *classify);
 
 #define JSON_LAST_BIT (UINT32_C(1) << (JSON_SCAN_WIDTH - 1))
 
@@ -20,98 +23,137 @@ static ALWAYS_INLINE size_t json_first_place(uint32_t bits) {
     return (uint32_t)__builtin_ctz(bits | JSON_LAST_BIT);
 }
 
-static ALWAYS_INLINE size_t json_match_rows(JsonBlock *block, const JsonPattern *shared,
-                                            JsonRows rows, uint8_t *hits, uint8_t *misses,
-                                            JsonMatches *matches) {
+static ALWAYS_INLINE void json_match_rows(const JsonBlock *block, const JsonPattern *shared,
+                                          JsonRows rows, JsonRows *hits, JsonRows *misses,
+                                          JsonMatches *matches) {
     const JsonPattern pattern = *shared; // No store can alias a copy, so it stays in registers.
-    size_t hit_count = 0;
-    for (size_t at = 0; at < rows.count; at++) {
-        uint8_t row = rows.rows[at];
-        const uint8_t *cursor = block->cursors[row];
-        block->starts[row] = cursor + pattern.advance;
-        hits[hit_count] = misses[at - hit_count] = row;
-        hit_count += matches(&pattern, cursor);
+    uint8_t *hit = hits->rows, *miss = misses->rows;
+    for (const uint8_t *at = rows.rows; at < rows.rows + rows.count; at++) {
+        uint8_t row = *at;
+        size_t matched = matches(&pattern, block->cursors[row]);
+        *hit = *miss = row;
+        hit += matched;
+        miss += matched ^ 1;
     }
-    return hit_count;
+    hits->count = (size_t)(hit - hits->rows);
+    misses->count = (size_t)(miss - misses->rows);
 }
 
-// Goes on from `at` through a string that is long, or that is not all plain.
-static ALWAYS_INLINE const uint8_t *json_finish_string(const uint8_t *at, const uint8_t *end,
-                                                       bool *escaped, JsonFirstStop *first_stop) {
-    while (at < end) {
-        if (*at == '"') return at + 1;
-        if (!json_is_plain(*at)) {
-            *escaped |= *at == '\\';
-            at = *at == '\\' ? json_skip_escape(at, end) : json_skip_non_ascii(at, end);
-            if (at == NULL) break;
+// Takes only plain bytes, and nothing as long as the scan is wide.
+static ALWAYS_INLINE bool json_pass_short_string(const uint8_t *start, const uint8_t **next,
+                                                 JsonClassify *first_stop) {
+    const uint8_t *stop = start + json_first_place(first_stop(start));
+    *next = stop + 1;
+    return *stop == '"';
+}
+
+// Takes no exponent, and nothing as long as the scan is wide.
+static ALWAYS_INLINE bool json_pass_short_number(const uint8_t *start, const uint8_t **next,
+                                                 JsonClassify *non_digits) {
+    uint32_t sign = start[0] == '-', stops = non_digits(start) ^ sign;
+    size_t size = json_first_place(stops);
+    bool leading_zero = (uint16_t)(load_be16(start + sign) - ('0' << 8 | '0')) < 10;
+    if (UNLIKELY(size == sign || leading_zero)) return false;
+    if (start[size] == '.') {
+        size_t point = size;
+        size = json_first_place(stops & (stops - 1));
+        if (UNLIKELY(size <= point + 1)) return false;
+    }
+    *next = start + size;
+    return (start[size] | 0x20) != 'e' && size < JSON_SCAN_WIDTH - 1;
+}
+
+// Sorts three ways: `unusual` gets the rows that match, but whose value `pass` does not take.
+static ALWAYS_INLINE void json_step_rows(JsonBlock *block, const JsonPattern *shared, JsonRows rows,
+                                         JsonRows *hits, JsonRows *misses, JsonRows *unusual,
+                                         JsonMatches *matches, JsonPass *pass,
+                                         JsonClassify *classify) {
+    const JsonPattern pattern = *shared;
+    uint8_t *hit = hits->rows, *miss = misses->rows, *left = unusual->rows;
+    for (const uint8_t *at = rows.rows; at < rows.rows + rows.count; at++) {
+        uint8_t row = *at;
+        const uint8_t *cursor = block->cursors[row], *start = cursor + pattern.advance, *next;
+        if (UNLIKELY(!matches(&pattern, cursor))) {
+            *miss++ = row;
+            continue;
         }
+        block->starts[row] = start;
+        if (LIKELY(pass(start, &next, classify) && next <= block->ends[row])) {
+            block->cursors[row] = next;
+            *hit++ = row;
+        } else {
+            *left++ = row;
+        }
+    }
+    hits->count = (size_t)(hit - hits->rows);
+    misses->count = (size_t)(miss - misses->rows);
+    unusual->count = (size_t)(left - unusual->rows);
+}
+
+static ALWAYS_INLINE const uint8_t *json_pass_any_string(const uint8_t *at, const uint8_t *end,
+                                                         bool *escaped, JsonClassify *first_stop) {
+    while (at != NULL && at < end) {
         at += json_first_place(first_stop(at));
+        if (at >= end) break;
+        if (*at == '"') return at + 1;
+        if (json_is_plain(*at)) continue;
+        *escaped |= *at == '\\';
+        at = *at == '\\' ? json_skip_escape(at, end) : json_skip_non_ascii(at, end);
     }
     return NULL;
 }
 
-static ALWAYS_INLINE bool json_skip_strings(JsonBlock *block, JsonRows rows,
-                                            JsonFirstStop *first_stop) {
-    uint8_t unusual[JSON_BLOCK_ROWS];
-    size_t unusual_count = 0;
-    for (size_t at = 0; at < rows.count; at++) {
-        uint8_t row = rows.rows[at];
-        const uint8_t *start = block->starts[row];
-        const uint8_t *stop = start + json_first_place(first_stop(start));
-        block->cursors[row] = stop + 1;
-        unusual[unusual_count] = row;
-        unusual_count += (*stop != '"') | (stop >= block->ends[row]);
-    }
-    bool all_valid = true;
-    size_t escaped_count = 0;
-    for (size_t at = 0; at < unusual_count; at++) {
-        uint8_t row = unusual[at];
+static ALWAYS_INLINE void json_step_strings(JsonBlock *block, const JsonPattern *pattern,
+                                            JsonRows rows, JsonRows *hits, JsonRows *misses,
+                                            JsonMatches *matches, JsonClassify *first_stop) {
+    uint8_t room[JSON_BLOCK_ROWS];
+    JsonRows unusual = {room, 0};
+    json_step_rows(block, pattern, rows, hits, misses, &unusual, matches, json_pass_short_string,
+                   first_stop);
+    block->escaped_count = 0;
+    for (size_t at = 0; at < unusual.count; at++) {
+        uint8_t row = room[at];
         bool escaped = false;
-        const uint8_t *next =
-            json_finish_string(block->cursors[row] - 1, block->ends[row], &escaped, first_stop);
-        block->cursors[row] = next;
-        block->escaped[escaped_count] = row;
-        escaped_count += escaped && next != NULL;
-        all_valid &= next != NULL;
+        block->cursors[row] =
+            json_pass_any_string(block->starts[row], block->ends[row], &escaped, first_stop);
+        if (block->cursors[row] == NULL) continue;
+        hits->rows[hits->count++] = block->escaped[block->escaped_count] = row;
+        block->escaped_count += escaped;
     }
-    block->escaped_count = escaped_count;
-    return all_valid;
 }
 
-static ALWAYS_INLINE bool json_skip_numbers(JsonBlock *block, JsonRows rows,
-                                            JsonNonDigits *non_digits) {
-    bool all_valid = true;
-    for (size_t at = 0; at < rows.count; at++) {
-        uint8_t row = rows.rows[at];
+static ALWAYS_INLINE void json_step_numbers(JsonBlock *block, const JsonPattern *pattern,
+                                            JsonRows rows, JsonRows *hits, JsonRows *misses,
+                                            JsonMatches *matches, JsonClassify *non_digits) {
+    uint8_t room[JSON_BLOCK_ROWS];
+    JsonRows unusual = {room, 0};
+    json_step_rows(block, pattern, rows, hits, misses, &unusual, matches, json_pass_short_number,
+                   non_digits);
+    for (size_t at = 0; at < unusual.count; at++) {
+        uint8_t row = room[at];
         const uint8_t *start = block->starts[row], *end = block->ends[row];
-        uint32_t sign = start[0] == '-', stops = non_digits(start) ^ sign;
-        size_t point = json_first_place(stops);
-        size_t size = json_first_place(stops & (stops - (start[point] == '.')));
-        bool leading_zero = (start[sign] == '0') & (point > sign + 1);
-        const uint8_t *next = start + size;
-        if (UNLIKELY(leading_zero || point == sign || size == point + 1 ||
-                     size == JSON_SCAN_WIDTH - 1 || (*next | 0x20) == 'e' || next > end)) {
-            next = start < end ? json_skip_number(start, end) : NULL;
-            all_valid &= next != NULL;
-        }
-        block->cursors[row] = next;
+        block->cursors[row] = start < end ? json_skip_number(start, end) : NULL;
+        if (block->cursors[row] != NULL) hits->rows[hits->count++] = row;
     }
-    return all_valid;
 }
 
-#define JSON_DEFINE_SCANNER(name, target)                                                        \
-    target static size_t json_match_##name(JsonBlock *block, const JsonPattern *pattern,         \
-                                           JsonRows rows, uint8_t *hits, uint8_t *misses) {      \
-        return json_match_rows(block, pattern, rows, hits, misses, json_matches_##name);         \
-    }                                                                                            \
-    target static bool json_skip_strings_##name(JsonBlock *block, JsonRows rows) {               \
-        return json_skip_strings(block, rows, json_first_stop_##name);                           \
-    }                                                                                            \
-    target static bool json_skip_numbers_##name(JsonBlock *block, JsonRows rows) {               \
-        return json_skip_numbers(block, rows, json_non_digits_##name);                           \
-    }                                                                                            \
-    static const JsonScanner json_scanner_##name = {json_match_##name, json_skip_strings_##name, \
-                                                    json_skip_numbers_##name};
+#define JSON_SORT_PARAMETERS \
+    JsonBlock *block, const JsonPattern *pattern, JsonRows rows, JsonRows *hits, JsonRows *misses
+
+#define JSON_DEFINE_SCANNER(name, target)                                                       \
+    target static void json_match_##name(JSON_SORT_PARAMETERS) {                                \
+        json_match_rows(block, pattern, rows, hits, misses, json_matches_##name);               \
+    }                                                                                           \
+    target static void json_step_string_##name(JSON_SORT_PARAMETERS) {                          \
+        json_step_strings(block, pattern, rows, hits, misses, json_matches_##name,              \
+                          json_first_stop_##name);                                              \
+    }                                                                                           \
+    target static void json_step_number_##name(JSON_SORT_PARAMETERS) {                          \
+        json_step_numbers(block, pattern, rows, hits, misses, json_matches_##name,              \
+                          json_non_digits_##name);                                              \
+    }                                                                                           \
+    static const JsonScanner json_scanner_##name = {json_match_##name, json_step_string_##name, \
+                                                    json_step_number_##name};
 
 static inline bool json_matches_scalar(const JsonPattern *pattern, const uint8_t *at) {
     for (size_t place = 0; place < pattern->size; place++) {

@@ -35,16 +35,17 @@ typedef struct {
     uint8_t advance; // From the cursor to the value's start.
 } JsonPattern;
 
-typedef struct {
-    // Sorts the rows into those whose cursor is at the pattern, which get their starts, and the
-    // rest. Returns the number of hits. Either list may overwrite the rows.
-    size_t (*match)(JsonBlock *block, const JsonPattern *pattern, JsonRows rows, uint8_t *hits,
-                    uint8_t *misses);
+// Sorts rows into those whose cursor is at the pattern, and the rest. Both lists come empty, and
+// either may lie over the rows.
+typedef void JsonSort(JsonBlock *block, const JsonPattern *pattern, JsonRows rows, JsonRows *hits,
+                      JsonRows *misses);
 
-    // Each moves the cursors past the values at the starts. Where a value is not valid, or runs
-    // past its record, the cursor becomes NULL and the result is false.
-    bool (*skip_strings)(JsonBlock *block, JsonRows rows);
-    bool (*skip_numbers)(JsonBlock *block, JsonRows rows);
+typedef struct {
+    JsonSort *match; // Moves no cursor, and takes no branch, so it suits a mixture of layouts.
+
+    // These expect nearly all rows to match. They give each hit its start and move its cursor past
+    // the value there. A row whose value is not valid, or runs past its end, joins neither list.
+    JsonSort *step_string, *step_number;
 } JsonScanner;
 
 const JsonScanner *json_scanner(CpuLevel level);

@@ -52,7 +52,8 @@ const uint8_t *json_skip_non_ascii(const uint8_t *at, const uint8_t *end) {
     const uint8_t *start = at;
     while (at < end && *at >= 0x80) {
         uint32_t code_point;
-        size_t size = utf8_decode(bytes_between(at, end), &code_point);
+        bool pair = *at >= 0xc2 && *at < 0xe0 && end - at >= 2 && utf8_is_continuation(at[1]);
+        size_t size = pair ? 2 : utf8_decode(bytes_between(at, end), &code_point);
         if (size == 0) break;
         at += size;
     }

@@ -11,42 +11,39 @@ typedef struct {
     uint32_t sweep;                          // The least rank to visit next.
 } JsonWalk;
 
-// Both of these keep the contract of a scanner's skips.
-static bool json_skip_words(JsonBlock *block, JsonRows rows, size_t word_size) {
-    bool all_valid = true;
+// Does for the other kinds of value what a scanner's steps do, for rows that have matched.
+static size_t json_step_others(JsonBlock *block, const JsonEdge *edge, JsonRows rows) {
+    size_t kept = 0, advance = edge->pattern.advance, word_size = edge->word_size;
+    bool skipped = edge->step == JSON_STEP_ANY && edge->to->target == NULL;
     for (size_t at = 0; at < rows.count; at++) {
         uint8_t row = rows.rows[at];
-        const uint8_t *next = block->starts[row];
+        const uint8_t *next = block->cursors[row] + advance, *end = block->ends[row];
+        if (UNLIKELY(next > end)) continue;
         block->starts[row] = next - word_size;
-        if (UNLIKELY(next > block->ends[row])) {
-            next = NULL;
-            all_valid = false;
-        }
+        if (skipped) next = json_skip_value(bytes_between(next, end), edge->to->depth);
         block->cursors[row] = next;
+        if (LIKELY(next != NULL)) rows.rows[kept++] = row;
     }
-    return all_valid;
+    return kept;
 }
 
-static bool json_skip_any(JsonBlock *block, JsonRows rows, uint32_t depth) {
-    bool all_valid = true;
-    for (size_t at = 0; at < rows.count; at++) {
-        uint8_t row = rows.rows[at];
-        const uint8_t *start = block->starts[row], *end = block->ends[row];
-        block->cursors[row] =
-            start < end ? json_skip_value(bytes_between(start, end), depth) : NULL;
-        all_valid &= block->cursors[row] != NULL;
-    }
-    return all_valid;
-}
-
-static bool json_skip_values(const JsonWalk *walk, const JsonEdge *edge, JsonRows rows) {
+// Moves the rows that match an edge past its value, and leaves the others in `misses`.
+static void json_step(const JsonWalk *walk, JsonEdge *edge, JsonRows rows, JsonRows *hits,
+                      JsonRows *misses) {
     JsonBlock *block = walk->filler->block;
-    switch (edge->step) {
-    case JSON_STEP_STRING: return walk->scanner->skip_strings(block, rows);
-    case JSON_STEP_NUMBER: return walk->scanner->skip_numbers(block, rows);
-    case JSON_STEP_ANY: return json_skip_any(block, rows, edge->to->depth);
-    default: return json_skip_words(block, rows, edge->word_size);
+    const JsonScanner *scanner = walk->scanner;
+    JsonSort *step = edge->step == JSON_STEP_STRING   ? scanner->step_string
+                     : edge->step == JSON_STEP_NUMBER ? scanner->step_number
+                                                      : NULL;
+    (step != NULL && edge->usual ? step : scanner->match)(block, &edge->pattern, rows, hits,
+                                                          misses);
+    if (edge->step == JSON_STEP_END) return;
+    if (step == NULL) {
+        hits->count = json_step_others(block, edge, *hits);
+    } else if (!edge->usual && hits->count > 0) {
+        step(block, &edge->pattern, *hits, hits, &(JsonRows){misses->rows, 0});
     }
+    edge->usual = misses->count <= rows.count / 8;
 }
 
 static size_t json_drop_failed(const JsonBlock *block, JsonRows rows) {
@@ -62,7 +59,6 @@ static size_t json_drop_failed(const JsonBlock *block, JsonRows rows) {
 // Takes the rows that matched an edge, and lie just after those that wait at its end, along it.
 static void json_walk_edge(JsonWalk *walk, const JsonEdge *edge, JsonRows rows) {
     const JsonBlock *block = walk->filler->block;
-    if (!json_skip_values(walk, edge, rows)) rows.count = json_drop_failed(block, rows);
     if (!json_fill(walk->filler, edge, rows)) rows.count = json_drop_failed(block, rows);
     uint32_t rank = edge->to->rank;
     edge->to->waiting_count += rows.count;
@@ -71,12 +67,14 @@ static void json_walk_edge(JsonWalk *walk, const JsonEdge *edge, JsonRows rows) 
     if (edge->repeats) walk->sweep = MIN(walk->sweep, rank);
 }
 
-static void json_walk_end(JsonWalk *walk, JsonRows rows) {
+static void json_walk_end(JsonWalk *walk, const JsonEdge *edge, JsonRows rows) {
     const JsonBlock *block = walk->filler->block;
     bool *finished = walk->finished;
+    size_t advance = edge->pattern.advance;
     for (size_t at = 0; at < rows.count; at++) {
         uint8_t row = rows.rows[at];
-        finished[row] = json_skip_space(block->starts[row], block->ends[row]) == block->ends[row];
+        const uint8_t *next = block->cursors[row] + advance, *end = block->ends[row];
+        finished[row] = LIKELY(next == end) || json_skip_space(next, end) == end;
     }
 }
 
@@ -90,11 +88,11 @@ static void json_walk_state(JsonWalk *walk, JsonState *state) {
         JsonEdge *edge = state->edges[at];
         JsonState *to = edge->to;
         JsonRows hits = {.rows = to == NULL ? ending : to->waiting + to->waiting_count};
-        hits.count =
-            walk->scanner->match(walk->filler->block, &edge->pattern, rows, hits.rows, misses);
-        rows = (JsonRows){misses, rows.count - hits.count};
+        JsonRows rest = {.rows = misses};
+        json_step(walk, edge, rows, &hits, &rest);
+        rows = rest;
         if (to == NULL) {
-            json_walk_end(walk, hits);
+            json_walk_end(walk, edge, hits);
         } else if (hits.count > 0) {
             json_walk_edge(walk, edge, hits);
         }

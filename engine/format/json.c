@@ -21,11 +21,11 @@ static bool json_is_framed(Bytes record) {
 }
 
 // The record without its frame or its byte order mark.
-static Bytes json_record_body(Bytes record) {
+static inline Bytes json_record_body(Bytes record) {
+    if (record.data[0] == '{') return record;
     if (json_is_framed(record)) return bytes_drop(record, JSON_FRAME_SIZE);
     Bytes mark = BYTES("\xef\xbb\xbf");
-    bool marked = record.data[0] == mark.data[0] && bytes_start_with(record, mark);
-    return marked ? bytes_drop(record, mark.size) : record;
+    return bytes_start_with(record, mark) ? bytes_drop(record, mark.size) : record;
 }
 
 static bool json_format_observe(Format *format, const Chunk *chunk, uint32_t first, uint32_t count,

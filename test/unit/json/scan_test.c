@@ -11,13 +11,18 @@ static void expect_skip(Bytes record, size_t start) {
     for (CpuLevel level = CPU_SCALAR; level < CPU_LEVEL_COUNT; level++) {
         if (!cpu_supports(level)) continue;
         static JsonBlock block;
-        block.starts[200] = record.data + start;
+        block.cursors[200] = record.data;
         block.ends[200] = record.data + record.size;
-        JsonRows rows = {(uint8_t[]){200}, 1};
+        JsonPattern anything = {.advance = (uint8_t)start};
+        memset(anything.range, UINT8_MAX, sizeof anything.range);
+        JsonRows rows = {(uint8_t[]){200}, 1}, hits = {(uint8_t[]){0}, 0},
+                 misses = {(uint8_t[]){0}, 0};
         const JsonScanner *scanner = json_scanner(level);
-        bool valid = (start == 1 ? scanner->skip_strings : scanner->skip_numbers)(&block, rows);
-        EXPECT_THAT(valid == (expected != NULL) && block.cursors[200] == expected, "level %d: %.*s",
-                    level, BYTES_SHOWN(record));
+        (start == 1 ? scanner->step_string : scanner->step_number)(&block, &anything, rows, &hits,
+                                                                   &misses);
+        const uint8_t *actual = hits.count == 1 && hits.rows[0] == 200 ? block.cursors[200] : NULL;
+        EXPECT_THAT(misses.count == 0 && actual == expected, "level %d: %.*s", level,
+                    BYTES_SHOWN(record));
         if (start == 0 || expected == NULL) continue;
         EXPECT_INT(block.escaped_count,
                    memchr(record.data, '\\', (size_t)(expected - record.data)) != NULL);
@@ -80,11 +85,12 @@ TEST(json_match_kernels_see_every_byte_of_the_pattern_and_no_more) {
         }
         for (CpuLevel level = CPU_SCALAR; level < CPU_LEVEL_COUNT; level++) {
             if (!cpu_supports(level)) continue;
-            uint8_t hits[JSON_BLOCK_ROWS], misses[JSON_BLOCK_ROWS];
-            size_t count = json_scanner(level)->match(
-                &block, &pattern, (JsonRows){rows, JSON_BLOCK_ROWS}, hits, misses);
-            EXPECT_BYTES(((Bytes){hits, count}), ((Bytes){expected, expected_count}));
-            EXPECT(misses[0] == 2 && block.starts[0] == records[0] + size);
+            JsonRows hits = {(uint8_t[JSON_BLOCK_ROWS]){0}, 0},
+                     misses = {(uint8_t[JSON_BLOCK_ROWS]){0}, 0};
+            json_scanner(level)->match(&block, &pattern, (JsonRows){rows, JSON_BLOCK_ROWS}, &hits,
+                                       &misses);
+            EXPECT_BYTES(((Bytes){hits.rows, hits.count}), ((Bytes){expected, expected_count}));
+            EXPECT(misses.count == JSON_BLOCK_ROWS - expected_count && misses.rows[0] == 2);
         }
     }
 }

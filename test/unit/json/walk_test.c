@@ -133,6 +133,34 @@ TEST(json_walk_agrees_with_the_parser) {
                 needless);
 }
 
+// The first timestamp of a block is a model for the others, so each is tried beside its neighbours.
+TEST(json_walk_reads_similar_timestamps_as_the_parser_does) {
+    static const char *const models[] = {
+        "2026-01-02 03:04:05",    "2026-01-02T03:04:59.9Z", "1969-12-31 23:59:59.123456+02:30",
+        "2026-01-02 03:04:05-01", "2026-01-02 24:00:00",    "2026/01/02 03:04:05.123456789",
+        "2026-1-2 3:04:05.678",
+    };
+    for (size_t model = 0; model < COUNT_OF(models); model++) {
+        Error error;
+        Arena arena = {0};
+        Bytes records[WALK_RECORDS];
+        for (size_t row = 0; row < WALK_RECORDS; row++) {
+            char *text = arena_printf(&arena, &error, "{\"t\":\"%s\"}", models[model]);
+            size_t size = strlen(models[model]),
+                   place = size - 1 - test_random_below(row % 2 ? 8 : (uint32_t)size);
+            if (row > 0) text[sizeof "{'t':'" - 1 + place] = "01569:/.Z+"[test_random_below(10)];
+            records[row] = test_padded(bytes_of(text));
+        }
+        JsonSample *sample = json_sample_create(&error);
+        Field field = {BYTES("t"), type_of(TYPE_TIMESTAMP), false};
+        EXPECT_INT(
+            expect_plain_answers(type_struct(&arena, &field, 1, &error), sample, records, &arena),
+            0);
+        json_sample_destroy(sample);
+        arena_release(&arena);
+    }
+}
+
 // Decodes `count` records, each with its number between two texts. Returns how many were parsed.
 static uint64_t decode_numbered(JsonDecoder *decoder, const Type *wanted, const char *before,
                                 const char *after, uint32_t count) {
