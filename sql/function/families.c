@@ -12,6 +12,12 @@ const FunctionFamily *function_family(size_t index) {
         &exact_functions,
         &trigonometry_functions,
         &bit_functions,
+        &time_operator_functions,
+        &time_bucket_functions,
+        &time_part_functions,
+        &time_measure_functions,
+        &time_make_functions,
+        &time_formatted_functions,
     };
     // clang-format on
     return index < COUNT_OF(families) ? families[index] : NULL;

@@ -13,5 +13,11 @@ extern const FunctionFamily mathematics_functions;
 extern const FunctionFamily exact_functions;
 extern const FunctionFamily trigonometry_functions;
 extern const FunctionFamily bit_functions;
+extern const FunctionFamily time_operator_functions;
+extern const FunctionFamily time_bucket_functions;
+extern const FunctionFamily time_part_functions;
+extern const FunctionFamily time_measure_functions;
+extern const FunctionFamily time_make_functions;
+extern const FunctionFamily time_formatted_functions;
 
 #endif
