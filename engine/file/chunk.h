@@ -1,0 +1,44 @@
+// chunk.h: a file source's chunk, and what workers do with one. Any thread may call these.
+#ifndef ENGINE_FILE_CHUNK_H
+#define ENGINE_FILE_CHUNK_H
+
+#include "engine/file/input.h"
+
+// Where the bytes at `start` stand in their input. Records' places are counted from here on demand.
+typedef struct {
+    const uint8_t *start;
+    uint64_t offset;
+    int64_t line;
+} FileRegion;
+
+struct FileChunk {
+    Chunk base;
+    FileChunk *next;  // Among the spare chunks, or those that a pipe's sample kept.
+    FileInput *input; // NULL if it only brings news.
+    uint32_t ticket;
+    SplitEnding ending;
+    uint64_t claim_offset; // The range that `load` must read into the body. With a size of 0, the
+    size_t claim_size;     // body is already there.
+    uint64_t skipped;
+    uint64_t block_records; // In a container.
+    bool passed, loaded;
+
+    // The first `seam_count` records lie in the seam: the bytes carried over from earlier chunks,
+    // and as much of the body as had to be split in turn. The rest lie in the body itself.
+    uint32_t seam_count;
+    FileRegion seam_region, body_region;
+
+    // These outlast `release`.
+    Buffer body, seam, records, guessed;
+    Decompressor *decompressor;
+};
+
+MUST_CHECK FileChunk *file_chunk_create(FileContext *context, Error *error);
+void file_chunk_release(FileContext *context, FileChunk *chunk);
+void file_chunks_free(FileContext *context); // The spare ones.
+
+Place file_chunk_locate(const FileChunk *chunk, uint32_t record);
+MUST_CHECK bool file_chunk_add_lanes(const FileChunk *chunk, uint32_t first, LaneSet lanes,
+                                     Batch *batch, Arena *arena, Error *error);
+
+#endif
