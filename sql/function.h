@@ -91,7 +91,7 @@ struct Function {
     // Optional, for a BOOLEAN result that never fails: writes the selected rows for which it is
     // true, and returns their number. It has no `result`, and must pass over NULL rows itself.
     // It also serves where `run` is NULL.
-    uint32_t (*filter)(const Call *call, uint32_t *rows);
+    size_t (*filter)(const Call *call, uint32_t *rows);
     // A further overload that needs no entry of its own leaves this out.
     struct {
         const char *parameters; // "text, start[, length]"
@@ -124,8 +124,8 @@ MUST_CHECK bool binding_lambda(Binding *binding, uint32_t argument, const Type *
                                uint32_t least, uint32_t count, const Type *result, Error *error);
 
 // For kernels. A loop over the rows of a selection.
-#define FOR_SELECTED(row, selection)     \
-    for (uint32_t row##_at = 0, row = 0; \
+#define FOR_SELECTED(row, selection)       \
+    for (uint32_t row##_at = 0, (row) = 0; \
          row##_at < (selection).count && ((row) = (selection).rows[row##_at], true); row##_at++)
 
 // With `takes_constants`, an argument's value for a row is at `row & mask`.

@@ -116,7 +116,7 @@ static bool part_split(const Cast *cast, uint32_t row, Vector *parts, const char
     Bytes text = bytes_trim(cast->from->texts[row]);
     TypeKind kind = parts->type->kind;
     bool by_place = kind == TYPE_STRUCT && bytes_start_with(text, BYTES("("));
-    const char *brackets = kind == TYPE_LIST ? "[]" : by_place ? "()" : "{}";
+    const uint8_t *brackets = bytes_of(kind == TYPE_LIST ? "[]" : by_place ? "()" : "{}").data;
     PartScanner scanner = {.malformed = true, .arena = cast->arena};
     if (text.size >= 2 && text.data[0] == brackets[0] && text.data[text.size - 1] == brackets[1]) {
         scanner.rest = bytes_trim((Bytes){text.data + 1, text.size - 2});

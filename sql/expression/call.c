@@ -37,7 +37,7 @@ static bool call_prepare(Call *call, const EvaluationFrame *frame, const Express
 static bool call_run_filter(const Call *call, Selection *passed, Error *error) {
     uint32_t *rows = arena_reserve_array(call->arena, call->selection.count, sizeof *rows, error);
     if (rows == NULL) return false;
-    *passed = (Selection){rows, call->function->filter(call, rows)};
+    *passed = (Selection){rows, (uint32_t)call->function->filter(call, rows)};
     return true;
 }
 
@@ -61,7 +61,7 @@ static bool call_drop_nulls(Call *call, Error *error) {
     Selection all = call->selection;
     for (uint32_t at = 0; at < call->argument_count; at++) {
         const Vector *argument = &call->arguments[at];
-        if (argument->type->kind == TYPE_UNUSED || !vector_has_nulls(argument)) continue;
+        if (argument->nulls == NULL || !vector_has_nulls(argument)) continue; // A lambda has none.
         if (call_is_direct(call->expression, at)) {
             call->selection.count = 0;
         } else if (!selection_keep_flagged(&call->selection, argument->nulls, 0, call->arena,

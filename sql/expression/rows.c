@@ -8,13 +8,14 @@ enum { VALUE_SHOWN_BYTES_MAX = 60 };
 bool selection_keep_flagged(Selection *selection, const uint8_t *flags, uint8_t wanted,
                             Arena *arena, Error *error) {
     Selection before = *selection;
-    uint32_t *rows = arena_reserve_array(arena, before.count, sizeof *rows, error), kept = 0;
+    uint32_t *rows = arena_reserve_array(arena, before.count, sizeof *rows, error);
     if (rows == NULL) return false;
+    size_t kept = 0;
     FOR_SELECTED (row, before) {
         rows[kept] = row;
         kept += flags[row] == wanted;
     }
-    if (kept < before.count) *selection = (Selection){rows, kept};
+    if (kept < before.count) *selection = (Selection){rows, (uint32_t)kept};
     return true;
 }
 

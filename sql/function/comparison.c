@@ -32,8 +32,9 @@ static ALWAYS_INLINE uint32_t comparison_holds(uint32_t outcomes, bool less, boo
 }
 
 // Against a constant, every comparison asks whether a value is inside some range, or outside it.
-static uint32_t compare_integers_to_constant(Comparison test, uint32_t *rows) {
-    uint32_t outside = (test.outcomes & IF_EQUAL) == 0, kept = 0;
+static size_t compare_integers_to_constant(Comparison test, uint32_t *rows) {
+    uint32_t outside = (test.outcomes & IF_EQUAL) == 0;
+    size_t kept = 0;
     uint32_t inside = outside ? ~test.outcomes : test.outcomes;
     uint64_t least = (uint64_t)(inside & IF_LESS ? INT64_MIN : test.right.integers[0]);
     uint64_t span = (uint64_t)(inside & IF_GREATER ? INT64_MAX : test.right.integers[0]) - least;
@@ -45,8 +46,8 @@ static uint32_t compare_integers_to_constant(Comparison test, uint32_t *rows) {
     return kept;
 }
 
-static uint32_t compare_integers(Comparison test, uint32_t *rows) {
-    uint32_t kept = 0;
+static size_t compare_integers(Comparison test, uint32_t *rows) {
+    size_t kept = 0;
     FOR_SELECTED (row, test.selection) {
         int64_t left = test.left.integers[row], right = test.right.integers[row];
         rows[kept] = row;
@@ -58,8 +59,9 @@ static uint32_t compare_integers(Comparison test, uint32_t *rows) {
 
 // Likewise, for a finite constant. NaN is inside no range, so the range is the side that lacks the
 // greater values.
-static uint32_t compare_doubles_to_constant(Comparison test, uint32_t *rows) {
-    uint32_t outside = (test.outcomes & IF_GREATER) != 0, kept = 0;
+static size_t compare_doubles_to_constant(Comparison test, uint32_t *rows) {
+    uint32_t outside = (test.outcomes & IF_GREATER) != 0;
+    size_t kept = 0;
     uint32_t inside = outside ? ~test.outcomes : test.outcomes;
     double constant = test.right.doubles[0], least = inside & IF_LESS ? -INFINITY : constant;
     double greatest = inside & IF_EQUAL ? constant : nextafter(constant, -INFINITY);
@@ -72,8 +74,8 @@ static uint32_t compare_doubles_to_constant(Comparison test, uint32_t *rows) {
     return kept;
 }
 
-static uint32_t compare_doubles(Comparison test, uint32_t *rows) {
-    uint32_t kept = 0;
+static size_t compare_doubles(Comparison test, uint32_t *rows) {
+    size_t kept = 0;
     FOR_SELECTED (row, test.selection) {
         uint32_t right_row = row & test.right_mask;
         double left = test.left.doubles[row], right = test.right.doubles[right_row];
@@ -101,9 +103,10 @@ static ALWAYS_INLINE bool ends_equal(const uint8_t *left, const uint8_t *right, 
 }
 
 // A value that is NULL or of another size is never read: the constant stands in for it.
-static ALWAYS_INLINE uint32_t match_texts_in_steps(Comparison test, size_t step, uint32_t *rows) {
+static ALWAYS_INLINE size_t match_texts_in_steps(Comparison test, size_t step, uint32_t *rows) {
     Bytes wanted = test.right.texts[0];
-    uint32_t negated = test.outcomes != IF_EQUAL, kept = 0;
+    uint32_t negated = test.outcomes != IF_EQUAL;
+    size_t kept = 0;
     FOR_SELECTED (row, test.selection) {
         uint32_t present = test.left.nulls[row] ^ 1U;
         uint32_t candidate = present & (test.left.texts[row].size == wanted.size);
@@ -116,7 +119,7 @@ static ALWAYS_INLINE uint32_t match_texts_in_steps(Comparison test, size_t step,
     return kept;
 }
 
-static uint32_t match_texts_to_constant(Comparison test, uint32_t *rows) {
+static size_t match_texts_to_constant(Comparison test, uint32_t *rows) {
     size_t size = test.right.texts[0].size;
     if (size == 0 || size > 16) return match_texts_in_steps(test, 0, rows);
     if (size >= 8) return match_texts_in_steps(test, 8, rows);
@@ -124,8 +127,9 @@ static uint32_t match_texts_to_constant(Comparison test, uint32_t *rows) {
     return size >= 2 ? match_texts_in_steps(test, 2, rows) : match_texts_in_steps(test, 1, rows);
 }
 
-static uint32_t match_texts(Comparison test, uint32_t *rows) {
-    uint32_t negated = test.outcomes != IF_EQUAL, kept = 0;
+static size_t match_texts(Comparison test, uint32_t *rows) {
+    uint32_t negated = test.outcomes != IF_EQUAL;
+    size_t kept = 0;
     FOR_SELECTED (row, test.selection) {
         if (test.left.nulls[row] | test.right.nulls[row]) continue;
         rows[kept] = row;
@@ -134,8 +138,8 @@ static uint32_t match_texts(Comparison test, uint32_t *rows) {
     return kept;
 }
 
-static uint32_t compare_values(Comparison test, bool sees_nulls, uint32_t *rows) {
-    uint32_t kept = 0;
+static size_t compare_values(Comparison test, bool sees_nulls, uint32_t *rows) {
+    size_t kept = 0;
     FOR_SELECTED (row, test.selection) {
         uint32_t left_row = row & test.left_mask, right_row = row & test.right_mask;
         if (!sees_nulls && (test.left.nulls[left_row] | test.right.nulls[right_row])) continue;
@@ -146,7 +150,7 @@ static uint32_t compare_values(Comparison test, bool sees_nulls, uint32_t *rows)
     return kept;
 }
 
-static uint32_t comparison_filter(const Call *call, uint32_t *rows) {
+static size_t comparison_filter(const Call *call, uint32_t *rows) {
     Comparison test = comparison_of(call);
     bool constant = test.right_mask == 0, sees_nulls = call->function->sees_nulls;
     if (sees_nulls || test.left_mask == 0 || (constant && test.right.nulls[0])) {
@@ -201,10 +205,11 @@ static bool comparison_bind_between(Binding *binding, Error *error) {
     return binding->replacement != NULL;
 }
 
-static uint32_t null_test_filter(const Call *call, uint32_t *rows) {
+static size_t null_test_filter(const Call *call, uint32_t *rows) {
     Selection selection = call->selection;
     const uint8_t *nulls = call->arguments[0].nulls;
-    uint32_t wanted = (uint32_t)call->function->variant, kept = 0;
+    uint32_t wanted = (uint32_t)call->function->variant;
+    size_t kept = 0;
     FOR_SELECTED (row, selection) {
         rows[kept] = row;
         kept += nulls[row] == wanted;
@@ -212,10 +217,10 @@ static uint32_t null_test_filter(const Call *call, uint32_t *rows) {
     return kept;
 }
 
-static uint32_t negation_filter(const Call *call, uint32_t *rows) {
+static size_t negation_filter(const Call *call, uint32_t *rows) {
     Selection selection = call->selection;
     const uint8_t *nulls = call->arguments[0].nulls, *values = call->arguments[0].booleans;
-    uint32_t kept = 0;
+    size_t kept = 0;
     FOR_SELECTED (row, selection) {
         rows[kept] = row;
         kept += (nulls[row] | values[row]) == 0;

@@ -47,11 +47,11 @@ static ALWAYS_INLINE size_t member_find(const MemberSet *set, const Vector *vect
     }
 }
 
-static ALWAYS_INLINE uint32_t member_filter_as(const Call *call, Layout layout, uint32_t *rows) {
+static ALWAYS_INLINE size_t member_filter_as(const Call *call, Layout layout, uint32_t *rows) {
     const MemberSet *set = call->settings;
     Selection selection = call->selection;
     Vector values = call->arguments[0];
-    uint32_t kept = 0;
+    size_t kept = 0;
     FOR_SELECTED (row, selection) {
         if (values.nulls[row]) continue;
         rows[kept] = row;
@@ -60,7 +60,7 @@ static ALWAYS_INLINE uint32_t member_filter_as(const Call *call, Layout layout, 
     return kept;
 }
 
-static uint32_t member_filter(const Call *call, uint32_t *rows) {
+static size_t member_filter(const Call *call, uint32_t *rows) {
     Layout layout = call->arguments[0].type->layout;
     if (layout == LAYOUT_INTEGER) return member_filter_as(call, LAYOUT_INTEGER, rows);
     if (layout == LAYOUT_BYTES) return member_filter_as(call, LAYOUT_BYTES, rows);
