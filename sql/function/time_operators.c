@@ -20,9 +20,15 @@ static inline bool timestamp_plus_interval(Call *call, uint32_t row) {
     const Vector *start = time_operand(call, 0);
     int64_t timestamp = start->integers[row];
     Interval interval;
-    return (start->type->kind != TYPE_DATE || timestamp_from_date(timestamp, &timestamp)) &&
-           time_signed_interval(call, row, &interval) &&
-           timestamp_add(timestamp, interval, &call->result->integers[row]);
+    if (start->type->kind == TYPE_DATE && !timestamp_from_date(timestamp, &timestamp)) return false;
+    if (!time_signed_interval(call, row, &interval)) return false;
+    // From an instant, DuckDB takes the months away last.
+    if (start->type->kind == TYPE_TIMESTAMPTZ && call->function->variant == TIME_NEGATED) {
+        Interval rest = {0, interval.days, interval.microseconds};
+        if (!timestamp_add(timestamp, rest, &timestamp)) return false;
+        interval = (Interval){.months = interval.months};
+    }
+    return timestamp_add(timestamp, interval, &call->result->integers[row]);
 }
 DEFINE_TIME_KERNEL(timestamp_plus_interval)
 

@@ -1,0 +1,29 @@
+// Any bytes are refused, or are a zone that moves every time by no more than a sound offset.
+#include "base/value/zone.h"
+
+#include "fuzz/fuzz.h"
+
+static void check_time(const Zone *zone, int64_t time) {
+    int64_t moved;
+    const int64_t most = ZONE_OFFSET_SECONDS_MAX * SECOND_US;
+    if (zone_to_local(zone, time, &moved)) CHECK(moved - time <= most && time - moved <= most);
+    if (zone_to_instant(zone, time, &moved)) CHECK(moved - time <= most && time - moved <= most);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Arena arena = {0};
+    Error error;
+    Zone zone;
+    if (zone_parse(&zone, (Bytes){data, size}, &arena, &error)) {
+        for (int64_t time = TIMESTAMP_INFINITY; time != 0; time /= 7) {
+            check_time(&zone, time);
+            check_time(&zone, -time);
+        }
+        check_time(&zone, TIMESTAMP_MIN);
+        check_time(&zone, TIMESTAMP_INFINITY - 1);
+    } else {
+        CHECK(error.code == ERROR_DECODE);
+    }
+    arena_release(&arena);
+    return 0;
+}
