@@ -53,8 +53,17 @@ static void json_append_column_option(Buffer *option, Bytes name, const Type *ty
     buffer_release(&word);
 }
 
+// False where the values so far say too little: only nulls, or an object with no members.
+static bool json_can_declare(const Type *type) {
+    if (type->layout == LAYOUT_LIST) return json_can_declare(type->element);
+    for (uint32_t field = 0; field < type->field_count; field++) {
+        if (!json_can_declare(type->fields[field].type)) return false;
+    }
+    return type->kind == TYPE_STRUCT ? type->field_count > 0 : type->kind != TYPE_NULL;
+}
+
 // Gives the option that would hold the member. JSON holds anything, so it stands in for a type that
-// is too long for a hint.
+// cannot be declared, or is too long for a hint.
 static void json_hint_column(const JsonSample *sample, JsonConverter *converter) {
     const JsonNode *member = converter->column;
     Error unheard, *fault = &converter->fault;
@@ -64,7 +73,7 @@ static void json_hint_column(const JsonSample *sample, JsonConverter *converter)
     };
     Buffer hint = {0};
     for (size_t at = 0; at < COUNT_OF(choices) && fault->hint[0] == '\0'; at++) {
-        if (choices[at] == NULL || choices[at]->kind == TYPE_NULL) continue;
+        if (choices[at] == NULL || !json_can_declare(choices[at])) continue;
         hint.size = 0;
         buffer_append_text(&hint, "add --column ");
         json_append_column_option(&hint, member->name, choices[at]);

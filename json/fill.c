@@ -84,7 +84,7 @@ static inline uint64_t json_load_seconds(const uint8_t *text) {
 }
 
 static JsonTimeModel json_time_model(Bytes text) {
-    static const char shape[] = "0000-00-00 00:00:00.000000";
+    static const uint8_t shape[] = "0000-00-00 00:00:00.000000";
     JsonTimeModel model = {.size = SIZE_MAX};
     size_t fitting = 0; // Any separator will do, but for the seconds' own.
     for (; fitting < MIN(text.size, sizeof shape - 1); fitting++) {

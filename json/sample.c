@@ -128,6 +128,7 @@ static bool json_shape_member(JsonShaper *shaper, JsonShape *shape, Bytes name, 
             }
         }
         *next = number + 1;
+        CHECK(shape->members != NULL);
         if (shape->kind == TYPE_STRUCT) *member = shape->members[number];
     }
     if (shape->kind == TYPE_MAP) *member = shape->element;
@@ -138,6 +139,7 @@ static bool json_shape_merge(JsonShaper *shaper, JsonShape *into, const JsonShap
     if (!json_shape_raise(shaper, into, from->kind)) return false;
     if (into->kind == TYPE_JSON) return true;
     if (from->kind == TYPE_LIST || from->kind == TYPE_MAP) {
+        CHECK(into->element != NULL);
         return json_shape_merge(shaper, into->element, from->element);
     }
     for (uint32_t at = 0, next = 0; at < from->names.count; at++) {

@@ -16,6 +16,9 @@ typedef bool JsonMatches(const JsonPattern *pattern, const uint8_t *at);
 typedef uint32_t JsonClassify(const uint8_t *at);
 typedef bool JsonPass(const uint8_t *start, const uint8_t **next, JsonClassify *classify);
 
+#define JSON_SORT_PARAMETERS \
+    JsonBlock *block, const JsonPattern *pattern, JsonRows rows, JsonRows *hits, JsonRows *misses
+
 #define JSON_LAST_BIT (UINT32_C(1) << (JSON_SCAN_WIDTH - 1))
 
 // The place of the lowest bit, or the last place if there is none.
@@ -103,9 +106,8 @@ static ALWAYS_INLINE const uint8_t *json_pass_any_string(const uint8_t *at, cons
     return NULL;
 }
 
-static ALWAYS_INLINE void json_step_strings(JsonBlock *block, const JsonPattern *pattern,
-                                            JsonRows rows, JsonRows *hits, JsonRows *misses,
-                                            JsonMatches *matches, JsonClassify *first_stop) {
+static ALWAYS_INLINE void json_step_strings(JSON_SORT_PARAMETERS, JsonMatches *matches,
+                                            JsonClassify *first_stop) {
     uint8_t room[JSON_BLOCK_ROWS];
     JsonRows unusual = {room, 0};
     json_step_rows(block, pattern, rows, hits, misses, &unusual, matches, json_pass_short_string,
@@ -122,9 +124,8 @@ static ALWAYS_INLINE void json_step_strings(JsonBlock *block, const JsonPattern 
     }
 }
 
-static ALWAYS_INLINE void json_step_numbers(JsonBlock *block, const JsonPattern *pattern,
-                                            JsonRows rows, JsonRows *hits, JsonRows *misses,
-                                            JsonMatches *matches, JsonClassify *non_digits) {
+static ALWAYS_INLINE void json_step_numbers(JSON_SORT_PARAMETERS, JsonMatches *matches,
+                                            JsonClassify *non_digits) {
     uint8_t room[JSON_BLOCK_ROWS];
     JsonRows unusual = {room, 0};
     json_step_rows(block, pattern, rows, hits, misses, &unusual, matches, json_pass_short_number,
@@ -137,9 +138,7 @@ static ALWAYS_INLINE void json_step_numbers(JsonBlock *block, const JsonPattern 
     }
 }
 
-#define JSON_SORT_PARAMETERS \
-    JsonBlock *block, const JsonPattern *pattern, JsonRows rows, JsonRows *hits, JsonRows *misses
-
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` is an attribute.
 #define JSON_DEFINE_SCANNER(name, target)                                                       \
     target static void json_match_##name(JSON_SORT_PARAMETERS) {                                \
         json_match_rows(block, pattern, rows, hits, misses, json_matches_##name);               \
@@ -154,6 +153,7 @@ static ALWAYS_INLINE void json_step_numbers(JsonBlock *block, const JsonPattern 
     }                                                                                           \
     static const JsonScanner json_scanner_##name = {json_match_##name, json_step_string_##name, \
                                                     json_step_number_##name};
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline bool json_matches_scalar(const JsonPattern *pattern, const uint8_t *at) {
     for (size_t place = 0; place < pattern->size; place++) {

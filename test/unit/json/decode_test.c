@@ -75,6 +75,8 @@ TEST(json_decode_never_bends_a_misfit) {
         {"{\"a\":{\"b\":[1],\"c\":1}}", "{\"a\":{\"b\":[1,0.5]}}",
          ("field \"a.b[2]\" was sampled as BIGINT, but holds 0.5; "
           "add --column 'a=STRUCT(b DOUBLE[], c BIGINT)'")},
+        {"{}", "{\"a\":[]}",
+         "field \"a\" was not in the sample, and holds []; add --column 'a=JSON'"},
         {"{}", "{\"it's\":1}",
          "field \"it's\" was not in the sample, and holds 1; add --column '\"it'\\''s\"=BIGINT'"},
     };

@@ -66,8 +66,8 @@ TEST(json_number_kernels_agree_with_the_parser) {
 TEST(json_match_kernels_see_every_byte_of_the_pattern_and_no_more) {
     static JsonBlock block;
     static uint8_t records[JSON_BLOCK_ROWS][JSON_SCAN_WIDTH];
-    for (uint8_t size = 1; size <= JSON_SCAN_WIDTH; size++) {
-        JsonPattern pattern = {.size = size, .advance = size};
+    for (size_t size = 1; size <= JSON_SCAN_WIDTH; size++) {
+        JsonPattern pattern = {.size = (uint8_t)size, .advance = (uint8_t)size};
         for (size_t at = 0; at < JSON_SCAN_WIDTH; at++) {
             pattern.lowest[at] = (uint8_t)(1 + test_random_below(240));
             pattern.range[at] = at >= size ? UINT8_MAX : (uint8_t)(test_random() % 2 * 12);
@@ -78,8 +78,8 @@ TEST(json_match_kernels_see_every_byte_of_the_pattern_and_no_more) {
              row++) { // Just inside or outside, at each place.
             size_t place = row / 8, outside = row / 2 % 2;
             block.cursors[row] = memcpy(records[row], pattern.lowest, JSON_SCAN_WIDTH);
-            records[row][place] +=
-                (uint8_t)(row % 2 ? pattern.range[place] + outside : 0 - outside);
+            size_t shift = row % 2 ? pattern.range[place] + outside : 0 - outside;
+            records[row][place] = (uint8_t)(pattern.lowest[place] + shift);
             rows[row] = (uint8_t)row;
             if (!outside || place >= size) expected[expected_count++] = (uint8_t)row;
         }
