@@ -9,12 +9,6 @@
 #include "base/value/time_text.h"
 #include "fuzz/fuzz.h"
 
-// A clock's hours have at most nine digits, so a longer interval prints but does not read back.
-static bool reads_back(const Vector *vector) {
-    if (vector->type->kind != TYPE_INTERVAL) return true;
-    return llabs(vector->intervals[0].microseconds / HOUR_US) < 1000000000;
-}
-
 static void check_type(const Type *type, Bytes text, Arena *arena) {
     Vector vector;
     Error error;
@@ -27,10 +21,8 @@ static void check_type(const Type *type, Bytes text, Arena *arena) {
     CHECK(!exact || vector_compare(&vector, 0, &vector, 1) == 0);
     Buffer printed = {0};
     value_format(&printed, &vector, 0);
-    if (reads_back(&vector)) {
-        CHECK(value_parse(&vector, 1, buffer_bytes(&printed), VALUE_EXACT, arena, &error));
-        CHECK(vector_compare(&vector, 0, &vector, 1) == 0);
-    }
+    CHECK(value_parse(&vector, 1, buffer_bytes(&printed), VALUE_EXACT, arena, &error));
+    CHECK(vector_compare(&vector, 0, &vector, 1) == 0);
     buffer_release(&printed);
 }
 

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "base/value/number.h"
 #include "base/value/scan.h"
 #include "base/value/time_text.h"
@@ -30,9 +28,9 @@ static bool written_date(Bytes *text, WrittenTime *written) {
 }
 
 // clock := digits : [1*2digits [: [1*2digits [. [digits]]]]], where only the end may be left bare
-static bool written_clock(Bytes *text, size_t hour_digits_max, WrittenTime *written) {
+static bool written_clock(Bytes *text, WrittenTime *written) {
     int64_t hour, minute, second = 0, fraction = 0;
-    size_t hour_digits = scan_digits(text, hour_digits_max, &hour);
+    size_t hour_digits = scan_digits(text, 3, &hour);
     if (hour_digits == 0 || !scan_byte(text, ':')) return false;
     size_t last_digits = scan_digits(text, 2, &minute);
     written->loose |= hour_digits > 2 || last_digits != 2;
@@ -65,7 +63,7 @@ bool scan_utc_offset(Bytes *text, int64_t *offset) {
 
 // time := clock [[spaces] (Z | UTC | GMT | offset)], and then the end of the text
 static TimeTextForm written_time(Bytes text, WrittenTime *written) {
-    if (!written_clock(&text, 3, written) || written->time > DAY_US) return TIME_TEXT_INVALID;
+    if (!written_clock(&text, written) || written->time > DAY_US) return TIME_TEXT_INVALID;
     if (text.size == 0) return TIME_TEXT_LOCAL;
     scan_while(&text, ascii_is_space);
     bool zoned = scan_utc_offset(&text, &written->offset) || scan_word(&text, BYTES("Z")) ||
@@ -127,59 +125,98 @@ static inline int32_t quick_pair(uint64_t values, int index) {
     return (uint8_t)((values * 10 + (values >> 8)) >> 8 * index);
 }
 
-// What follows the seconds at `text`: nothing, or a point and one to nine digits.
+// What follows the seconds at `text`: nothing, or a point and one to nine digits. The loads end at
+// the last digit, and reach back over the seconds when there are few.
 static ALWAYS_INLINE int64_t quick_fraction(const uint8_t *text, size_t size, uint64_t *wrong) {
-    if (size == 0) return 0;
-    *wrong |= text[0] != '.' || size < 2 || size > 10;
-    size_t digits = size - 1;
-    if (digits - 1 > 8) return 0;
-    if (UNLIKELY(digits == 9)) *wrong |= !ascii_is_digit(text[digits--]);
-    // The load ends at the last digit, and reaches back over the seconds when there are few.
+    if (size == sizeof ".123" - 1) {
+        uint64_t values = quick_match(text - 4, "9:59.999", wrong);
+        return (quick_pair(values, 5) * 10 + (int64_t)(values >> 56)) * MILLISECOND_US;
+    }
+    if (size < 2 || size > 10) {
+        *wrong |= size;
+        return 0;
+    }
+    size_t digits = MIN(size - 1, 8);
+    *wrong |= text[0] != '.' || !ascii_is_digit(text[size - 1]);
     uint64_t word = (load_le64(text + 1 + digits - 8) ^ EIGHT_ZERO_DIGITS) >> 8 * (8 - digits);
     *wrong |= number_non_digits(word ^ EIGHT_ZERO_DIGITS);
     return number_eight_digits(word << 16);
 }
 
-// YYYY-MM-DD[ T]HH:MM:SS[.fraction][Z | +HH:MM | -HH:MM]. It declines the rest, 24:00 included.
-static ALWAYS_INLINE TimeTextForm timestamp_parse_quickly(Bytes text, int64_t *timestamp) {
-    enum { SECONDS_END = sizeof "2026-01-02 03:04:05" - 1, OFFSET_SIZE = sizeof "+02:00" - 1 };
-    if (text.size < SECONDS_END) return TIME_TEXT_INVALID;
-    const uint8_t *at = text.data;
-    uint64_t wrong = (at[10] != 'T') & (at[10] != ' ');
-    uint64_t century = quick_match(at, "9999-19-", &wrong);
-    uint64_t day = quick_match(at + 2, "99-19-39", &wrong);
-    uint64_t clock = quick_match(at + 11, "29:59:59", &wrong);
+enum { QUICK_DATE_SIZE = sizeof "2026-01-02T" - 1, QUICK_SIZE_MIN = QUICK_DATE_SIZE + 8 };
+
+// YYYY-MM-DD, then T or a space.
+static ALWAYS_INLINE bool quick_date(const uint8_t *text, int64_t *midnight) {
+    uint64_t wrong = (text[10] != 'T') & (text[10] != ' ');
+    uint64_t century = quick_match(text, "9999-19-", &wrong);
+    uint64_t day = quick_match(text + 2, "99-19-39", &wrong);
     CivilDate civil = {quick_pair(century, 0) * 100 + quick_pair(day, 0), quick_pair(day, 3),
                        quick_pair(day, 6)};
-    int32_t hour = quick_pair(clock, 0), minutes = hour * 60 + quick_pair(clock, 3);
+    if (wrong != 0 || civil.month < 1 || civil.month > 12 || civil.day < 1 ||
+        (civil.day > 28 && civil.day > calendar_month_days(civil.year, civil.month))) {
+        return false;
+    }
+    *midnight = date_from_civil(civil) * DAY_US;
+    return true;
+}
 
+// After the date: HH:MM:SS[.fraction][Z | +HH:MM | -HH:MM]. It declines the rest, 24:00 included.
+static ALWAYS_INLINE TimeTextForm quick_time(Bytes text, int64_t midnight, int64_t *timestamp) {
+    enum { OFFSET_SIZE = sizeof "+02:00" - 1 };
+    const uint8_t *at = text.data;
+    uint64_t wrong = 0, clock = quick_match(at + QUICK_DATE_SIZE, "29:59:59", &wrong);
+    int32_t hour = quick_pair(clock, 0), minutes = hour * 60 + quick_pair(clock, 3);
     size_t end = text.size - (at[text.size - 1] == 'Z');
-    if (text.size >= SECONDS_END + OFFSET_SIZE && at[text.size - 3] == ':') {
+    if (text.size >= QUICK_SIZE_MIN + OFFSET_SIZE && at[text.size - 3] == ':') {
         end = text.size - OFFSET_SIZE;
         uint8_t padded[8] = {at[end + 1], at[end + 2], ':', at[end + 4], at[end + 5]};
         uint64_t offset = quick_match(padded, "19:59\0\0", &wrong);
         wrong |= at[end] != '+' && at[end] != '-';
         minutes -= (at[end] == '+' ? 1 : -1) * (quick_pair(offset, 0) * 60 + quick_pair(offset, 3));
     }
-    int64_t fraction = quick_fraction(at + SECONDS_END, end - SECONDS_END, &wrong);
-
-    if (wrong != 0 || hour > 23 || civil.month < 1 || civil.month > 12 || civil.day < 1 ||
-        (civil.day > 28 && civil.day > calendar_month_days(civil.year, civil.month))) {
-        return TIME_TEXT_INVALID;
-    }
-    int32_t seconds = minutes * 60 + quick_pair(clock, 6);
-    *timestamp = date_from_civil(civil) * DAY_US + seconds * SECOND_US + fraction;
+    if (wrong != 0 || hour > 23) return TIME_TEXT_INVALID; // So a Z is not one of the seconds.
+    int64_t fraction = quick_fraction(at + QUICK_SIZE_MIN, end - QUICK_SIZE_MIN, &wrong);
+    if (wrong != 0) return TIME_TEXT_INVALID;
+    *timestamp = midnight + (minutes * 60 + quick_pair(clock, 6)) * SECOND_US + fraction;
     return end == text.size ? TIME_TEXT_LOCAL : TIME_TEXT_ZONED;
 }
 
+static TimeTextForm timestamp_parse_afresh(Bytes text, bool strictly, int64_t *timestamp) {
+    int64_t midnight;
+    bool dated = text.size >= QUICK_SIZE_MIN && quick_date(text.data, &midnight);
+    TimeTextForm form = dated ? quick_time(text, midnight, timestamp) : TIME_TEXT_INVALID;
+    return LIKELY(form) ? form : timestamp_parse_slowly(text, strictly, timestamp);
+}
+
 TimeTextForm timestamp_parse(Bytes text, int64_t *timestamp) {
-    TimeTextForm form = timestamp_parse_quickly(text, timestamp);
-    return LIKELY(form) ? form : timestamp_parse_slowly(text, false, timestamp);
+    return timestamp_parse_afresh(text, false, timestamp);
 }
 
 TimeTextForm timestamp_parse_strictly(Bytes text, int64_t *timestamp) {
-    TimeTextForm form = timestamp_parse_quickly(text, timestamp);
-    return LIKELY(form) ? form : timestamp_parse_slowly(text, true, timestamp);
+    return timestamp_parse_afresh(text, true, timestamp);
+}
+
+// The date's last four bytes, with a bit that an empty memo lacks.
+static inline uint64_t memo_date_end(Bytes text) {
+    return load_le32(text.data + QUICK_DATE_SIZE - 4) | UINT64_C(1) << 32;
+}
+
+static NEVER_INLINE TimeTextForm memo_miss(TimestampMemo *memo, Bytes text, int64_t *timestamp) {
+    if (text.size >= QUICK_SIZE_MIN && quick_date(text.data, &memo->midnight)) {
+        memo->date_start = load_le64(text.data);
+        memo->date_end = memo_date_end(text);
+        TimeTextForm form = quick_time(text, memo->midnight, timestamp);
+        if (form != TIME_TEXT_INVALID) return form;
+    }
+    return timestamp_parse_slowly(text, memo->strictly, timestamp);
+}
+
+TimeTextForm timestamp_parse_next(TimestampMemo *memo, Bytes text, int64_t *timestamp) {
+    bool same_day = text.size >= QUICK_SIZE_MIN && load_le64(text.data) == memo->date_start &&
+                    memo_date_end(text) == memo->date_end;
+    if (UNLIKELY(!same_day)) return memo_miss(memo, text, timestamp);
+    TimeTextForm form = quick_time(text, memo->midnight, timestamp);
+    return LIKELY(form) ? form : timestamp_parse_slowly(text, memo->strictly, timestamp);
 }
 
 bool date_parse(Bytes text, int64_t *date) {
@@ -194,60 +231,4 @@ bool time_parse(Bytes text, int64_t *time) {
     bool parsed = written_time(bytes_trim(text), &written) || written_timestamp(text, &written);
     *time = written.time;
     return parsed && date_is_finite(written.date);
-}
-
-// A fraction of a unit, passed down to the smaller members as DuckDB does: a month is 30 days.
-static Interval interval_of_fraction(TimeUnit unit, double fraction) {
-    Interval one = time_unit_interval(unit);
-    if (unit == UNIT_MICROSECOND) return (Interval){0};
-    double months = one.months * fraction;
-    if (unit >= UNIT_YEAR) return (Interval){.months = (int32_t)round(months)};
-    double days = one.days * fraction + (months - trunc(months)) * 30;
-    if (unit == UNIT_QUARTER) days = round(days);
-    double rest = (double)one.microseconds * fraction + (days - trunc(days)) * (double)DAY_US;
-    return (Interval){(int32_t)months, (int32_t)days, llround(rest)};
-}
-
-// term := [-] (clock | digits [. [digits]] [spaces] unit), where a lone number is of seconds
-static bool interval_term(Bytes *text, bool first, Interval *term) {
-    int64_t sign = scan_byte(text, '-') ? -1 : 1, count;
-    Bytes start = *text;
-    if (!number_parse_int64(scan_while(text, ascii_is_digit), &count)) return false;
-    if (bytes_start_with(*text, BYTES(":"))) {
-        WrittenTime written = {0};
-        *text = start;
-        if (!written_clock(text, 9, &written)) return false;
-        *term = (Interval){.microseconds = sign * written.time};
-        return true;
-    }
-    double fraction = 0;
-    const uint8_t *point = text->data;
-    if (scan_byte(text, '.') && scan_while(text, ascii_is_digit).size > 0 &&
-        !number_parse_double(bytes_between(point, text->data), &fraction)) {
-        return false;
-    }
-    scan_while(text, ascii_is_space);
-    TimeUnit unit = UNIT_SECOND;
-    bool alone = first && text->size == 0;
-    return (alone || time_unit_find(scan_while(text, ascii_is_letter), &unit)) &&
-           interval_multiply(time_unit_interval(unit), sign * count, term) &&
-           interval_add(*term, interval_of_fraction(unit, (double)sign * fraction), term);
-}
-
-// interval := [@] term { term } [ago]
-bool interval_parse(Bytes text, Interval *interval) {
-    text = bytes_trim(text);
-    if (scan_byte(&text, '@')) text = bytes_trim(text);
-    *interval = (Interval){0};
-    for (bool first = true; first || text.size > 0; first = false) {
-        Interval term;
-        if (!interval_term(&text, first, &term) || !interval_add(*interval, term, interval)) {
-            return false;
-        }
-        scan_while(&text, ascii_is_space);
-        if (bytes_equal_any_case(text, BYTES("ago"))) {
-            return interval_multiply(*interval, -1, interval);
-        }
-    }
-    return true;
 }
