@@ -264,6 +264,25 @@ bool key_decode(Reader *reader, Vector *vector, uint32_t row, Arena *arena, Erro
                                         type_name(vector->type).text);
 }
 
+bool keys_decode_column(Bytes *keys, Vector *column, Arena *arena, Error *error) {
+    bool is_integer = column->type->layout == LAYOUT_INTEGER;
+    for (uint32_t row = 0; column->type->kind != TYPE_UNUSED && row < column->count; row++) {
+        Reader reader = {.input = keys[row]};
+        if (reader.input.data == NULL) {
+            vector_set_null(column, row);
+            continue;
+        }
+        if (is_integer && reader.input.size >= KEY_INTEGER_SIZE &&
+            *reader.input.data == KEY_PRESENT) {
+            column->integers[row] = key_load_integer(reader_bytes(&reader, KEY_INTEGER_SIZE).data);
+        } else if (!key_decode(&reader, column, row, arena, error)) {
+            return false;
+        }
+        keys[row] = reader_rest(&reader);
+    }
+    return true;
+}
+
 Bytes key_skip(Reader *reader, const Type *type) {
     Bytes rest = reader_rest(reader);
     if (type->kind != TYPE_UNUSED && reader_uint8(reader) == KEY_PRESENT) {

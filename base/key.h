@@ -37,6 +37,10 @@ MUST_CHECK Bytes *keys_encode(const Vector *columns, const KeyOrder *orders, siz
 MUST_CHECK bool key_decode(Reader *reader, Vector *vector, uint32_t row, Arena *arena,
                            Error *error);
 
+// Reads a value off the front of a key for each row of `column`. A key whose data is NULL gives
+// NULL.
+MUST_CHECK bool keys_decode_column(Bytes *keys, Vector *column, Arena *arena, Error *error);
+
 // Passes over one ascending value, and returns its bytes.
 Bytes key_skip(Reader *reader, const Type *type);
 

@@ -102,6 +102,24 @@ Type *type_struct(Arena *arena, const Field *fields, size_t count, Error *error)
     return type_create(arena, model, error);
 }
 
+const Type *type_copy(Arena *arena, const Type *type, Error *error) {
+    if (!type_is_nested(type) && type->kind != TYPE_DECIMAL) return type_of(type->kind);
+    Type model = *type;
+    Field *fields = arena_reserve_array(arena, type->field_count, sizeof *fields, error);
+    if (fields == NULL) return NULL;
+    model.fields = fields;
+    for (uint32_t at = 0; at < type->field_count; at++) {
+        fields[at] = type->fields[at];
+        fields[at].type = type_copy(arena, fields[at].type, error);
+        if (fields[at].type == NULL || !arena_keep(arena, &fields[at].name, error)) return NULL;
+    }
+    if (type->layout == LAYOUT_LIST) {
+        model.element = type_copy(arena, type->element, error);
+        if (model.element == NULL) return NULL;
+    }
+    return type_create(arena, model, error);
+}
+
 bool type_equal(const Type *left, const Type *right) {
     if (left == right) return true;
     if (left->kind != right->kind || left->precision != right->precision ||

@@ -94,6 +94,9 @@ MUST_CHECK const Type *type_list(Arena *arena, const Type *element, Error *error
 MUST_CHECK const Type *type_map(Arena *arena, const Type *key, const Type *value, Error *error);
 MUST_CHECK Type *type_struct(Arena *arena, const Field *fields, size_t count, Error *error);
 
+// A copy that borrows nothing from the original.
+MUST_CHECK const Type *type_copy(Arena *arena, const Type *type, Error *error);
+
 static inline bool type_is_integer(const Type *type) {
     return type->kind >= TYPE_TINYINT && type->kind <= TYPE_HUGEINT;
 }

@@ -12,6 +12,21 @@ bool selection_all(Selection *selection, uint32_t count, Arena *arena, Error *er
     return true;
 }
 
+bool selection_intersect(Selection *selection, Selection other, Arena *arena, Error *error) {
+    uint32_t *rows = arena_reserve_array(arena, selection->count, sizeof *rows, error);
+    if (rows == NULL) return false;
+    uint32_t kept = 0;
+    for (uint32_t ours = 0, theirs = 0; ours < selection->count && theirs < other.count;) {
+        uint32_t row = selection->rows[ours], other_row = other.rows[theirs];
+        rows[kept] = row;
+        kept += row == other_row;
+        ours += row <= other_row;
+        theirs += row >= other_row;
+    }
+    *selection = (Selection){rows, kept};
+    return true;
+}
+
 static uint32_t vector_child_count(const Type *type) {
     return type->layout == LAYOUT_LIST ? 1 : type->field_count;
 }

@@ -41,6 +41,10 @@ enum { VECTOR_ROWS_MAX = 1 << 28 }; // Only a list's elements come near it.
 
 MUST_CHECK bool selection_all(Selection *selection, uint32_t count, Arena *arena, Error *error);
 
+// Narrows `selection` to the rows that `other` has too.
+MUST_CHECK bool selection_intersect(Selection *selection, Selection other, Arena *arena,
+                                    Error *error);
+
 // Makes `count` rows that are zero and not NULL (but NULL for TYPE_NULL). Lists are empty; a text
 // must be given its value or be made NULL.
 MUST_CHECK bool vector_create(Vector *vector, const Type *type, uint32_t count, Arena *arena,

@@ -42,8 +42,8 @@ static bool key_widen_scalar(Bytes value, const Type *narrow, const Type *wide, 
     return true;
 }
 
-static bool key_widen_fields(Reader *reader, const Type *narrow, const Type *wide, Buffer *buffer,
-                             Error *error) {
+bool key_widen_fields(Reader *reader, const Type *narrow, const Type *wide, Buffer *buffer,
+                      Error *error) {
     uint32_t taken = 0;
     for (uint32_t at = 0; at < wide->field_count; at++) {
         const Field *field = &wide->fields[at];
@@ -77,4 +77,25 @@ bool key_widen(Reader *reader, const Type *narrow, const Type *wide, Buffer *buf
     }
     buffer_append(buffer, reader_rest(&inside)); // The list's end.
     return true;
+}
+
+static void key_invert_after_mark(Buffer *buffer, size_t mark) {
+    for (size_t at = mark + 1; at < buffer->size; at++) {
+        buffer->data[at] = (uint8_t)~buffer->data[at];
+    }
+}
+
+bool key_widen_descending(Reader *reader, const Type *narrow, const Type *wide, Buffer *buffer,
+                          Error *error) {
+    Buffer ascending = {0};
+    buffer_append(&ascending, reader_rest(reader));
+    key_invert_after_mark(&ascending, 0);
+    Reader inverted = {.input = buffer_bytes(&ascending)};
+    size_t mark = buffer->size;
+    bool widened =
+        buffer_check(&ascending, error) && key_widen(&inverted, narrow, wide, buffer, error);
+    key_invert_after_mark(buffer, mark);
+    reader_bytes(reader, inverted.offset);
+    buffer_release(&ascending);
+    return widened;
 }

@@ -11,6 +11,12 @@
 MUST_CHECK bool key_widen(Reader *reader, const Type *narrow, const Type *wide, Buffer *buffer,
                           Error *error);
 
+// The same for a descending value, and for the fields of a STRUCT without its mark: a row.
+MUST_CHECK bool key_widen_descending(Reader *reader, const Type *narrow, const Type *wide,
+                                     Buffer *buffer, Error *error);
+MUST_CHECK bool key_widen_fields(Reader *reader, const Type *narrow, const Type *wide,
+                                 Buffer *buffer, Error *error);
+
 // For state that cannot follow a change of type. Always false, with ERROR_MISFIT.
 bool widen_refuse(const Type *narrow, const Type *wide, Error *error);
 

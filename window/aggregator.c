@@ -46,8 +46,10 @@ void aggregator_destroy(Aggregator *aggregator) {
     memory_free(aggregator);
 }
 
-uint64_t aggregator_windows_closed(const Aggregator *aggregator) {
-    return aggregator->windows_closed;
+uint64_t aggregator_count_closed(Aggregator *aggregator) {
+    uint64_t count = aggregator->windows_closed;
+    aggregator->windows_closed = 0;
+    return count;
 }
 
 bool aggregator_fold(Aggregator *aggregator, uint32_t worker, const GroupRows *rows, Arena *scratch,
@@ -255,7 +257,6 @@ static bool aggregator_adopt_panes(Aggregator *aggregator, Panes *to, const Grou
 bool aggregator_adopt(Aggregator *aggregator, const Aggregator *narrower, Error *error) {
     const GroupShape *old = narrower->shape;
     aggregator->closed_until = narrower->closed_until;
-    aggregator->windows_closed = narrower->windows_closed;
     aggregator->gives_changes = narrower->gives_changes;
     for (uint32_t worker = 0; worker < narrower->worker_count; worker++) {
         if (!aggregator_adopt_panes(aggregator, &aggregator->partials[0].panes, old,

@@ -28,7 +28,7 @@ MUST_CHECK bool aggregator_give_changes(Aggregator *aggregator, Error *error);
 // Gives all that has not been given, by key.
 MUST_CHECK bool aggregator_finish(Aggregator *aggregator, Error *error);
 
-uint64_t aggregator_windows_closed(const Aggregator *aggregator);
+uint64_t aggregator_count_closed(Aggregator *aggregator); // Windows given since the last call.
 
 // Copies in the state of the same query as it was bound before a type widened, and leaves that as
 // it is. ERROR_MISFIT when the copy cannot be exact.
