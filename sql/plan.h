@@ -26,6 +26,8 @@ typedef struct {
     const KeyOrder *orders;
 } SortKeys;
 
+#define RELATION_NONE UINT32_MAX // For a query with no FROM: one row, of no columns.
+
 // Reads one relation. The node's row is the relation's, less the fields that are not used.
 typedef struct {
     uint32_t relation; // Its place in the list that the binder was given.

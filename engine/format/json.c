@@ -20,8 +20,7 @@ static bool json_is_framed(Bytes record) {
     return record.size >= JSON_FRAME_SIZE && record.data[0] == 0;
 }
 
-// The record without its frame or its byte order mark.
-static inline Bytes json_record_body(Bytes record) {
+Bytes json_record_body(Bytes record) {
     if (record.data[0] == '{') return record;
     if (json_is_framed(record)) return bytes_drop(record, JSON_FRAME_SIZE);
     Bytes mark = BYTES("\xef\xbb\xbf");

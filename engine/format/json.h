@@ -8,4 +8,7 @@
 
 MUST_CHECK Format *json_format_create(Error *error);
 
+// A record that is not empty, without its frame or its byte order mark.
+Bytes json_record_body(Bytes record);
+
 #endif

@@ -1,0 +1,62 @@
+#include "engine/input/detect.h"
+
+#include "base/utf8.h"
+#include "engine/format/json.h"
+#include "json/tree.h"
+
+enum { MESSAGES_JUDGED_MAX = 64, FRAME_BYTES = 5 };
+
+// An Avro body can begin with `{` too, so nothing less than a whole object counts.
+static bool message_is_json_object(Bytes message) {
+    if (message.size > 0) message = json_record_body(message);
+    Error ignored;
+    return bytes_start_with(bytes_trim(message), BYTES("{")) && json_validate(message, &ignored);
+}
+
+static bool message_is_text(Bytes message) {
+    for (size_t at = 0; at < message.size; at++) {
+        if (message.data[at] < ' ' && !ascii_is_space(message.data[at])) return false;
+    }
+    return utf8_is_valid(message);
+}
+
+void evidence_add(Evidence *evidence, const Chunk *chunk) {
+    for (uint32_t record = 0; record < chunk->count; record++) {
+        if (evidence->json + evidence->framed >= MESSAGES_JUDGED_MAX) return;
+        Bytes message = chunk->values[record];
+        bool has_prefix = message.size >= FRAME_BYTES && message.data[0] == 0;
+        bool has_header = chunk->schema_ids != NULL && chunk->schema_ids[record].size > 0;
+        if (message_is_json_object(message)) {
+            evidence->json++;
+        } else if (has_prefix || has_header) {
+            evidence->framed++;
+        } else if (message_is_text(message)) {
+            evidence->text++;
+        } else {
+            evidence->binary++;
+        }
+    }
+}
+
+FormatKind evidence_verdict(const Evidence *evidence, bool has_registry) {
+    if (evidence->json > 0 && evidence->json >= evidence->framed) return FORMAT_JSON;
+    return evidence->framed > 0 && has_registry ? FORMAT_AVRO : FORMAT_UNKNOWN;
+}
+
+bool evidence_settle(const Evidence *evidence, const char *name, FormatKind *kind, Error *error) {
+    if (evidence->text >= evidence->framed + evidence->binary) {
+        *kind = FORMAT_JSON;
+        return true;
+    }
+    if (evidence->binary == 0) {
+        error_set(error, ERROR_SCHEMA,
+                  "the messages of \"%s\" look like Confluent-framed Avro, whose schema is in a "
+                  "registry",
+                  name);
+        return error_hint(error,
+                          "add --schema-registry URL; or, if they are bare Avro that happens "
+                          "to begin with a zero byte, --schema FILE.avsc");
+    }
+    error_set(error, ERROR_SCHEMA, "the messages of \"%s\" are not JSON, and name no schema", name);
+    return error_hint(error, "if they are Avro, add --schema FILE.avsc");
+}

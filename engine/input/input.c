@@ -1,0 +1,185 @@
+// Opening an input's source and format. learn.c has the rest.
+#include "engine/input/input.h"
+
+#include "avro/schema.h"
+#include "base/file.h"
+#include "engine/input/learn.h"
+#include "engine/source/file.h"
+#include "engine/source/kafka.h"
+
+#define SCHEMA_FILE_BYTES_MAX (16 * MIB)
+
+static bool input_is_main(const Input *input) {
+    return input->own == input->settings->inputs;
+}
+
+// A table is read whole, and offsets belong to the main source's partitions alone.
+static KafkaBound input_bound(const Input *input, KafkaBound bound) {
+    bool applies =
+        input_is_main(input) || (!input->own->is_table && bound.kind != KAFKA_BOUND_OFFSETS);
+    return applies ? bound : (KafkaBound){0};
+}
+
+static Source *input_open_topic(const Input *input, Error *error) {
+    const QuerySettings *settings = input->settings;
+    KafkaSourceOptions options = {
+        .uri = input->own->uri,
+        .settings = &settings->kafka,
+        .start = input_bound(input, settings->start),
+        .end = input_bound(input, settings->end),
+        .follow = settings->follow,
+        .continue_on_gap = settings->continue_on_gap,
+        .broker_timeout_ms = settings->broker_timeout_ms,
+        .stop = settings->stop,
+        .warnings = settings->warnings,
+    };
+    return kafka_source_open(&options, error);
+}
+
+static Source *input_open_files(const Input *input, Error *error) {
+    const QuerySettings *settings = input->settings;
+    KafkaBoundKind start = input_bound(input, settings->start).kind;
+    bool is_main = input_is_main(input);
+    if (is_main && (start > KAFKA_BOUND_LATEST || settings->end.kind != KAFKA_BOUND_DEFAULT)) {
+        error_set(error, ERROR_USAGE, "a file has no offsets or record times to start or end at");
+        error_hint(error, "choose its rows with WHERE");
+        return NULL;
+    }
+    FileOptions options = {
+        .path = input->own->uri,
+        .format = input->kind,
+        .avro_schema = input->schema,
+        .csv = is_main ? settings->csv : (CsvOptions){0},
+        .follow = settings->follow && !input->own->is_table,
+        .start_latest = start == KAFKA_BOUND_LATEST,
+        .chunk_bytes = settings->chunk_bytes,
+        .stop = settings->stop,
+        .warnings = settings->warnings,
+    };
+    return file_source_open(&options, error);
+}
+
+Source *input_open_source(const Input *input, Error *error) {
+    const char *uri = input->own->uri, *scheme_end = strstr(uri, "://");
+    if (bytes_start_with(bytes_of(uri), BYTES(KAFKA_URI_PREFIX))) {
+        return input_open_topic(input, error);
+    }
+    if (scheme_end == NULL || bytes_start_with(bytes_of(uri), BYTES("file://"))) {
+        return input_open_files(input, error);
+    }
+    // The rest of a URL may hold a password.
+    error_set(error, ERROR_USAGE, "weir cannot read from %.*s://", (int)(scheme_end - uri), uri);
+    error_hint(error, "a source is kafka://HOST:PORT/TOPIC, a path, or - for standard input");
+    return NULL;
+}
+
+static bool input_read_schema(Input *input, const char *path, Error *error) {
+    Buffer contents = {0};
+    bool read = file_read_all(path, SCHEMA_FILE_BYTES_MAX, &contents, error);
+    input->schema_text = buffer_bytes(&contents);
+    read = read && arena_keep(&input->arena, &input->schema_text, error);
+    buffer_release(&contents);
+    if (!read) return false;
+    input->kind = FORMAT_AVRO;
+    input->schema = avro_schema_parse(input->schema_text, &input->arena, error);
+    return input->schema != NULL || error_wrap(error, "could not use the schema in \"%s\"", path);
+}
+
+bool input_open(Input *input, const QuerySettings *settings, const InputSettings *own,
+                Registry *registry, Error *error) {
+    *input = (Input){.settings = settings, .own = own, .registry = registry};
+    if (input_is_main(input)) {
+        input->kind = settings->format;
+        if (settings->schema_path != NULL &&
+            !input_read_schema(input, settings->schema_path, error)) {
+            return false;
+        }
+    }
+    input->source = input_open_source(input, error);
+    if (input->source == NULL) return false;
+    input->name = own->name != NULL ? own->name : input->source->name;
+    return input_sample(input, error);
+}
+
+void input_close(Input *input) {
+    if (input->format != NULL) input->format->methods->destroy(input->format);
+    if (input->source != NULL) input->source->methods->close(input->source);
+    arena_release(&input->arena);
+}
+
+static bool input_put_field(Field **fields, size_t *count, Field field, Arena *arena,
+                            Error *error) {
+    size_t at = (size_t)type_find_field(&(Type){.fields = *fields, .field_count = (uint32_t)*count},
+                                        field.name);
+    if (at < *count) {
+        field.name = (*fields)[at].name;
+        if (field.declared) (*fields)[at] = field;
+        return true;
+    }
+    (*fields)[(*count)++] = field;
+    return arena_keep(arena, &(*fields)[*count - 1].name, error);
+}
+
+// The input that a declared column belongs to, and its name there.
+static const InputSettings *declared_column_owner(const QuerySettings *settings, Bytes *name) {
+    Bytes rest = *name, prefix;
+    bool has_prefix = bytes_cut(&rest, '.', &prefix);
+    for (uint32_t at = 1; has_prefix && at < settings->input_count; at++) {
+        if (!bytes_equal_any_case(prefix, bytes_of(settings->inputs[at].name))) continue;
+        *name = rest;
+        return &settings->inputs[at];
+    }
+    return settings->inputs;
+}
+
+const Type *input_row(Input *input, Arena *arena, Error *error) {
+    const QuerySettings *settings = input->settings;
+    const Type *learned = input->format->methods->row(input->format, arena, error);
+    learned = learned == NULL ? NULL : type_copy(arena, learned, error);
+    if (learned == NULL) return NULL;
+    size_t count = learned->field_count;
+    Field *fields = arena_reserve_array(
+        arena, count + settings->column_count + input->assumed_count, sizeof *fields, error);
+    if (fields == NULL) return NULL;
+    memcpy(fields, learned->fields, count * sizeof *fields);
+    for (uint32_t at = 0; at < settings->column_count; at++) {
+        Field field = {settings->columns[at].name, settings->columns[at].type, true};
+        if (declared_column_owner(settings, &field.name) != input->own) continue;
+        if (!input_put_field(&fields, &count, field, arena, error)) return NULL;
+    }
+    for (size_t at = 0; at < input->assumed_count; at++) {
+        Field field = {input->assumed[at], type_of(TYPE_NULL), false};
+        if (!input_put_field(&fields, &count, field, arena, error)) return NULL;
+    }
+    return type_struct(arena, fields, count, error);
+}
+
+bool input_assume(Input *input, Bytes name, Error *error) {
+    Bytes *assumed =
+        arena_grow_array(&input->arena, input->assumed, input->assumed_count, sizeof name, error);
+    if (assumed == NULL || !arena_keep(&input->arena, &name, error)) return false;
+    input->assumed = assumed;
+    assumed[input->assumed_count++] = name;
+    return true;
+}
+
+bool input_refuse(Input *input, const char *hint, const Error *reason, Error *error) {
+    char text[ERROR_TEXT_SIZE];
+    error_text(reason, text);
+    Arena *arena = &input->arena;
+    Refusal refusal = {arena_printf(arena, error, "%s", hint),
+                       arena_printf(arena, error, "%s", text)};
+    Refusal *refusals =
+        arena_grow_array(arena, input->refusals, input->refusal_count, sizeof refusal, error);
+    if (refusal.hint == NULL || refusal.reason == NULL || refusals == NULL) return false;
+    input->refusals = refusals;
+    refusals[input->refusal_count++] = refusal;
+    return true;
+}
+
+const Refusal *input_find_refusal(const Input *input, const char *hint) {
+    for (size_t at = 0; at < input->refusal_count; at++) {
+        if (strcmp(input->refusals[at].hint, hint) == 0) return &input->refusals[at];
+    }
+    return NULL;
+}

@@ -1,0 +1,68 @@
+// input.h: something that a query can name: a source, the format of its records, and the row type
+// that has been learned from them. The type is a guess, which a later record can widen.
+//
+// A format only ever widens. To take a step back, the input keeps the records that changed its
+// type, its *lessons*, and teaches a fresh format those that still stand.
+#ifndef ENGINE_INPUT_INPUT_H
+#define ENGINE_INPUT_INPUT_H
+
+#include "engine/format/format.h"
+#include "engine/registry.h"
+#include "engine/settings.h"
+
+enum { SAMPLE_RECORDS = 10000 };
+
+// A widening that the query cannot follow. Misfits that ask for it are bad records.
+typedef struct {
+    const char *hint; // The misfit's, which names the column and the type.
+    const char *reason;
+} Refusal;
+
+typedef struct {
+    const QuerySettings *settings;
+    const InputSettings *own;
+    Registry *registry; // Borrowed; NULL if there is none.
+    const char *name;
+    Source *source;
+    FormatKind kind; // FORMAT_UNKNOWN, with no format, until a record has shown which it is.
+    Format *format;
+    uint64_t sampled;
+
+    Arena arena; // Holds the rest.
+    Bytes schema_text;
+    const struct AvroSchema *schema; // Of bare Avro; else NULL.
+    Chunk *lessons;
+    size_t lesson_count;
+    Bytes *assumed; // Columns that the query names and no record has had yet.
+    size_t assumed_count;
+    Refusal *refusals;
+    size_t refusal_count;
+} Input;
+
+// Opens the source and samples it. Close the input even if this fails.
+MUST_CHECK bool input_open(Input *input, const QuerySettings *settings, const InputSettings *own,
+                           Registry *registry, Error *error);
+void input_close(Input *input);
+
+// Another reading of the same records, for a query that scans them twice.
+MUST_CHECK Source *input_open_source(const Input *input, Error *error);
+
+// The row as it is known now, with the declared and assumed columns. It borrows nothing.
+MUST_CHECK const Type *input_row(Input *input, Arena *arena, Error *error);
+
+// Learns from one record. No decoder may exist while an input learns or forgets.
+MUST_CHECK bool input_learn(Input *input, const Chunk *chunk, uint32_t record, Error *error);
+
+// Learns from all the records there are now or, given a name, from those that mention it, until one
+// changes the type. No chunk may be out.
+MUST_CHECK bool input_survey(Input *input, const Bytes *name_or_null, Error *error);
+
+// Keeps only the first `lesson_count` lessons.
+MUST_CHECK bool input_forget(Input *input, size_t lesson_count, Error *error);
+
+MUST_CHECK bool input_assume(Input *input, Bytes name, Error *error);
+
+MUST_CHECK bool input_refuse(Input *input, const char *hint, const Error *reason, Error *error);
+const Refusal *input_find_refusal(const Input *input, const char *hint);
+
+#endif

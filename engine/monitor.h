@@ -1,0 +1,54 @@
+// monitor.h: how a running query is getting on. Its workers write here, and any thread may look.
+#ifndef ENGINE_MONITOR_H
+#define ENGINE_MONITOR_H
+
+#include <pthread.h>
+
+#include "base/common.h"
+
+typedef enum {
+    COUNTER_ROWS_IN, // Records read, bad ones included.
+    COUNTER_ROWS_OUT,
+    COUNTER_LATE_DROPPED,
+    COUNTER_WINDOWS_CLOSED,
+    COUNTER_ROWS_FOLDED, // Rows that went into a window.
+    COUNTERS_ALWAYS_SHOWN,
+    COUNTER_BAD_RECORDS = COUNTERS_ALWAYS_SHOWN,
+    COUNTER_FUTURE_ROWS, // Stamped too far ahead to move a watermark.
+    COUNTER_TYPES_WIDENED,
+    COUNTER_COUNT,
+} Counter;
+
+typedef struct {
+    uint64_t of[COUNTER_COUNT];
+} Counters;
+
+extern const char *const counter_names[COUNTER_COUNT];
+
+// Where the main source has come to.
+typedef struct {
+    uint64_t lag;
+    const char *lag_unit; // NULL until the source has been read from.
+    bool has_watermark;
+    int64_t watermark;
+    int32_t waiting_for; // The partition that the watermark waits for, or -1.
+} Standing;
+
+typedef struct {
+    Counters counters;
+    Standing standing;
+} Progress;
+
+typedef struct {
+    pthread_mutex_t lock;
+    Progress progress;
+} Monitor;
+
+#define MONITOR_INITIALIZER \
+    { .lock = PTHREAD_MUTEX_INITIALIZER }
+
+void monitor_add(Monitor *monitor, const Counters *counters, const Standing *standing_or_null);
+void monitor_restart(Monitor *monitor); // The input is to be read again, so its rows count anew.
+Progress monitor_read(Monitor *monitor);
+
+#endif

@@ -1,0 +1,117 @@
+// The operators that look at one row at a time and remember nothing: WHERE, SELECT and unnest.
+#include "engine/operator/operator.h"
+
+static bool filter_push(Operator *self, Batch *batch, Work *work, Error *error) {
+    Failures failures;
+    Evaluation evaluation = operator_evaluation(batch, work, &failures);
+    Selection passed = batch->selection;
+    if (!evaluate_filter(&evaluation, self->node->filter, &passed, error)) return false;
+    if (failures.count > 0 || failures.exhausted) {
+        if (!work_drop_failed(work, batch, &failures, error)) return false;
+        if (!selection_intersect(&passed, batch->selection, work->arena, error)) return false;
+    }
+    batch->selection = passed;
+    return operator_push(self->next, batch, work, error);
+}
+
+Operator *filter_create(const Workshop *workshop, const PlanNode *node, Error *error) {
+    static const OperatorMethods methods = {.push = filter_push};
+    return operator_create(workshop, sizeof(Operator), &methods, node, error);
+}
+
+static bool project_push(Operator *self, Batch *batch, Work *work, Error *error) {
+    Failures failures;
+    Evaluation evaluation = operator_evaluation(batch, work, &failures);
+    Vector *columns = evaluate_all(&evaluation, self->node->project, batch->selection, error);
+    if (columns == NULL || !work_drop_failed(work, batch, &failures, error)) return false;
+    batch->columns = columns;
+    batch->column_count = self->node->project.count;
+    return operator_push(self->next, batch, work, error);
+}
+
+Operator *project_create(const Workshop *workshop, const PlanNode *node, Error *error) {
+    static const OperatorMethods methods = {.push = project_push};
+    return operator_create(workshop, sizeof(Operator), &methods, node, error);
+}
+
+// The rows of the next batch that unnest makes: which input row each repeats, and at which place.
+typedef struct {
+    uint32_t count;
+    uint32_t rows[BATCH_ROWS_MAX], places[BATCH_ROWS_MAX];
+} Unnested;
+
+static uint32_t unnest_length(const Vector *list, uint32_t row) {
+    return list->nulls[row] ? 0 : list->lists[row].count;
+}
+
+static bool unnest_gather_elements(Vector *column, const Vector *list, const Unnested *unnested,
+                                   Arena *arena, Error *error) {
+    if (list->type->layout != LAYOUT_LIST) {
+        return vector_create(column, type_of(TYPE_NULL), unnested->count, arena, error);
+    }
+    uint32_t elements[BATCH_ROWS_MAX];
+    for (uint32_t at = 0; at < unnested->count; at++) {
+        uint32_t row = unnested->rows[at], place = unnested->places[at];
+        elements[at] =
+            place < unnest_length(list, row) ? list->lists[row].start + place : VECTOR_NO_ROW;
+    }
+    return vector_gather(column, list->children, elements, unnested->count, arena, error);
+}
+
+static bool unnest_flush(Operator *self, const Batch *input, const Vector *lists,
+                         Unnested *unnested, Work *work, Error *error) {
+    const Type *row = self->node->row;
+    Batch batch;
+    Vector *columns = arena_reserve_array(work->arena, row->field_count, sizeof *columns, error);
+    if (columns == NULL ||
+        !batch_gather(&batch, input, unnested->rows, unnested->count, work->arena, error)) {
+        return false;
+    }
+    memcpy(columns, batch.columns, batch.column_count * sizeof *columns);
+    Vector *column = columns + batch.column_count;
+    for (uint32_t list = 0; list < self->node->unnest.lists.count; list++) {
+        if (!unnest_gather_elements(column++, &lists[list], unnested, work->arena, error)) {
+            return false;
+        }
+    }
+    if (!vector_create(column, type_of(TYPE_BIGINT), batch.count, work->arena, error)) return false;
+    for (uint32_t at = 0; at < batch.count; at++) {
+        column->nulls[at] = unnested->places[at] == VECTOR_NO_ROW;
+        column->integers[at] = (int64_t)unnested->places[at] + 1;
+    }
+    batch.columns = columns;
+    batch.column_count = row->field_count;
+    unnested->count = 0;
+    return operator_push(self->next, &batch, work, error);
+}
+
+static bool unnest_push(Operator *self, Batch *batch, Work *work, Error *error) {
+    const PlanUnnest *plan = &self->node->unnest;
+    Failures failures;
+    Evaluation evaluation = operator_evaluation(batch, work, &failures);
+    const Vector *lists = evaluate_all(&evaluation, plan->lists, batch->selection, error);
+    if (lists == NULL || !work_drop_failed(work, batch, &failures, error)) return false;
+    Unnested *unnested = arena_reserve(work->arena, sizeof *unnested, error);
+    if (unnested == NULL) return false;
+    unnested->count = 0;
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at], length = 0;
+        for (uint32_t list = 0; list < plan->lists.count; list++) {
+            length = MAX(length, unnest_length(&lists[list], row));
+        }
+        for (uint32_t place = 0; place < MAX(length, plan->keep_empty); place++) {
+            unnested->rows[unnested->count] = row;
+            unnested->places[unnested->count++] = length == 0 ? VECTOR_NO_ROW : place;
+            if (unnested->count == BATCH_ROWS_MAX &&
+                !unnest_flush(self, batch, lists, unnested, work, error)) {
+                return false;
+            }
+        }
+    }
+    return unnested->count == 0 || unnest_flush(self, batch, lists, unnested, work, error);
+}
+
+Operator *unnest_create(const Workshop *workshop, const PlanNode *node, Error *error) {
+    static const OperatorMethods methods = {.push = unnest_push};
+    return operator_create(workshop, sizeof(Operator), &methods, node, error);
+}

@@ -1,0 +1,45 @@
+// work.h: all that goes with one chunk through the operators, and that is settled in its turn.
+#ifndef ENGINE_OPERATOR_WORK_H
+#define ENGINE_OPERATOR_WORK_H
+
+#include "engine/monitor.h"
+#include "engine/rejects.h"
+
+typedef struct {
+    uint32_t record;
+    const Failure *failure; // NULL for a late record.
+} Reject;
+
+typedef struct {
+    uint32_t worker; // Below the settings' count. No other chunk has it at the same time.
+    bool in_turn;
+    Arena *arena;       // For the batch in hand. Before the chunk's turn, it is `chunk_arena`.
+    Arena *chunk_arena; // Lives until the turn is over.
+
+    bool caught_up; // All partitions have been read to their present ends.
+    bool stopping;  // The query is stopping before its input's end: this is the last turn.
+    bool satisfied; // A LIMIT has been reached, and has finished what follows it.
+
+    Rejects *policy;
+    Reject *rejects; // In no order, and perhaps repeated.
+    uint32_t reject_count;
+    uint32_t record_limit; // The run stops at this record, so rows from it on are left out.
+    bool faulted;          // It came down after the chunk had moved the watermark.
+
+    Counters counters;
+    Batch *held; // By the sequencer.
+    uint32_t held_count;
+    Buffer output;
+} Work;
+
+// Takes the rows that have failed out of the batch's selection, with the other rows of their
+// records, and notes those as bad.
+MUST_CHECK bool work_drop_failed(Work *work, Batch *batch, const Failures *failures, Error *error);
+
+// Takes out and counts the rows that came too late: those whose `deadlines[row]` is at or before
+// the watermark that they arrived to. Does nothing to a batch that has no such lane.
+MUST_CHECK bool work_drop_late(Work *work, Batch *batch, const int64_t *deadlines, Error *error);
+
+void work_trim(const Work *work, Batch *batch); // Applies `record_limit`.
+
+#endif

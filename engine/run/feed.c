@@ -1,0 +1,196 @@
+#include "engine/run/feed.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/value/calendar.h"
+#include "base/windowing.h"
+
+enum {
+    TICK_MS_MIN = 10,
+    TICK_MS_IDLE = 100, // While the clock can close windows.
+    TICK_MS_MAX = 500,
+    LISTENING_SLACK_MS = 150,
+    HELD_BACK_WARNING_MS = 10000,
+};
+
+Feed *feed_create(Input *input, bool is_second_reading, Error *error) {
+    if (is_second_reading && !input->source->can_rewind) {
+        error_set(error, ERROR_NOT_SUPPORTED,
+                  "the query reads \"%s\" twice, but it can be read only once", input->name);
+        error_hint(error, "save it to a file first");
+        return NULL;
+    }
+    Feed *feed = memory_allocate(1, sizeof *feed, error);
+    if (feed == NULL) return NULL;
+    const QuerySettings *settings = input->settings;
+    feed->input = input;
+    feed->asked_ms = clock_steady_ms();
+    feed->watermarks = (Watermarks){.delay_us = settings->watermark_delay_us,
+                                    .idle_ms = (settings->idle_timeout_us + 999) / MILLISECOND_US,
+                                    .watermark = WATERMARK_NONE};
+    feed->source = is_second_reading ? input_open_source(input, error) : input->source;
+    if (feed->source != NULL) return feed;
+    memory_free(feed);
+    return NULL;
+}
+
+void job_release_chunk(Job *job, Source *source) {
+    if (job->chunk != NULL) source->methods->release(source, job->chunk);
+    job->chunk = NULL;
+}
+
+void job_destroy(Job *job, Source *source) {
+    job_release_chunk(job, source);
+    arena_release(&job->arena);
+    buffer_release(&job->work.output);
+    memory_free(job);
+}
+
+static void feed_forget_place(Feed *feed) {
+    for (Job *job = feed->returned, *next; job != NULL; job = next) {
+        next = job->next;
+        job_destroy(job, feed->source);
+    }
+    watermarks_release(&feed->watermarks);
+    memory_free(feed->lags);
+    *feed = (Feed){.input = feed->input,
+                   .source = feed->source,
+                   .asked_ms = feed->asked_ms,
+                   .watermarks = feed->watermarks,
+                   .next = feed->next};
+}
+
+void feed_destroy(Feed *feed) {
+    feed_forget_place(feed);
+    if (feed->source != feed->input->source) feed->source->methods->close(feed->source);
+    memory_free(feed);
+}
+
+bool feed_rewind(Feed *feed, Error *error) {
+    feed_forget_place(feed);
+    return feed->source->methods->rewind(feed->source, error);
+}
+
+// How long the source may stay silent before the query must look at the clock; -1 for ever.
+static int64_t feed_tick_ms(const Feed *feed) {
+    const QuerySettings *settings = feed->input->settings;
+    if (!feed->source->endless) return -1;
+    int64_t tick_ms = MIN(settings->emit_every_us / MILLISECOND_US / 4, TICK_MS_MAX);
+    if (settings->idle_timeout_us > 0) tick_ms = MIN(tick_ms, TICK_MS_IDLE);
+    return MAX(tick_ms, TICK_MS_MIN);
+}
+
+static bool feed_note_lag(Feed *feed, const Chunk *chunk, Error *error) {
+    uint32_t count = feed->source->partition_count;
+    if (count > feed->lag_count) {
+        PartitionLag *lags = memory_resize(feed->lags, count, sizeof *lags, error);
+        if (lags == NULL) return false;
+        memset(lags + feed->lag_count, 0, (count - feed->lag_count) * sizeof *lags);
+        feed->lags = lags;
+        feed->lag_count = count;
+    }
+    PartitionLag *lag = &feed->lags[chunk->partition];
+    PartitionLag now = {chunk->backlog, chunk->caught_up || chunk->last};
+    feed->backlog += now.backlog - lag->backlog;
+    feed->caught_up_count += (uint32_t)(now.caught_up - lag->caught_up);
+    *lag = now;
+    return true;
+}
+
+SourceStatus feed_next(Feed *feed, const Latch *interrupt, Job *job) {
+    if (feed->ended) return SOURCE_END;
+    Source *source = feed->source;
+    int64_t tick_ms = feed_tick_ms(feed);
+    Chunk *chunk = NULL;
+    SourceStatus status =
+        source->methods->next(source, tick_ms, interrupt, &chunk, &job->source_error);
+    feed->ended = status == SOURCE_END;
+    if (feed->ended || (status == SOURCE_FAILED && job->source_error.code == ERROR_STOPPED)) {
+        return status;
+    }
+    job->chunk = status == SOURCE_CHUNK ? chunk : NULL;
+    job->first = 0;
+    job->loaded = false;
+    job->source_failed = status == SOURCE_FAILED ||
+                         (job->chunk != NULL && !feed_note_lag(feed, chunk, &job->source_error));
+    int64_t now_ms = clock_steady_ms();
+    feed->listened_ms += MIN(now_ms - feed->asked_ms, tick_ms + LISTENING_SLACK_MS);
+    feed->asked_ms = now_ms;
+    job->listened_ms = feed->listened_ms;
+    job->partition_count = source->partition_count;
+    job->caught_up = feed->caught_up_count == source->partition_count;
+    job->standing =
+        (Standing){.lag = feed->backlog, .lag_unit = source->backlog_unit, .waiting_for = -1};
+    return SOURCE_CHUNK;
+}
+
+static void feed_warn(const Feed *feed, const char *message, const char *hint) {
+    Warnings warnings = feed->input->settings->warnings;
+    warnings.warn(warnings.context, message, hint);
+}
+
+static void feed_warn_of_future(Feed *feed) {
+    if (feed->warned_of_future) return;
+    feed->warned_of_future = true;
+    char message[512];
+    snprintf(
+        message, sizeof message,
+        "a row of \"%s\" is stamped further ahead of this host's clock than --max-future; such "
+        "rows join their windows but move no watermark",
+        feed->input->name);
+    feed_warn(feed, message, "check both clocks, or set --max-future off");
+}
+
+static void feed_warn_of_holding(Feed *feed, int32_t slowest, int64_t now_ms) {
+    const Watermarks *watermarks = &feed->watermarks;
+    if (feed->warned_of_holding || !feed->source->endless || watermarks->idle_ms > 0 ||
+        slowest < 0 || now_ms - watermarks->partitions[slowest].heard_ms < HELD_BACK_WARNING_MS) {
+        return;
+    }
+    for (uint32_t partition = 0; partition < watermarks->partition_count; partition++) {
+        feed->warned_of_holding |= watermarks->partitions[partition].watermark != WATERMARK_NONE;
+    }
+    if (!feed->warned_of_holding) return; // With no rows yet, nothing is held.
+    char message[512];
+    snprintf(message, sizeof message,
+             "partition %" PRId32
+             " of \"%s\" has been quiet for %d s, and holds back the results that "
+             "wait for its time to pass; --idle-partition-timeout lets them go",
+             slowest, feed->input->name, HELD_BACK_WARNING_MS / 1000);
+    feed_warn(feed, message, "add --idle-partition-timeout 10s");
+}
+
+static void feed_stamp_rows(Feed *feed, Job *job) {
+    int64_t ahead_us = feed->input->settings->max_future_us;
+    int64_t future_us = feed->source->endless && ahead_us >= 0
+                            ? saturating_add(clock_wall_us(), ahead_us)
+                            : INT64_MAX;
+    const Chunk *chunk = job->chunk;
+    uint64_t *future_rows = &job->work.counters.of[COUNTER_FUTURE_ROWS];
+    for (uint32_t at = 0; at < job->batch_count; at++) {
+        Batch *batch = &job->batches[at];
+        *future_rows +=
+            watermarks_stamp(&feed->watermarks, chunk->partition, batch->lanes[LANE_EVENT_TIME],
+                             batch->selection, future_us, batch->lanes[LANE_WATERMARK]->integers);
+    }
+    if (*future_rows > 0) feed_warn_of_future(feed);
+    bool is_whole = job->work.record_limit >= chunk->count && !job->source_failed;
+    PartitionClock *clock = &feed->watermarks.partitions[chunk->partition];
+    if (chunk->count > 0) clock->heard_ms = job->listened_ms;
+    clock->caught_up = is_whole && chunk->caught_up;
+    clock->finished = is_whole && chunk->last;
+}
+
+bool feed_stamp(Feed *feed, Job *job, Error *error) {
+    Watermarks *watermarks = &feed->watermarks;
+    if (!watermarks_extend(watermarks, job->partition_count, job->listened_ms, error)) return false;
+    if (job->chunk != NULL) feed_stamp_rows(feed, job);
+    job->watermark = watermarks_advance(watermarks, job->listened_ms);
+    job->standing.has_watermark = job->watermark != WATERMARK_NONE;
+    job->standing.watermark = job->watermark;
+    job->standing.waiting_for = watermarks_slowest(watermarks, job->listened_ms);
+    feed_warn_of_holding(feed, job->standing.waiting_for, job->listened_ms);
+    return true;
+}

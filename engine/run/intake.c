@@ -1,0 +1,171 @@
+#include "engine/run/intake.h"
+
+#include <stdlib.h>
+
+#include "base/base64.h"
+#include "engine/format/json.h"
+#include "sql/evaluate.h"
+#include "json/tree.h"
+#include "json/write.h"
+
+// Stops the job at the first misfit that the query may yet widen for, and tells those that it has
+// refused why.
+static bool intake_find_misfit(const Input *input, uint32_t first, Batch *batch, Failures *failures,
+                               Job *job, Error *error) {
+    for (uint32_t row = 0; failures->count > 0 && row < batch->count; row++) {
+        const Failure *failure = failures_find(failures, row);
+        if (failure == NULL || failure->code != ERROR_MISFIT) continue;
+        const Refusal *refusal = input_find_refusal(input, failure->hint);
+        if (refusal == NULL) {
+            job->misfit = failure;
+            job->misfit_record = job->work.record_limit = first + row;
+            batch->selection.count = row;
+            return true;
+        }
+        Failure *explained = arena_reserve(&job->arena, sizeof *explained, error);
+        if (explained == NULL) return false;
+        *explained = *failure;
+        explained->reason =
+            arena_printf(&job->arena, error, "%s; the column cannot widen, because %s",
+                         failure->reason, refusal->reason);
+        if (explained->reason == NULL) return false;
+        failures->by_row[row] = explained;
+    }
+    return true;
+}
+
+// A time that cannot be computed moves no watermark. Its row fails later, if WHERE keeps it.
+static bool intake_add_time(const PlanNode *scan, Batch *batch, Arena *arena, Error *error) {
+    Failures unheard = {.arena = arena, .row_count = batch->count, .muted = true};
+    Vector *times = arena_reserve(arena, sizeof *times, error);
+    if (times == NULL || !evaluate(&(Evaluation){batch, arena, &unheard}, scan->scan.event_time,
+                                   batch->selection, times, error)) {
+        return false;
+    }
+    batch->lanes[LANE_EVENT_TIME] = times;
+    return batch_add_lane(batch, LANE_WATERMARK, arena, error) != NULL;
+}
+
+static bool intake_decode_batch(const Feed *feed, const PlanNode *scan, Decoder *decoder,
+                                uint32_t first, Batch *batch, Job *job, Error *error) {
+    Source *source = feed->source;
+    Arena *arena = &job->arena;
+    Failures failures = {.arena = arena, .row_count = batch->count};
+    Vector *records = batch_add_lane(batch, LANE_RECORD, arena, error);
+    if (records == NULL) return false;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        records->integers[row] = first + row;
+    }
+    return decoder->format->methods->decode(decoder, job->chunk, first, batch, arena, &failures,
+                                            error) &&
+           intake_find_misfit(feed->input, first, batch, &failures, job, error) &&
+           work_drop_failed(&job->work, batch, &failures, error) &&
+           (scan->scan.lanes == 0 ||
+            source->methods->add_lanes(source, job->chunk, first, scan->scan.lanes, batch, arena,
+                                       error)) &&
+           (scan->scan.event_time == NULL || intake_add_time(scan, batch, arena, error));
+}
+
+bool intake_decode(const Feed *feed, const PlanNode *scan, Decoder *decoder, Job *job,
+                   Error *error) {
+    uint32_t end = job->chunk == NULL ? 0 : job->chunk->count;
+    if (job->first >= end) return true;
+    // Equal parts, so that no batch is left with a few rows.
+    uint32_t parts = (end - job->first - 1) / BATCH_ROWS_MAX + 1;
+    uint32_t part_rows = (end - job->first - 1) / parts + 1;
+    job->batches = arena_reserve_array(&job->arena, parts, sizeof *job->batches, error);
+    if (job->batches == NULL) return false;
+    for (uint32_t first = job->first; first < MIN(end, job->work.record_limit);
+         first += part_rows) {
+        Batch *batch = &job->batches[job->batch_count++];
+        if (!batch_create(batch, scan->row, MIN(part_rows, end - first), &job->arena, error) ||
+            !intake_decode_batch(feed, scan, decoder, first, batch, job, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Writes late records as JSON lines: JSON as it came, and other formats with all of their columns.
+typedef struct {
+    Input *input;
+    Job *job;
+    const Type *row; // These three are made for the first record that needs them.
+    const JsonRowWriter *writer;
+    Decoder *decoder;
+} LateWriter;
+
+static bool late_writer_prepare(LateWriter *late, Error *error) {
+    Format *format = late->input->format;
+    late->row = input_row(late->input, &late->job->arena, error);
+    late->writer =
+        late->row == NULL ? NULL : json_row_writer_create(late->row, &late->job->arena, error);
+    if (late->writer != NULL)
+        late->decoder = format->methods->create_decoder(format, late->row, error);
+    return late->decoder != NULL;
+}
+
+static bool late_writer_write(LateWriter *late, uint32_t record, Buffer *line, Error *error) {
+    const Chunk *chunk = late->job->chunk;
+    if (late->input->kind == FORMAT_JSON) {
+        json_minify(line, json_record_body(chunk->values[record]));
+        buffer_append_byte(line, '\n');
+        return true;
+    }
+    if (late->decoder == NULL && !late_writer_prepare(late, error)) return false;
+    Arena *arena = &late->job->arena;
+    Batch batch;
+    Failures failures = {.arena = arena, .row_count = 1};
+    if (!batch_create(&batch, late->row, 1, arena, error) ||
+        !late->decoder->format->methods->decode(late->decoder, chunk, record, &batch, arena,
+                                                &failures, error) ||
+        !failures_check(&failures, error)) {
+        return false;
+    }
+    if (failures.count == 0) {
+        json_write_rows(line, late->writer, &batch);
+    } else { // In a column that the query does not read.
+        buffer_append_text(line, "{\"record_base64\":\"");
+        base64_append(line, chunk->values[record]);
+        buffer_append_text(line, "\"}\n");
+    }
+    return true;
+}
+
+// By record; of one record, its failures come first.
+static int reject_compare(const void *left, const void *right) {
+    const Reject *ours = left, *theirs = right;
+    if (ours->record != theirs->record) return ours->record < theirs->record ? -1 : 1;
+    return (ours->failure == NULL) - (theirs->failure == NULL);
+}
+
+static bool intake_settle_rejects(const Feed *feed, LateWriter *late, Error *error) {
+    Job *job = late->job;
+    Work *work = &job->work;
+    qsort(work->rejects, work->reject_count, sizeof *work->rejects, reject_compare);
+    for (uint32_t at = 0; at < work->reject_count; at++) {
+        Reject reject = work->rejects[at];
+        if (at > 0 && reject.record == work->rejects[at - 1].record) continue;
+        if (reject.failure == NULL) {
+            if (!late_writer_write(late, reject.record, &work->policy->late.pending, error))
+                return false;
+            continue;
+        }
+        // A record that would have stopped the run lies beyond a limit that was reached.
+        if (work->satisfied && reject.record >= work->record_limit) break;
+        work->counters.of[COUNTER_BAD_RECORDS]++;
+        Place place = feed->source->methods->locate(feed->source, job->chunk, reject.record);
+        if (!rejects_take_bad(work->policy, &place, job->chunk->values[reject.record],
+                              reject.failure, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool intake_settle(const Feed *feed, Job *job, Error *error) {
+    LateWriter late = {.input = feed->input, .job = job};
+    bool settled = job->work.reject_count == 0 || intake_settle_rejects(feed, &late, error);
+    if (late.decoder != NULL) late.decoder->format->methods->destroy_decoder(late.decoder);
+    return settled && rejects_flush(job->work.policy, error);
+}

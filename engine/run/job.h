@@ -1,0 +1,37 @@
+// job.h: one chunk on its way from the source to its turn.
+#ifndef ENGINE_RUN_JOB_H
+#define ENGINE_RUN_JOB_H
+
+#include "engine/operator/work.h"
+
+typedef struct Job Job;
+
+struct Job {
+    // What the source gave. This part outlives a change of plan, when the job is done again.
+    Chunk *chunk;   // NULL when the source had nothing to say, and time has passed.
+    uint32_t first; // Records before this one have had their turn.
+    bool loaded;
+    bool source_failed; // After the chunk's records.
+    Error source_error;
+    uint32_t partition_count;
+    bool caught_up;
+    int64_t listened_ms; // See `Feed`.
+    Standing standing;
+
+    // What this plan has made of it.
+    uint64_t ticket;
+    bool done, skipped;
+    bool failed; // Not by a record's fault.
+    Error error;
+    const Failure *misfit; // Why `misfit_record` needs a wider type; else NULL.
+    uint32_t misfit_record;
+    Batch *batches;
+    uint32_t batch_count;
+    int64_t watermark; // The stream's, after this chunk.
+    Arena arena;
+    Work work;
+
+    Job *next;
+};
+
+#endif
