@@ -1,0 +1,219 @@
+#include "cmd/command.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/suggest.h"
+#include "base/threads.h"
+#include "base/value/calendar.h"
+#include "cmd/options.h"
+
+static const struct {
+    const char *word, *second_word;
+    Action action;
+} subcommands[] = {
+    {"describe", NULL, ACTION_DESCRIBE},
+    {"help", "functions", ACTION_HELP_FUNCTIONS},
+    {"help", NULL, ACTION_HELP},
+    {"version", NULL, ACTION_VERSION},
+};
+
+static const char *const variable_prefixes[] = {"WEIR_", "UBIK_"};
+
+// What has been read of the command line.
+typedef struct {
+    Command *command;
+    char **words;
+    size_t count;
+    uint64_t given; // A bit for each option's place in the table.
+} CommandLine;
+
+static bool option_apply(Command *command, const Option *option, const char *spelling,
+                         const char *value, Error *error) {
+    if (option->apply(command, option, value, error)) return true;
+    if (error->code != ERROR_NOT_SUPPORTED && error->code != ERROR_MEMORY)
+        error->code = ERROR_USAGE;
+    error->sql_size = 0;
+    return error_wrap(error, "could not use %s", spelling);
+}
+
+static const Option *option_find(Bytes spelling, Bytes name, size_t *position, Error *error) {
+    Suggestion suggestion = {.wanted = name};
+    const Option *option;
+    for (*position = 0; (option = option_at(*position)) != NULL; ++*position) {
+        for (Bytes rest = bytes_of(option->names == NULL ? "" : option->names), synonym;
+             rest.size > 0;) {
+            bytes_cut(&rest, ',', &synonym);
+            if (bytes_equal(synonym, name)) return option;
+            if (synonym.size > 1) suggest(&suggestion, synonym);
+        }
+    }
+    error_set(error, ERROR_USAGE, "there is no option %.*s", BYTES_SHOWN(spelling));
+    error_hint(error, "`weir --help` lists the options");
+    if (suggestion.found) error_hint(error, "did you mean --%.*s?", BYTES_SHOWN(suggestion.best));
+    return NULL;
+}
+
+// option := --name | --name VALUE | --name=VALUE | -N VALUE | -NVALUE
+static bool command_take_option(CommandLine *line, Error *error) {
+    const char *word = *line->words++, *value = NULL;
+    line->count--;
+    bool is_long = word[1] == '-';
+    Bytes spelling = {(const uint8_t *)word, is_long ? strcspn(word, "=") : 2};
+    if (word[spelling.size] != '\0') value = word + spelling.size + is_long;
+    size_t position;
+    const Option *option =
+        option_find(spelling, bytes_drop(spelling, 1 + is_long), &position, error);
+    if (option == NULL) return false;
+    line->given |= UINT64_C(1) << position;
+    if (option->value == NULL && value != NULL) {
+        return error_set(error, ERROR_USAGE, "%.*s takes no value", BYTES_SHOWN(spelling));
+    }
+    if (option->value != NULL && value == NULL) {
+        if (line->count == 0) {
+            return error_set(error, ERROR_USAGE, "%.*s needs %s after it", BYTES_SHOWN(spelling),
+                             option->value);
+        }
+        value = *line->words++;
+        line->count--;
+    }
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)spelling.size, word);
+    return option_apply(line->command, option, name, value, error);
+}
+
+// SQL may begin with a comment, and then has a space or a line break before any `=`.
+static bool word_is_option(const char *word) {
+    return word[0] == '-' && word[1] != '\0' && strcspn(word, " \t\n") >= strcspn(word, "=");
+}
+
+static bool command_take_words(CommandLine *line, Error *error) {
+    Command *command = line->command;
+    for (bool options_ended = false; line->count > 0;) {
+        const char *word = *line->words;
+        if (!options_ended && strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (!options_ended && word_is_option(word)) {
+            if (!command_take_option(line, error)) return false;
+            continue;
+        } else if (command->sql == NULL && command->action == ACTION_QUERY) {
+            command->sql = word;
+        } else if (command->action == ACTION_QUERY || command->action == ACTION_DESCRIBE) {
+            error_set(error, ERROR_USAGE, "one word too many: \"%.100s\"", word);
+            return error_hint(error, "put the SQL in quotes, and a glob too: --from 'logs/*.json'");
+        }
+        line->words++;
+        line->count--;
+    }
+    return true;
+}
+
+static void command_take_subcommand(CommandLine *line) {
+    for (size_t at = 0; at < COUNT_OF(subcommands); at++) {
+        const char *second = subcommands[at].second_word;
+        size_t count = second == NULL ? 1 : 2;
+        if (line->count < count || strcmp(line->words[0], subcommands[at].word) != 0 ||
+            (second != NULL && strcmp(line->words[1], second) != 0)) {
+            continue;
+        }
+        line->command->action = subcommands[at].action;
+        line->words += count;
+        line->count -= count;
+        return;
+    }
+}
+
+// The value of WEIR_NAME, or else of UBIK_NAME, and which it was. NULL if neither is set.
+static const char *variable_find(Bytes name, char variable[64]) {
+    for (size_t prefix = 0; prefix < COUNT_OF(variable_prefixes); prefix++) {
+        snprintf(variable, 64, "%s%.*s", variable_prefixes[prefix], (int)name.size, name.data);
+        for (char *at = variable; *at != '\0'; at++) {
+            if (*at >= 'a' && *at <= 'z') *at = (char)(*at - 'a' + 'A');
+            if (*at == '-') *at = '_';
+        }
+        const char *value = getenv(variable);
+        if (value != NULL && value[0] != '\0') return value;
+    }
+    return NULL;
+}
+
+static bool variable_apply(Command *command, const Option *option, const char *variable,
+                           const char *value, Error *error) {
+    static const char *const answers[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    if (option->value != NULL) return option_apply(command, option, variable, value, error);
+    for (size_t at = 0; at < COUNT_OF(answers); at++) {
+        if (!bytes_equal_any_case(bytes_of(value), bytes_of(answers[at]))) continue;
+        return at % 2 == 0 || option_apply(command, option, variable, NULL, error);
+    }
+    return error_set(error, ERROR_USAGE, "%s must be true or false", variable);
+}
+
+// The command line wins. --help and --version have no variable: build scripts set WEIR_VERSION.
+static bool command_read_environment(const CommandLine *line, Error *error) {
+    char variable[64];
+    const Option *option;
+    for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
+        if (option->names == NULL || (line->given >> position & 1) || option_is_action(option))
+            continue;
+        const char *value = NULL;
+        for (Bytes rest = bytes_of(option->names), name; value == NULL && rest.size > 0;) {
+            bytes_cut(&rest, ',', &name);
+            value = variable_find(name, variable);
+        }
+        if (value != NULL && !variable_apply(line->command, option, variable, value, error))
+            return false;
+    }
+    QuerySettings *settings = &line->command->settings;
+    settings->registry_user = variable_find(BYTES("schema-registry-user"), variable);
+    settings->registry_password = variable_find(BYTES("schema-registry-password"), variable);
+    return true;
+}
+
+static bool command_refuse(const char *message, const char *hint, Error *error) {
+    error_set(error, ERROR_USAGE, "%s", message);
+    return error_hint(error, "%s", hint);
+}
+
+static bool command_settle(Command *command, Error *error) {
+    QuerySettings *settings = &command->settings;
+    bool is_query = command->action == ACTION_QUERY, has_source = settings->inputs[0].uri != NULL;
+    if (is_query && command->sql == NULL) {
+        return command_refuse("there is no query to run",
+                              "try weir --from FILE \"SELECT * FROM name LIMIT 5\", or weir --help",
+                              error);
+    }
+    if (!has_source && (!is_query || settings->input_count > 1)) {
+        return command_refuse("there is no source to read", "add --from SOURCE", error);
+    }
+    if (settings->schema_path != NULL && settings->format != FORMAT_UNKNOWN &&
+        settings->format != FORMAT_AVRO) {
+        return command_refuse("--schema is for Avro, but --format names another format",
+                              "declare other formats' types with --column NAME=TYPE", error);
+    }
+    if (command->has_emit_every && !settings->follow) {
+        return command_refuse("--emit-every is for a query that follows its source",
+                              "add --follow; without it, each group comes out once, at the end",
+                              error);
+    }
+    if (!has_source) settings->input_count = 0;
+    if (!is_query) settings->follow = false;
+    if (!command->has_on_error) settings->skip_bad_records = settings->dead_letter_path != NULL;
+    if (settings->worker_count == 0) settings->worker_count = threads_available();
+    return true;
+}
+
+bool command_parse(Command *command, char **words, size_t count, Error *error) {
+    QuerySettings *settings = &command->settings;
+    settings->kafka = kafka_settings_default();
+    settings->watermark_delay_us = 5 * SECOND_US;
+    settings->max_future_us = MINUTE_US;
+    settings->emit_every_us = 2 * SECOND_US;
+    settings->inputs = arena_grow_array(&command->arena, NULL, 0, sizeof *settings->inputs, error);
+    if (settings->inputs == NULL) return false;
+    settings->input_count = 1;
+    CommandLine line = {command, words, count, 0};
+    command_take_subcommand(&line);
+    if (!command_take_words(&line, error)) return false;
+    if (command->action > ACTION_DESCRIBE) return true;
+    return command_read_environment(&line, error) && command_settle(command, error);
+}

@@ -1,0 +1,29 @@
+// command.h: the command line and the environment, read into settings.
+#ifndef CMD_COMMAND_H
+#define CMD_COMMAND_H
+
+#include "engine/settings.h"
+
+typedef enum {
+    ACTION_QUERY,
+    ACTION_DESCRIBE,
+    ACTION_HELP,
+    ACTION_HELP_FUNCTIONS,
+    ACTION_HELP_KAFKA,
+    ACTION_VERSION,
+} Action;
+
+typedef struct {
+    Action action;
+    const char *sql;
+    QuerySettings settings;
+    bool quiet;
+    int64_t progress_interval_us; // 0 unless it was asked for.
+    bool has_output, has_on_error, has_emit_every;
+    Arena arena;
+} Command;
+
+// The command borrows the words. Set its settings' `warnings` first, and release its arena after.
+MUST_CHECK bool command_parse(Command *command, char **words, size_t count, Error *error);
+
+#endif

@@ -1,0 +1,97 @@
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/value/calendar.h"
+#include "cmd/command.h"
+#include "cmd/describe.h"
+#include "cmd/help.h"
+#include "cmd/reporter.h"
+#include "engine/query.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_MISTAKE };
+
+// A signal handler can reach nothing but globals.
+static Latch stop_latch;
+static volatile sig_atomic_t stop_signal;
+
+static void stop_on_signal(int number) {
+    int saved = errno;
+    stop_signal = number;
+    latch_raise(&stop_latch);
+    errno = saved;
+}
+
+// The first signal asks for a clean stop. The second ends the process, whatever it is waiting for.
+static bool signals_catch(Error *error) {
+    if (!latch_open(&stop_latch, error)) return false;
+    struct sigaction action = {.sa_handler = stop_on_signal, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    return true;
+}
+
+static bool main_run_query(const Command *command, Console *console, Error *error) {
+    Monitor monitor = MONITOR_INITIALIZER;
+    Reporter reporter = {.console = console,
+                         .monitor = &monitor,
+                         .json_interval_ms = command->progress_interval_us / MILLISECOND_US};
+    bool reports = reporter.json_interval_ms > 0 || (console->is_terminal && !command->quiet);
+    if (reports && !reporter_start(&reporter, error)) return false;
+    bool done = query_run(&command->settings, bytes_of(command->sql), &monitor, error);
+    if (reports) reporter_stop(&reporter);
+    bool stopped = !done && error->code == ERROR_STOPPED && stop_signal != 0;
+    if ((done || stopped) && !command->quiet) {
+        console_conclude(console, done ? "done" : "stopped", &monitor.progress.counters);
+    }
+    return done;
+}
+
+static bool main_print(Command *command, Console *console, Error *error) {
+    Buffer text = {0};
+    bool ready = true;
+    switch (command->action) {
+    case ACTION_DESCRIBE:
+        if (!command->has_output && isatty(STDOUT_FILENO)) command->settings.output = OUTPUT_TABLE;
+        ready = describe_write(&command->settings, &text, error);
+        break;
+    case ACTION_HELP_FUNCTIONS: help_write_functions(&text); break;
+    case ACTION_HELP_KAFKA: kafka_settings_describe(&text); break;
+    case ACTION_VERSION: buffer_append_text(&text, "weir " WEIR_VERSION "\n"); break;
+    default: help_write_usage(&text);
+    }
+    bool printed = ready && buffer_check(&text, error) &&
+                   console_write_rows(console, buffer_bytes(&text), error);
+    buffer_release(&text);
+    return printed;
+}
+
+static int main_conclude(const Command *command, Console *console, const Error *error) {
+    if (error->code != ERROR_STOPPED) {
+        console_error(console, error, bytes_of(command->sql == NULL ? "" : command->sql));
+        return error_is_mistake(error->code) ? EXIT_MISTAKE : EXIT_FAILED;
+    }
+    console_erase(console);
+    // A signal is how a query that follows is meant to end. Any other has been cut short, and dies
+    // of the signal, so that no script takes its output for the whole answer.
+    if (stop_signal != 0 && !command->settings.follow) raise(stop_signal);
+    return EXIT_DONE;
+}
+
+int main(int argument_count, char **arguments) {
+    Console console;
+    console_open(&console);
+    Command command = {.settings = {.stop = &stop_latch,
+                                    .results = {console_write_rows, &console},
+                                    .warnings = {console_warn, &console}}};
+    Error error;
+    size_t word_count = argument_count > 0 ? (size_t)argument_count - 1 : 0;
+    bool done = command_parse(&command, arguments + 1, word_count, &error) &&
+                signals_catch(&error) &&
+                (command.action == ACTION_QUERY ? main_run_query(&command, &console, &error)
+                                                : main_print(&command, &console, &error));
+    int status = done ? EXIT_DONE : main_conclude(&command, &console, &error);
+    arena_release(&command.arena);
+    return status;
+}

@@ -1,0 +1,394 @@
+#include "cmd/options.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/threads.h"
+#include "base/value/calendar.h"
+#include "base/value/number.h"
+#include "base/value/time_text.h"
+#include "sql/sql.h"
+
+#define PROPERTIES_FILE_BYTES_MAX MIB
+#define CHUNK_BYTES_MAX (64 * MIB)
+#define DURATION_US_MAX (365000 * DAY_US) // So that sums of times and durations stay in range.
+
+static void *option_target(Command *command, const Option *option) {
+    return (uint8_t *)command + option->offset;
+}
+
+static bool option_expects(const char *expected, const char *value, Error *error) {
+    return error_set(error, ERROR_USAGE, "expected %s, not \"%.100s\"", expected, value);
+}
+
+// The place of the value among the option's own `a|b|c`, or -1.
+static int option_choose(const Option *option, const char *value, Error *error) {
+    Bytes rest = bytes_of(option->value), choice;
+    for (int place = 0; rest.size > 0; place++) {
+        bytes_cut(&rest, '|', &choice);
+        if (bytes_equal_any_case(choice, bytes_of(value))) return place;
+    }
+    option_expects(option->value, value, error);
+    return -1;
+}
+
+static bool option_count(const char *value, int64_t least, int64_t most, int64_t *count,
+                         Error *error) {
+    if (number_parse_int64(bytes_of(value), count) && *count >= least && *count <= most)
+        return true;
+    return error_set(error, ERROR_USAGE,
+                     "expected a number from %" PRId64 " to %" PRId64 ", not \"%.100s\"", least,
+                     most, value);
+}
+
+static bool option_duration(const char *value, int64_t least_us, int64_t *duration_us,
+                            Error *error) {
+    Interval interval;
+    int64_t bare;
+    *duration_us = 0;
+    bool is_duration = number_parse_int64(bytes_of(value), &bare)
+                           ? bare == 0 // Any other number needs its unit.
+                           : interval_parse(bytes_of(value), &interval) &&
+                                 interval_to_microseconds(interval, duration_us);
+    if (is_duration && *duration_us >= least_us && *duration_us <= DURATION_US_MAX) return true;
+    return option_expects(least_us > 0 ? "a duration of 1ms or more, such as 5s or '5 seconds'"
+                                       : "a duration such as 5s or '5 seconds'",
+                          value, error);
+}
+
+static bool set_flag(Command *command, const Option *option, const char *value, Error *error) {
+    (void)value, (void)error;
+    *(bool *)option_target(command, option) = true;
+    return true;
+}
+
+static bool set_text(Command *command, const Option *option, const char *value, Error *error) {
+    *(const char **)option_target(command, option) = value;
+    return value[0] != '\0' || option_expects(option->value, value, error);
+}
+
+static bool set_duration(Command *command, const Option *option, const char *value, Error *error) {
+    return option_duration(value, MILLISECOND_US, option_target(command, option), error);
+}
+
+// For an option with two choices: the second makes it true.
+static bool set_switch(Command *command, const Option *option, const char *value, Error *error) {
+    int place = option_choose(option, value, error);
+    *(bool *)option_target(command, option) = place == 1;
+    return place >= 0;
+}
+
+static bool set_action(Command *command, const Option *option, const char *value, Error *error) {
+    (void)value, (void)error;
+    command->action = (Action)option->offset;
+    return true;
+}
+
+static bool set_from(Command *command, const Option *option, const char *value, Error *error) {
+    if (command->settings.inputs[0].uri != NULL) {
+        error_set(error, ERROR_USAGE, "a query has one main source");
+        return error_hint(error,
+                          "name a second one with --stream NAME=SOURCE or --table NAME=SOURCE");
+    }
+    command->settings.inputs[0].uri = value;
+    return value[0] != '\0' || option_expects(option->value, value, error);
+}
+
+static bool add_input(Command *command, const Option *option, const char *value, Error *error) {
+    QuerySettings *settings = &command->settings;
+    Bytes uri = bytes_of(value), name;
+    if (!bytes_cut(&uri, '=', &name) || name.size == 0 || uri.size == 0) {
+        return error_set(error, ERROR_USAGE, "expected %s", option->value);
+    }
+    for (uint32_t at = 1; at < settings->input_count; at++) {
+        if (!bytes_equal_any_case(name, bytes_of(settings->inputs[at].name))) continue;
+        return error_set(error, ERROR_USAGE, "two sources are named \"%.*s\"", BYTES_SHOWN(name));
+    }
+    InputSettings *inputs = arena_grow_array(&command->arena, settings->inputs,
+                                             settings->input_count, sizeof *inputs, error);
+    if (inputs == NULL || !arena_keep(&command->arena, &name, error)) return false;
+    settings->inputs = inputs;
+    inputs[settings->input_count++] =
+        (InputSettings){(const char *)name.data, (const char *)uri.data, option->offset};
+    return true;
+}
+
+// Takes `name=` or `"quoted name"=` off the front.
+static bool column_take_name(Bytes *text, Bytes *name, Arena *arena, Error *error) {
+    uint8_t *plain = arena_reserve(arena, text->size, error);
+    if (plain == NULL) return false;
+    size_t size = 0;
+    bool quoted = false;
+    for (size_t at = 0; at < text->size; at++) {
+        uint8_t byte = text->data[at];
+        if (byte == '=' && !quoted && at > 0) {
+            *name = (Bytes){plain, size};
+            *text = bytes_drop(*text, at + 1);
+            return true;
+        }
+        quoted ^= byte == '"';
+        bool is_doubled = byte == '"' && quoted && at > 0 && text->data[at - 1] == '"';
+        if (byte != '"' || is_doubled) plain[size++] = byte;
+    }
+    return option_expects("NAME=TYPE", (const char *)text->data, error);
+}
+
+static bool add_column(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option;
+    QuerySettings *settings = &command->settings;
+    Bytes text = bytes_of(value);
+    DeclaredColumn column;
+    if (!column_take_name(&text, &column.name, &command->arena, error)) return false;
+    column.type = sql_parse_type(text, &command->arena, error);
+    if (column.type == NULL) return false;
+    DeclaredColumn *columns = arena_grow_array(&command->arena, settings->columns,
+                                               settings->column_count, sizeof column, error);
+    if (columns == NULL) return false;
+    settings->columns = columns;
+    columns[settings->column_count++] = column;
+    return true;
+}
+
+static bool set_format(Command *command, const Option *option, const char *value, Error *error) {
+    static const FormatKind kinds[] = {FORMAT_JSON, FORMAT_AVRO, FORMAT_CSV, FORMAT_CSV};
+    int place = option_choose(option, value, error);
+    if (place < 0) return false;
+    command->settings.format = kinds[place];
+    if (bytes_equal_any_case(bytes_of(value), BYTES("tsv"))) command->settings.csv.delimiter = '\t';
+    return true;
+}
+
+static bool set_delimiter(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option;
+    bool is_tab = strcmp(value, "tab") == 0 || strcmp(value, "\\t") == 0;
+    uint8_t byte = (uint8_t)value[0];
+    command->settings.csv.delimiter = is_tab ? '\t' : byte;
+    return is_tab || (strlen(value) == 1 && byte < 0x80 && strchr("\"\r\n", byte) == NULL) ||
+           option_expects("tab, or one ASCII character other than a quote", value, error);
+}
+
+static bool set_decimal_mark(Command *command, const Option *option, const char *value,
+                             Error *error) {
+    command->settings.csv.decimal_mark = (uint8_t)value[0];
+    return option_choose(option, value, error) >= 0;
+}
+
+static bool set_date_order(Command *command, const Option *option, const char *value,
+                           Error *error) {
+    int place = option_choose(option, value, error);
+    command->settings.csv.date_order = place == 0 ? CSV_DATES_DAY_FIRST : CSV_DATES_MONTH_FIRST;
+    return place >= 0;
+}
+
+static bool set_header(Command *command, const Option *option, const char *value, Error *error) {
+    int place = option_choose(option, value, error);
+    command->settings.csv.header = place == 0 ? CSV_HEADER_YES : CSV_HEADER_NO;
+    return place >= 0;
+}
+
+static bool set_skip_lines(Command *command, const Option *option, const char *value,
+                           Error *error) {
+    (void)option;
+    int64_t count;
+    if (!option_count(value, 0, INT32_MAX, &count, error)) return false;
+    command->settings.csv.has_skip_lines = true;
+    command->settings.csv.skip_lines = (uint32_t)count;
+    return true;
+}
+
+static bool set_bound(Command *command, const Option *option, const char *value, Error *error) {
+    KafkaBound *bound = option_target(command, option);
+    Bytes text = bytes_trim(bytes_of(value));
+    if (kafka_bound_parse(bound, text)) return true;
+    Interval back;
+    int64_t time_us = clock_wall_us();
+    bool is_time = bytes_equal_any_case(text, BYTES("now")) ||
+                   (bytes_end_with(text, BYTES("ago"))
+                        ? interval_parse(text, &back) && timestamp_add(time_us, back, &time_us)
+                        : timestamp_parse(text, &time_us) && timestamp_is_finite(time_us));
+    // Records are stamped in whole milliseconds, and one stamped before the bound lies before it.
+    *bound = (KafkaBound){.kind = KAFKA_BOUND_TIME,
+                          .time_ms = is_time ? -floor_divide(-time_us, 1000) : 0};
+    bound->time_ms = MAX(bound->time_ms, 0);
+    return is_time ||
+           option_expects("earliest, latest, a time such as '2026-07-18 10:00' or '1 hour ago', "
+                          "or offsets such as 0:1500,1:1200",
+                          value, error);
+}
+
+static bool set_watermark_delay(Command *command, const Option *option, const char *value,
+                                Error *error) {
+    (void)option;
+    command->settings.watermarks = true;
+    return option_duration(value, 0, &command->settings.watermark_delay_us, error);
+}
+
+static bool set_max_future(Command *command, const Option *option, const char *value,
+                           Error *error) {
+    (void)option;
+    command->settings.max_future_us = -1;
+    return bytes_equal_any_case(bytes_of(value), BYTES("off")) ||
+           option_duration(value, 0, &command->settings.max_future_us, error);
+}
+
+static bool set_emit_every(Command *command, const Option *option, const char *value,
+                           Error *error) {
+    command->has_emit_every = true;
+    return set_duration(command, option, value, error);
+}
+
+static bool set_on_error(Command *command, const Option *option, const char *value, Error *error) {
+    command->has_on_error = true;
+    return set_switch(command, option, value, error);
+}
+
+static bool set_reject_file(Command *command, const Option *option, const char *value,
+                            Error *error) {
+    if (strstr(value, "://") != NULL && !bytes_start_with(bytes_of(value), BYTES("file://"))) {
+        return error_set(error, ERROR_NOT_SUPPORTED, "weir can write these records only to a file");
+    }
+    return set_text(command, option, value, error);
+}
+
+static bool set_output(Command *command, const Option *option, const char *value, Error *error) {
+    int place = option_choose(option, value, error);
+    if (place >= 0) command->settings.output = (OutputKind)place;
+    command->has_output = true;
+    return place >= 0;
+}
+
+static bool set_broker_timeout(Command *command, const Option *option, const char *value,
+                               Error *error) {
+    (void)option;
+    int64_t timeout_us;
+    bool is_valid = option_duration(value, MILLISECOND_US, &timeout_us, error);
+    command->settings.broker_timeout_ms = timeout_us / MILLISECOND_US;
+    return is_valid;
+}
+
+static KafkaWarnings command_kafka_warnings(const Command *command) {
+    return (KafkaWarnings){command->settings.warnings.warn, command->settings.warnings.context};
+}
+
+static bool set_kafka_setting(Command *command, const Option *option, const char *value,
+                              Error *error) {
+    (void)option;
+    if (strcmp(value, "help") == 0 || strcmp(value, "list") == 0) {
+        command->action = ACTION_HELP_KAFKA;
+        return true;
+    }
+    return kafka_settings_assign(&command->settings.kafka, bytes_of(value),
+                                 command_kafka_warnings(command), error);
+}
+
+static bool read_kafka_settings(Command *command, const Option *option, const char *path,
+                                Error *error) {
+    (void)option;
+    Buffer contents = {0};
+    bool read = file_read_all(path, PROPERTIES_FILE_BYTES_MAX, &contents, error) &&
+                kafka_settings_read(&command->settings.kafka, buffer_bytes(&contents), path,
+                                    command_kafka_warnings(command), error);
+    buffer_release(&contents);
+    return read;
+}
+
+static bool set_workers(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option;
+    int64_t count;
+    if (!option_count(value, 1, THREADS_MAX, &count, error)) return false;
+    command->settings.worker_count = (uint32_t)count;
+    return true;
+}
+
+static bool set_chunk_bytes(Command *command, const Option *option, const char *value,
+                            Error *error) {
+    (void)option;
+    int64_t count;
+    if (!option_count(value, 1, CHUNK_BYTES_MAX, &count, error)) return false;
+    command->settings.chunk_bytes = (size_t)count;
+    return true;
+}
+
+static bool check_rules(Command *command, const Option *option, const char *value, Error *error) {
+    (void)command;
+    return option_choose(option, value, error) >= 0;
+}
+
+#define SETTING(member) offsetof(Command, settings.member)
+
+static const Option options[] = {
+    {.help = "Sources"},
+    {"from", "SOURCE", set_from, 0,
+     "kafka://HOST:PORT/TOPIC, a file, a folder, a glob, or - for standard input"},
+    {"table", "NAME=SOURCE", add_input, true, "a table to look rows up in"},
+    {"stream", "NAME=SOURCE", add_input, false, "a second stream, for an interval join"},
+    {"follow", NULL, set_flag, SETTING(follow),
+     "keep reading; otherwise the ends are fixed at the start"},
+    {"start,backfill-start-time,backfill-start-offsets", "WHERE", set_bound, SETTING(start),
+     "earliest (the default), latest, a time, '1 hour ago', or PARTITION:OFFSET,..."},
+    {"end,backfill-end-time,backfill-end-offsets", "WHERE", set_bound, SETTING(end),
+     "a time or offsets to stop before"},
+
+    {.help = "Formats, where the bytes do not tell"},
+    {"schema-registry", "URL", set_text, SETTING(registry_url),
+     "for Confluent-framed Avro; credentials come from WEIR_SCHEMA_REGISTRY_USER and _PASSWORD"},
+    {"schema", "FILE.avsc", set_text, SETTING(schema_path), "for Avro with no frame"},
+    {"format", "json|avro|csv|tsv", set_format, 0, "instead of detecting it"},
+    {"column", "NAME=TYPE", add_column, 0, "instead of the sampled type; may be repeated"},
+    {"delimiter", "CHARACTER", set_delimiter, 0, "between a CSV file's cells"},
+    {"decimal-mark", ".|,", set_decimal_mark, 0, "in a CSV file's numbers"},
+    {"date-order", "dmy|mdy", set_date_order, 0, "for a CSV file's dates such as 03/04/2026"},
+    {"header", "yes|no", set_header, 0, "whether a CSV file's first row names its columns"},
+    {"skip-lines", "N", set_skip_lines, 0, "lines before a CSV file's table"},
+
+    {.help = "Time"},
+    {"watermark-delay", "DURATION", set_watermark_delay, 0,
+     "how far out of order rows may come; 5s when following, else no row is late"},
+    {"idle-partition-timeout", "DURATION", set_duration, SETTING(idle_timeout_us),
+     "a partition that is quiet for so long stops holding windows back"},
+    {"max-future", "DURATION|off", set_max_future, 0,
+     "a row stamped further ahead of the clock moves no watermark; default 1m"},
+    {"emit-every", "DURATION", set_emit_every, SETTING(emit_every_us),
+     "how often a GROUP BY with no window gives its changed groups; default 2s"},
+    {"late-to", "FILE", set_reject_file, SETTING(late_path), "adds late records to this file"},
+
+    {.help = "Results"},
+    {"output", "json|csv|table", set_output, 0, "default: JSON lines"},
+    {"on-error", "fail|skip", set_on_error, SETTING(skip_bad_records),
+     "for a record that cannot be decoded or computed; default fail"},
+    {"dead-letter", "FILE", set_reject_file, SETTING(dead_letter_path),
+     "adds bad records to this file, and makes skip the default"},
+    {"progress-interval", "DURATION", set_duration, offsetof(Command, progress_interval_us),
+     "reports progress as JSON lines on standard error"},
+    {"quiet", NULL, set_flag, offsetof(Command, quiet), "prints only rows, warnings and errors"},
+
+    {.help = "Kafka"},
+    {"F", "FILE", read_kafka_settings, 0, "a file of client settings, as kcat and Java take them"},
+    {"X", "NAME=VALUE", set_kafka_setting, 0, "one client setting; `-X help` lists them"},
+    {"broker-timeout", "DURATION", set_broker_timeout, 0,
+     "how long to bear an outage; 5s at the start, then 5m, or for ever when following"},
+    {"on-gap", "stop|continue", set_switch, SETTING(continue_on_gap),
+     "when offsets that were to be read are gone; default stop"},
+
+    {.help = "Other"},
+    {"workers", "N", set_workers, 0, "threads; by default one for each core that weir may use"},
+    {"chunk-bytes", "N", set_chunk_bytes, 0, "how much of a file a worker takes at a time"},
+    {"rules", "standard", check_rules, 0, "the rules of SQL"},
+    {"help,h", NULL, set_action, ACTION_HELP, "this text"},
+    {"version,V", NULL, set_action, ACTION_VERSION, "weir's version"},
+};
+
+_Static_assert(COUNT_OF(options) <= OPTIONS_MAX, "a set of options fits one word");
+
+const Option *option_at(size_t position) {
+    return position < COUNT_OF(options) ? &options[position] : NULL;
+}
+
+Bytes option_name(const Option *option) {
+    Bytes names = bytes_of(option->names), first;
+    bytes_cut(&names, ',', &first);
+    return first;
+}
+
+bool option_is_action(const Option *option) {
+    return option->apply == set_action;
+}

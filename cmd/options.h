@@ -1,0 +1,24 @@
+// options.h: every option, in one table that serves the command line, the environment and --help.
+#ifndef CMD_OPTIONS_H
+#define CMD_OPTIONS_H
+
+#include "cmd/command.h"
+
+typedef struct Option Option;
+
+struct Option {
+    const char *names; // Without dashes; synonyms follow the name after commas. NULL in a heading.
+    const char *value; // What --help calls its value. NULL for a flag.
+    // A failure says what was expected; the caller adds the option's name.
+    bool (*apply)(Command *command, const Option *option, const char *value, Error *error);
+    size_t offset; // Into the command, for an `apply` that serves several options.
+    const char *help;
+};
+
+enum { OPTIONS_MAX = 64 };
+
+const Option *option_at(size_t position); // NULL after the last.
+Bytes option_name(const Option *option);
+bool option_is_action(const Option *option); // --help or --version.
+
+#endif
