@@ -103,7 +103,7 @@ MUST_CHECK const Expression *expression_try(ExpressionBuilder *builder, const Ex
 
 typedef enum {
     UNIFY_VALUES,     // As the branches of a CASE, or the elements of a list.
-    UNIFY_ORDER,      // As the sides of `<`: JSON yields to any type but text.
+    UNIFY_ORDER,      // As the sides of `<`: JSON yields to a BOOLEAN, a number or a time.
     UNIFY_COMPARISON, // As the sides of `=`, or a pair of join keys: text too yields to any type.
 } UnifyMode;
 

@@ -20,7 +20,9 @@ void cast_fail(const Cast *cast, uint32_t row, const char *reason) {
         error_set(&failure, ERROR_CONVERSION, "could not cast %s to %s%s%s", buffer_text(&value),
                   type_name(cast->to->type).text, reason != NULL ? ": " : "",
                   reason != NULL ? reason : "");
-        error_hint(&failure, "TRY_CAST gives NULL for such a value");
+        error_hint(&failure, cast->to->type->kind == TYPE_JSON
+                                 ? "a JSON string has double quotes; `value ->> '$'` takes them off"
+                                 : "TRY_CAST gives NULL for such a value");
         buffer_release(&value);
     }
     failures_add_error(cast->failures, row, &failure);

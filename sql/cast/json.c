@@ -85,7 +85,7 @@ static bool cast_split_json(const Cast *cast, uint32_t row, Vector *parts, const
     return true;
 }
 
-// Fails with ERROR_CONVERSION, or for want of memory.
+// False for a value that does not convert, which may leave `error` alone, or for want of memory.
 static bool cast_json_scalar(const Cast *cast, uint32_t row, Error *error) {
     Vector *to = cast->to;
     Bytes json = bytes_trim(cast->from->texts[row]);
@@ -102,16 +102,16 @@ static bool cast_json_scalar(const Cast *cast, uint32_t row, Error *error) {
         return string != NULL && value_parse(to, row, string->text,
                                              whole ? VALUE_EXACT : VALUE_CAST, cast->arena, error);
     }
-    if (!counts) return value_parse(to, row, json, VALUE_CAST, cast->arena, error);
+    if (to->type->kind == TYPE_BLOB)
+        return value_parse(to, row, json, VALUE_CAST, cast->arena, error);
+    if (!counts) return false;
     if (first != 't' && first != 'f') {
         // A double would lose the last digits of a long number.
         bool exact =
             to->type->kind == TYPE_DECIMAL || (whole && !memchr(json.data, '.', json.size));
         if (exact) return value_parse(to, row, json, VALUE_CAST, cast->arena, error);
-        error->code = ERROR_CONVERSION;
         if (!number_parse_double(json, &number)) return false;
     }
-    error->code = ERROR_CONVERSION;
     return cast_store_double(to, row, number);
 }
 
@@ -119,6 +119,7 @@ bool cast_from_json(const Cast *cast, Error *error) {
     if (type_is_nested(cast->to->type)) return cast_by_splitting(cast, cast_split_json, error);
     FOR_SELECTED (row, cast->selection) {
         Error refusal;
+        refusal.code = ERROR_CONVERSION;
         if (!cast_json_scalar(cast, row, &refusal) && !cast_refused(cast, row, &refusal, error)) {
             return false;
         }

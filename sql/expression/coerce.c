@@ -159,9 +159,9 @@ static const Type *unify_sequences(const Unification *unification, const Type *l
 static bool unify_yields(UnifyMode mode, const Type *from, const Type *to) {
     if (from->kind == TYPE_NULL || kind_widens(from->kind, to->kind)) return true;
     if (from->kind == TYPE_JSON) {
-        return mode != UNIFY_VALUES && to->kind != TYPE_TEXT && to->kind != TYPE_NULL;
+        return mode != UNIFY_VALUES && to->kind >= TYPE_BOOLEAN && to->kind < TYPE_TEXT;
     }
-    if (to->kind == TYPE_JSON) return mode == UNIFY_VALUES || from->kind == TYPE_TEXT;
+    if (to->kind == TYPE_JSON) return mode == UNIFY_VALUES || from->kind >= TYPE_TEXT;
     if (from->kind == TYPE_TEXT) return mode == UNIFY_COMPARISON && to->kind != TYPE_NULL;
     return from->kind == TYPE_BOOLEAN &&
            (mode == UNIFY_COMPARISON ? type_is_numeric(to) : type_is_integer(to));

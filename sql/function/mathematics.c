@@ -64,7 +64,8 @@ static double real_floored_quotient(double left, double right) {
 }
 
 static double real_floored_remainder(double left, double right) {
-    return left - right * floor(left / right);
+    double rest = fmod(left, right);
+    return rest != 0 && (rest < 0) != (right < 0) ? rest + right : rest;
 }
 
 static double real_next_float(double from, double toward) {

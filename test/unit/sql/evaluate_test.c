@@ -1,8 +1,8 @@
 // The evaluator and the builders, without the parser: random expressions against their own answers
-// one row at a time, sharing and limits.
+// one row at a time, sharing, limits and lambdas.
 #include <math.h>
 
-#include "sql/function.h"
+#include "sql/expression/node.h"
 #include "test/unit/test.h"
 
 typedef const Expression *Node;
@@ -316,4 +316,72 @@ TEST(a_column_that_has_only_been_null_is_still_read) {
         EXPECT_THAT(read, "%s reads the column", names[at]);
         EXPECT_INT(computed(&bench, node, bench.batch.selection).failures.count, 0);
     }
+}
+
+// sum_over(n, lambda): the sum of the lambda's values for 0, 1 and 2, each plus n.
+static bool sum_over_run(Call *call, Error *error) {
+    uint32_t count = 3 * call->selection.count;
+    uint32_t *owners = arena_reserve_array(call->arena, count, sizeof *owners, error);
+    Vector parameter, values;
+    Selection all;
+    CHECK(owners != NULL && selection_all(&all, count, call->arena, error) &&
+          vector_create(&parameter, type_of(TYPE_BIGINT), count, call->arena, error));
+    FOR_SELECTED (at, all) {
+        owners[at] = call->selection.rows[at / 3];
+        parameter.integers[at] = call->arguments[0].integers[owners[at]] + at % 3;
+        call->result->integers[owners[at]] = 0;
+    }
+    if (!call_lambda(call, 1, &parameter, owners, count, all, &values, error)) return false;
+    FOR_SELECTED (at, all) {
+        if (!values.nulls[at]) call->result->integers[owners[at]] += values.integers[at];
+    }
+    return true;
+}
+
+typedef struct {
+    Bench *bench;
+    Node outer; // The parameter of the enclosing lambda, once inside it.
+} LambdaScope;
+
+static Node sum_over(LambdaScope scope, Node start);
+
+// x -> sum_over(x, y -> y // x + a)
+static Node sum_over_body(void *context, const Node *parameters, Error *error) {
+    (void)error;
+    LambdaScope *scope = context;
+    Bench *bench = scope->bench;
+    if (scope->outer == NULL) return sum_over((LambdaScope){bench, parameters[0]}, parameters[0]);
+    return APPLY(bench, "+", APPLY(bench, "//", parameters[0], scope->outer),
+                 bench->columns[COLUMN_COUNT_A]);
+}
+
+static Node sum_over(LambdaScope scope, Node start) {
+    static const Function function = {"sum_over", .run = sum_over_run};
+    Bench *bench = scope.bench;
+    Node arguments[] = {start, NULL};
+    Argument written[] = {{.value = start},
+                          {.parameter_count = 1, .bind_body = sum_over_body, .context = &scope}};
+    Binding binding = {&bench->builder, &function, written, arguments, .argument_count = 2};
+    CHECK_OK(binding_lambda(&binding, 1, &start->type, 1, 1, NULL, &bench->error), &bench->error);
+    Expression model = {EXPRESSION_CALL,       start->type,         arguments,        2,
+                        .function = &function, .run = sum_over_run, .passed_count = 2};
+    return built(bench, expression_make(&bench->builder, &model, &bench->error));
+}
+
+TEST(a_lambda_reads_its_row_and_the_lambdas_around_it) {
+    Bench bench;
+    bench_open(&bench);
+    Vector *columns = bench.batch.columns;
+    for (uint32_t row = 0; row < 3; row++) {
+        columns[COLUMN_COUNT_A].nulls[row] = columns[COLUMN_COUNT_B].nulls[row] = 0;
+        columns[COLUMN_COUNT_A].integers[row] = 100 * (int64_t)row;
+        columns[COLUMN_COUNT_B].integers[row] = (int64_t[]){9, -1, 1}[row];
+    }
+    Node node = sum_over((LambdaScope){.bench = &bench}, bench.columns[COLUMN_COUNT_B]);
+    Outcome outcome = computed(&bench, node, (Selection){(const uint32_t[]){1, 2}, 2});
+    EXPECT(outcome.value.nulls[1]);
+    EXPECT_TEXT(bytes_of(failure_reason(&outcome, 1)),
+                "could not compute 0 // 0: division by zero");
+    EXPECT_INT(outcome.failures.count, 1);
+    EXPECT_INT(outcome.value.integers[2], (1 + 2 + 3) + (1 + 1 + 2) + (1 + 1 + 1) + 9 * 200);
 }
