@@ -117,10 +117,12 @@ bool decimal_negate(uint64_t *result, const uint64_t *value, size_t count) {
 }
 
 static bool decimal_multiply_words(uint64_t *result, size_t count, uint64_t left, uint64_t right) {
-    uint64_t product[2];
-    product[0] = multiply_wide(left, right, &product[1]);
-    product[1] -= (left >> 63 ? right : 0) + (right >> 63 ? left : 0); // Makes it a signed product.
-    return decimal_resize(result, count, product, 2);
+    uint64_t high, low = multiply_wide(left, right, &high);
+    high -= (left >> 63 ? right : 0) + (right >> 63 ? left : 0); // Makes it a signed product.
+    result[0] = low;
+    if (count == 1) return high == 0 - (low >> 63);
+    decimal_from_int64(result + 1, count - 1, (int64_t)high);
+    return true;
 }
 
 bool decimal_multiply(uint64_t *result, const uint64_t *left, const uint64_t *right, size_t count) {

@@ -22,7 +22,8 @@ static bool value_parse_boolean(Bytes text, uint8_t *value) {
 // 0x1F or 0b101, with no sign.
 static bool value_parse_radix(uint64_t *words, size_t count, Bytes text) {
     int radix = scan_word(&text, BYTES("0x")) ? 16 : scan_word(&text, BYTES("0b")) ? 2 : 0;
-    uint64_t factor[DECIMAL_WORDS_MAX], addend[DECIMAL_WORDS_MAX];
+    CHECK(count == 1 || count == 2);
+    uint64_t factor[2], addend[2];
     decimal_from_int64(factor, count, radix);
     decimal_from_int64(words, count, 0);
     for (size_t index = 0; index < text.size; index++) {

@@ -29,8 +29,9 @@ static bool bucket_start(int64_t timestamp, Interval width, int64_t origin, int6
     int64_t microseconds, month, date;
     *start = timestamp;
     if (!timestamp_is_finite(timestamp)) return true;
-    if (interval_to_microseconds(width, &microseconds)) {
-        return bucket_floor(timestamp, microseconds, origin, start) && timestamp_is_finite(*start);
+    if (width.months == 0) {
+        return interval_to_microseconds(width, &microseconds) &&
+               bucket_floor(timestamp, microseconds, origin, start) && timestamp_is_finite(*start);
     }
     return bucket_floor(date_month_number(timestamp_to_date(timestamp)), width.months,
                         date_month_number(timestamp_to_date(origin)), &month) &&

@@ -4,8 +4,8 @@
 #include "sql/function/time_pattern.h"
 
 typedef struct {
-    TimePattern *patterns; // NULL when the format is not a constant.
-    size_t pattern_count;
+    TimePattern *patterns;
+    size_t pattern_count; // 0 when the format is not a constant.
     ZoneCatalog zones;
 } TimeFormats;
 
@@ -19,13 +19,13 @@ typedef struct {
 
 static bool formats_for_row(Call *call, uint32_t row, RowFormats *formats, Error *error) {
     const TimeFormats *bound = call->settings;
-    if (bound->patterns != NULL) {
+    if (bound->pattern_count > 0) {
         formats->patterns = bound->patterns;
         formats->count = bound->pattern_count;
         return true;
     }
     Bytes format = call->arguments[1].texts[row];
-    if (formats->count == 1 && bytes_equal(format, formats->format)) return true;
+    if (formats->format.data != NULL && bytes_equal(format, formats->format)) return true;
     formats->format = format;
     formats->patterns = &formats->compiled;
     formats->count = time_pattern_compile(&formats->compiled, format, call->arena, error);
@@ -127,15 +127,15 @@ static bool strptime_bind(Binding *binding, Error *error) {
         return error_hint(error, "use it as it is, or keep it as text with --column NAME=VARCHAR");
     }
     const Expression *given = binding->arguments[1];
-    bool is_list = given->type->kind == TYPE_LIST;
-    bool unusable =
-        is_list && (given->type->element->kind != TYPE_TEXT || given->kind != EXPRESSION_CONSTANT);
-    TimeFormats *formats = unusable ? NULL : formats_bind(binding, error);
-    if (unusable || (formats != NULL && formats->patterns != NULL && formats->pattern_count == 0)) {
-        return error_set(error, ERROR_BIND,
-                         "a list of formats must be a constant, with some text in it");
+    if (given->type->kind == TYPE_LIST &&
+        (given->type->element->kind != TYPE_TEXT || given->kind != EXPRESSION_CONSTANT)) {
+        return error_set(error, ERROR_BIND, "a list of formats must be a constant list of text");
     }
+    TimeFormats *formats = formats_bind(binding, error);
     if (formats == NULL) return false;
+    if (expression_value(given) != NULL && formats->pattern_count == 0) {
+        return error_set(error, ERROR_BIND, "the list of formats is empty");
+    }
     bool has_zone = false, has_offset = false;
     for (size_t index = 0; index < formats->pattern_count; index++) {
         has_zone |= time_pattern_has(&formats->patterns[index], CLOCK_ZONE);
