@@ -22,11 +22,11 @@ static inline bool timestamp_plus_interval(Call *call, uint32_t row) {
     Interval interval;
     if (start->type->kind == TYPE_DATE && !timestamp_from_date(timestamp, &timestamp)) return false;
     if (!time_signed_interval(call, row, &interval)) return false;
-    // From an instant, DuckDB takes the months away last.
+    // From an instant, DuckDB takes the time of day away before the months.
     if (start->type->kind == TYPE_TIMESTAMPTZ && call->function->variant == TIME_NEGATED) {
-        Interval rest = {0, interval.days, interval.microseconds};
-        if (!timestamp_add(timestamp, rest, &timestamp)) return false;
-        interval = (Interval){.months = interval.months};
+        Interval clock = {.microseconds = interval.microseconds};
+        if (!timestamp_add(timestamp, clock, &timestamp)) return false;
+        interval.microseconds = 0;
     }
     return timestamp_add(timestamp, interval, &call->result->integers[row]);
 }

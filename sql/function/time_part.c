@@ -361,7 +361,7 @@ static const Function time_part_rows[] = {
     PART_ROW("timezone", ",timezone_hour,timezone_minute", PART_ZONE, TYPE_BIGINT,
              "Always 0, since times are kept in UTC.", "0"),
     PART_ROW("julian", "", PART_JULIAN, TYPE_DOUBLE, "The Julian day, counted from midnight.",
-             "2461240.421880787"),
+             "2461240.4218807872"),
     PART_ROW("epoch", "", PART_EPOCH, TYPE_DOUBLE,
              "The seconds since 1970 began, or in an interval.", "1784369250.5"),
     EPOCH_ROW("epoch_ms", UNIT_MILLISECOND, "milliseconds", "1784369250500"),
