@@ -195,3 +195,17 @@ TypeName type_name(const Type *type) {
     buffer_release(&buffer);
     return name;
 }
+
+void type_format_option(Buffer *option, Bytes name, const Type *type) {
+    Buffer word = {0};
+    type_format_name(&word, name);
+    buffer_append_byte(&word, '=');
+    type_format(&word, type);
+    buffer_append_byte(option, '\'');
+    for (size_t at = 0; at < word.size; at++) {
+        buffer_append(option, word.data[at] == '\'' ? BYTES("'\\''") : (Bytes){word.data + at, 1});
+    }
+    buffer_append_byte(option, '\'');
+    option->failed |= word.failed;
+    buffer_release(&word);
+}

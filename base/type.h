@@ -128,4 +128,7 @@ TypeName type_name(const Type *type);
 // Writes a name as SQL spells it: in double quotes unless it is a plain word.
 void type_format_name(Buffer *buffer, Bytes name);
 
+// Writes `name=TYPE` as one word for a shell, to follow `--column`.
+void type_format_option(Buffer *option, Bytes name, const Type *type);
+
 #endif

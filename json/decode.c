@@ -38,21 +38,6 @@ uint64_t json_decoder_parsed_count(const JsonDecoder *decoder) {
     return decoder->parsed_count;
 }
 
-// Appends `name=TYPE` as one word for a shell.
-static void json_append_column_option(Buffer *option, Bytes name, const Type *type) {
-    Buffer word = {0};
-    type_format_name(&word, name);
-    buffer_append_byte(&word, '=');
-    type_format(&word, type);
-    buffer_append_byte(option, '\'');
-    for (size_t at = 0; at < word.size; at++) {
-        buffer_append(option, word.data[at] == '\'' ? BYTES("'\\''") : (Bytes){word.data + at, 1});
-    }
-    buffer_append_byte(option, '\'');
-    option->failed |= word.failed;
-    buffer_release(&word);
-}
-
 // False where the values so far say too little: only nulls, or an object with no members.
 static bool json_can_declare(const Type *type) {
     if (type->layout == LAYOUT_LIST) return json_can_declare(type->element);
@@ -76,7 +61,7 @@ static void json_hint_column(const JsonSample *sample, JsonConverter *converter)
         if (choices[at] == NULL || !json_can_declare(choices[at])) continue;
         hint.size = 0;
         buffer_append_text(&hint, "add --column ");
-        json_append_column_option(&hint, member->name, choices[at]);
+        type_format_option(&hint, member->name, choices[at]);
         if (!hint.failed && hint.size < sizeof fault->hint)
             error_hint(fault, "%s", buffer_text(&hint));
     }

@@ -3,8 +3,8 @@
 #ifndef TEXT_CSV_SNIFF_H
 #define TEXT_CSV_SNIFF_H
 
-#include "base/arena.h"
 #include "text/csv.h"
+#include "text/csv_cells.h"
 
 typedef struct {
     CsvLayout layout;  // With no columns if no row has ended.
@@ -18,6 +18,11 @@ typedef struct {
 // `head` is padded, and is `whole` if nothing follows it. The result borrows from it.
 MUST_CHECK bool csv_sniff(Bytes head, bool whole, const CsvOptions *options, Arena *arena,
                           CsvSniff *sniff, Error *error);
+
+// Gives a layout `count` columns, named by the header if that is not NULL. A blank name becomes
+// column0, column1 and so on by its place, and a repeated one name_1, name_2.
+MUST_CHECK bool csv_name_columns(CsvLayout *layout, const CsvCell *header, size_t count,
+                                 Arena *arena, Error *error);
 
 // Whether a row looks like the totals that a spreadsheet has below its data.
 bool csv_row_is_totals(Bytes row, uint8_t delimiter);

@@ -1,6 +1,7 @@
 #include "text/csv_split.h"
 
 #include "base/match.h"
+#include "text/csv_cells.h"
 
 enum { CSV_PEEK_BYTES_MAX = 4096, CSV_DOS_END_OF_FILE = 0x1a };
 

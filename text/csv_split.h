@@ -24,9 +24,4 @@ static inline bool csv_splitter_is_between(const CsvSplitter *splitter) {
     return splitter->scanned == 0 && splitter->suspect == 0;
 }
 
-// What may pad a cell, and is no part of it unless it is quoted.
-static inline bool csv_is_padding(uint8_t byte, uint8_t delimiter) {
-    return (byte == ' ' || byte == '\t' || byte == '\r') && byte != delimiter;
-}
-
 #endif

@@ -1,0 +1,68 @@
+#include "text/csv_write.h"
+
+#include "base/value/number.h"
+#include "base/value/value_text.h"
+
+static bool csv_runs_as_formula(Bytes text) {
+    if (text.size > 0 && (text.data[0] == '\t' || text.data[0] == '\r')) return true;
+    Bytes trimmed = bytes_trim(text);
+    double number;
+    return trimmed.size > 0 && memchr("=+-@", trimmed.data[0], 4) != NULL &&
+           !number_parse_double(trimmed, &number);
+}
+
+// Semicolons and tabs are quoted too, since a spreadsheet may take them for the separator.
+static bool csv_needs_quotes(Bytes text) {
+    bool special = text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ';
+    for (size_t at = 0; at < text.size; at++) {
+        uint8_t byte = text.data[at];
+        special |= byte < ' ' || byte == '"' || byte == ',' || byte == ';';
+    }
+    return special;
+}
+
+// Makes a cell of what the buffer has gained since `start`.
+static void csv_finish_cell(Buffer *buffer, size_t start) {
+    Bytes text = bytes_drop(buffer_bytes(buffer), start);
+    bool guard = csv_runs_as_formula(text), quote = csv_needs_quotes(text);
+    if (!guard && !quote) return;
+    size_t added = (size_t)guard + 2 * (size_t)quote;
+    for (size_t at = 0; at < text.size; at++) {
+        added += text.data[at] == '"';
+    }
+    if (buffer_reserve(buffer, added) == NULL) return;
+    uint8_t *from = buffer->data + buffer->size, *to = from + added;
+    buffer->size += added;
+    if (quote) *--to = '"';
+    while (from > buffer->data + start) {
+        *--to = *--from;
+        if (*to == '"') *--to = '"';
+    }
+    if (guard) *--to = '\'';
+    if (quote) *--to = '"';
+}
+
+void csv_write_header(Buffer *buffer, const Type *row) {
+    for (uint32_t column = 0; column < row->field_count; column++) {
+        if (column > 0) buffer_append_byte(buffer, ',');
+        size_t start = buffer->size;
+        buffer_append(buffer, row->fields[column].name);
+        csv_finish_cell(buffer, start);
+    }
+    buffer_append_byte(buffer, '\n');
+}
+
+void csv_write_rows(Buffer *buffer, const Batch *batch) {
+    for (uint32_t index = 0; index < batch->selection.count; index++) {
+        uint32_t row = batch->selection.rows[index];
+        for (uint32_t column = 0; column < batch->column_count; column++) {
+            const Vector *vector = &batch->columns[column];
+            if (column > 0) buffer_append_byte(buffer, ',');
+            if (vector->nulls[row]) continue;
+            size_t start = buffer->size;
+            value_format(buffer, vector, row);
+            if (vector->type->kind >= TYPE_TEXT) csv_finish_cell(buffer, start);
+        }
+        buffer_append_byte(buffer, '\n');
+    }
+}
