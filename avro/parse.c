@@ -38,9 +38,9 @@ static bool avro_parse_refuse(AvroParser *parser, AvroKind kind, const char *nee
     return error_set(parser->error, ERROR_SCHEMA, "each %s needs %s", avro_kind_name(kind), need);
 }
 
-static bool avro_parse_limit(AvroParser *parser, uint32_t count, const char *what) {
-    return count <= AVRO_MEMBERS_MAX ||
-           error_set(parser->error, ERROR_LIMIT, "more than %d %s", AVRO_MEMBERS_MAX, what);
+static bool avro_parse_limit(AvroParser *parser, uint32_t count, uint32_t limit, const char *what) {
+    return count <= limit ||
+           error_set(parser->error, ERROR_LIMIT, "more than %" PRIu32 " %s", limit, what);
 }
 
 // The newest definition of a full name, from the `first` on.
@@ -87,7 +87,9 @@ static bool avro_parse_aliases(AvroParser *parser, const JsonNode *owner, bool o
                                AvroNames *aliases) {
     const JsonNode *list = json_member(owner, "aliases");
     if (!json_is(list, JSON_ARRAY)) return true;
-    if (!avro_parse_limit(parser, list->count, "aliases")) return false;
+    if (!avro_parse_limit(parser, list->count, AVRO_CHOICES_MAX, "aliases")) {
+        return false;
+    }
     for (const JsonNode *alias = list->first; alias != NULL; alias = alias->next) {
         Bytes name = of_type ? avro_short_name(alias->text) : alias->text;
         if (!avro_names_add(aliases, name, parser->arena, parser->error)) return false;
@@ -108,7 +110,9 @@ static bool avro_parse_define(AvroParser *parser, const JsonNode *node, Bytes sp
         return error_set(parser->error, ERROR_SCHEMA, "the type \"%.*s\" is defined twice",
                          BYTES_SHOWN(schema->name));
     }
-    if (!avro_parse_limit(parser, parser->named_count + 1, "named types")) return false;
+    if (!avro_parse_limit(parser, parser->named_count + 1, AVRO_MEMBERS_MAX, "named types")) {
+        return false;
+    }
     parser->named = arena_grow_array(parser->arena, parser->named, parser->named_count,
                                      sizeof *parser->named, parser->error);
     if (parser->named == NULL) return false;
@@ -143,7 +147,9 @@ static bool avro_parse_field(AvroParser *parser, const JsonNode *node, const Avr
 static bool avro_parse_record(AvroParser *parser, const JsonNode *node, AvroSchema *record) {
     const JsonNode *list = json_member(node, "fields");
     if (!json_is(list, JSON_ARRAY)) return avro_parse_refuse(parser, AVRO_RECORD, "\"fields\"");
-    if (!avro_parse_limit(parser, list->count, "fields in one record")) return false;
+    if (!avro_parse_limit(parser, list->count, AVRO_MEMBERS_MAX, "fields in one record")) {
+        return false;
+    }
     AvroField *fields =
         arena_allocate_array(parser->arena, list->count, sizeof *fields, parser->error);
     if (fields == NULL) return false;
@@ -176,7 +182,9 @@ static bool avro_parse_enum(AvroParser *parser, const JsonNode *node, AvroSchema
 
 static bool avro_parse_union(AvroParser *parser, const JsonNode *list, Bytes space,
                              AvroSchema *schema) {
-    if (!avro_parse_limit(parser, list->count, "branches in one union")) return false;
+    if (!avro_parse_limit(parser, list->count, AVRO_CHOICES_MAX, "branches in one union")) {
+        return false;
+    }
     const AvroSchema **branches =
         arena_reserve_array(parser->arena, list->count, sizeof *branches, parser->error);
     if (branches == NULL) return false;
@@ -198,6 +206,10 @@ static bool avro_parse_items(AvroParser *parser, const JsonNode *node, Bytes spa
     const JsonNode *items = json_member(node, is_map ? "values" : "items");
     if (items == NULL) {
         return avro_parse_refuse(parser, schema->kind, is_map ? "\"values\"" : "\"items\"");
+    }
+    if (is_map) {
+        schema->keys = avro_schema_create(AVRO_STRING, parser->arena, parser->error);
+        if (schema->keys == NULL) return false;
     }
     schema->items = avro_parse_schema(parser, items, space);
     return schema->items != NULL;

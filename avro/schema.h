@@ -8,7 +8,8 @@
 
 #define AVRO_SCHEMA_BYTES_MAX (16 * MIB)
 enum {
-    AVRO_MEMBERS_MAX = 10000,   // Named types in a schema; fields, branches or aliases of one.
+    AVRO_MEMBERS_MAX = 10000,   // Named types in a schema; fields in a record.
+    AVRO_CHOICES_MAX = 1000,    // Branches of a union; aliases of a type or a field.
     AVRO_NAME_BYTES_MAX = 1024, // A namespace and the name that it is joined to.
 };
 
@@ -66,6 +67,7 @@ struct AvroSchema {
         const AvroSchema *const *branches; // None is a union.
         const AvroSchema *items;           // Of an array or a map.
     };
+    const AvroSchema *keys; // Of a map: always a string.
 };
 
 // Fails with ERROR_SCHEMA or ERROR_LIMIT, naming the place.

@@ -24,3 +24,10 @@ bool hex_decode(uint8_t *to, Bytes text) {
     }
     return true;
 }
+
+void hex_encode_uuid(uint8_t to[UUID_TEXT_SIZE], const uint8_t uuid[UUID_SIZE]) {
+    for (size_t index = 0; index < UUID_SIZE; index++, to += 2) {
+        if (index >= 4 && index <= 10 && index % 2 == 0) *to++ = '-';
+        hex_encode(to, (Bytes){&uuid[index], 1}, HEX_LOWER);
+    }
+}
