@@ -1,0 +1,21 @@
+// http_client.h: one GET on a connection of its own. It follows no redirect and uses no proxy.
+#ifndef NET_HTTP_CLIENT_H
+#define NET_HTTP_CLIENT_H
+
+#include "base/latch.h"
+#include "net/http_response.h"
+#include "net/url.h"
+
+typedef struct {
+    const Url *base;     // Not secure. Its credentials, if any, are sent as Basic.
+    const char *target;  // Follows the base's path. Already escaped.
+    const char *accept;  // Media types.
+    int64_t deadline_ms; // For all of it, by `clock_steady_ms`.
+    const Latch *stop;   // May be NULL.
+} HttpRequest;
+
+// Any status is a success. The response starts zeroed; release its body whatever the outcome.
+// ERROR_NETWORK means that another try may work.
+MUST_CHECK bool http_get(const HttpRequest *request, HttpResponse *response, Error *error);
+
+#endif
