@@ -1,0 +1,139 @@
+#include "engine/format/avro_versions.h"
+
+void avro_versions_open(AvroVersions *versions) {
+    *versions = (AvroVersions){.row = {.arena = &versions->arena}};
+    pthread_mutex_init(&versions->lock, NULL);
+}
+
+void avro_versions_close(AvroVersions *versions) {
+    pthread_mutex_destroy(&versions->lock);
+    arena_release(&versions->arena);
+}
+
+static AvroVersion *avro_versions_find(const AvroVersions *versions, const void *origin) {
+    for (size_t at = versions->count; at-- > 0;) {
+        if (versions->items[at]->origin == origin) return versions->items[at];
+    }
+    return NULL;
+}
+
+static AvroVersion *avro_versions_insert(AvroVersions *versions, AvroVersion model, Error *error) {
+    AvroVersion *version = arena_reserve(&versions->arena, sizeof *version, error);
+    AvroVersion **items =
+        arena_grow_array(&versions->arena, versions->items, versions->count, sizeof *items, error);
+    if (version == NULL || items == NULL) return NULL;
+    *version = model;
+    size_t at = versions->count++;
+    for (; at > 0 && items[at - 1]->rank > model.rank; at--) {
+        items[at] = items[at - 1];
+    }
+    items[at] = version;
+    versions->items = items;
+    return version;
+}
+
+AvroVersion *avro_version_of_schema(AvroVersions *versions, const AvroSchema *schema,
+                                    Error *error) {
+    pthread_mutex_lock(&versions->lock);
+    AvroVersion *version = avro_versions_find(versions, schema);
+    if (version == NULL) {
+        version = avro_versions_insert(versions, (AvroVersion){schema, .schema = schema}, error);
+    }
+    pthread_mutex_unlock(&versions->lock);
+    return version;
+}
+
+// Tried on a row of its own, so that a schema past a limit spoils only its own records.
+static bool avro_schema_makes_row(const AvroSchema *schema, Error *error) {
+    Arena arena = {0};
+    AvroRow row = {.arena = &arena};
+    bool made = avro_row_add(&row, schema, error) && avro_row_type(&row, &arena, error) != NULL;
+    arena_release(&arena);
+    return made;
+}
+
+static const AvroSchema *avro_read_registered(const RegistrySchema *entry, Arena *arena,
+                                              Error *error) {
+    if (!bytes_equal(entry->type, BYTES("AVRO"))) {
+        error_set(error, ERROR_SCHEMA, "it is registered as %.*s, not as Avro",
+                  BYTES_SHOWN(entry->type));
+        error_hint(error, bytes_equal(entry->type, BYTES("JSON"))
+                              ? "read framed JSON with --format json"
+                              : "only Avro and JSON messages can be read so far");
+        return NULL;
+    }
+    if (entry->encrypts) {
+        error_set(error, ERROR_SCHEMA, "its rules encrypt the data, which weir cannot decrypt");
+        return NULL;
+    }
+    const AvroSchema *schema = avro_schema_parse_all(entry->texts, entry->text_count, arena, error);
+    return schema != NULL && avro_schema_makes_row(schema, error) ? schema : NULL;
+}
+
+static AvroVersion *avro_versions_register(AvroVersions *versions, const RegistrySchema *entry,
+                                           Bytes id, Error *error) {
+    // Ids ascend with time. GUIDs do not, and stay in the order in which they came.
+    AvroVersion model = {entry, .rank = id.data[0] == 0 ? load_be32(id.data + 1) : UINT64_MAX};
+    model.schema = avro_read_registered(entry, &versions->arena, error);
+    if (model.schema == NULL) {
+        if (error->code == ERROR_MEMORY) return NULL;
+        error->code = ERROR_DECODE;
+        error_wrap(error, "could not use schema %s", registry_id_name(id).text);
+        Error *problem = arena_reserve(&versions->arena, sizeof *problem, error);
+        if (problem == NULL) return NULL;
+        *problem = *error;
+        model.problem = problem;
+    }
+    return avro_versions_insert(versions, model, error);
+}
+
+AvroVersion *avro_version_of_id(AvroVersions *versions, Registry *registry, Bytes id,
+                                Error *error) {
+    const RegistrySchema *entry = registry_find(registry, id, error);
+    if (entry == NULL) return NULL;
+    pthread_mutex_lock(&versions->lock);
+    AvroVersion *version = avro_versions_find(versions, entry);
+    if (version == NULL) version = avro_versions_register(versions, entry, id, error);
+    pthread_mutex_unlock(&versions->lock);
+    if (version == NULL || version->schema != NULL) return version;
+    *error = *version->problem;
+    return NULL;
+}
+
+void avro_versions_observe(AvroVersions *versions, AvroVersion *version) {
+    pthread_mutex_lock(&versions->lock);
+    version->observed = versions->row_is_stale = true;
+    pthread_mutex_unlock(&versions->lock);
+}
+
+// Adding by rank makes the row independent of which partition was sampled first. The second round
+// lets the aliases that later versions bring reach the fields of earlier ones.
+static bool avro_versions_refresh(AvroVersions *versions, Error *error) {
+    for (int round = 0; versions->row_is_stale && round < 2; round++) {
+        for (size_t at = 0; at < versions->count; at++) {
+            const AvroVersion *version = versions->items[at];
+            if (version->observed && !avro_row_add(&versions->row, version->schema, error)) {
+                return false;
+            }
+        }
+    }
+    versions->row_is_stale = false;
+    return true;
+}
+
+const Type *avro_versions_row(AvroVersions *versions, Arena *arena, Error *error) {
+    pthread_mutex_lock(&versions->lock);
+    const Type *row = NULL;
+    if (avro_versions_refresh(versions, error)) row = avro_row_type(&versions->row, arena, error);
+    pthread_mutex_unlock(&versions->lock);
+    return row;
+}
+
+const AvroProgram *avro_versions_compile(AvroVersions *versions, const AvroVersion *version,
+                                         const Type *wanted, Arena *arena, Error *error) {
+    pthread_mutex_lock(&versions->lock);
+    const AvroProgram *program =
+        avro_compile(version->schema, &versions->row, wanted, arena, error);
+    pthread_mutex_unlock(&versions->lock);
+    return program;
+}

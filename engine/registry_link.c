@@ -1,0 +1,134 @@
+#include "engine/registry_link.h"
+
+#include "base/clock.h"
+#include "net/http_client.h"
+
+enum {
+    REGISTRY_PAUSE_MIN_MS = 50,
+    REGISTRY_PAUSE_MAX_MS = 5000,
+    REGISTRY_TRY_MIN_MS = 500, // Even the last try gets this long.
+    REGISTRY_TRY_MAX_MS = 30000,
+    REGISTRY_SILENT_MS = 1000, // A shorter outage is not worth a warning.
+};
+
+static bool registry_link_override(Bytes *credential, const char *given, Arena *arena,
+                                   Error *error) {
+    if (given == NULL) return true;
+    *credential = bytes_of(given);
+    return arena_keep(arena, credential, error);
+}
+
+bool registry_link_open(RegistryLink *link, const RegistryOptions *options, Arena *arena,
+                        Error *error) {
+    *link = (RegistryLink){.first_timeout_ms = options->first_timeout_ms,
+                           .timeout_ms = options->timeout_ms,
+                           .stop = options->stop,
+                           .warnings = options->warnings};
+    Url *url = &link->url;
+    if (!url_parse(url, bytes_of(options->url), arena, error)) {
+        error_wrap(error, "could not use the schema registry's URL");
+        return error_hint(error, "write it as http://HOST:PORT");
+    }
+    if (url->secure) {
+        error_set(error, ERROR_NOT_SUPPORTED, "a schema registry over https is not supported yet");
+        return error_hint(error, "use the registry's http:// address, or a local TLS proxy");
+    }
+    link->name = arena_printf(arena, error, "http://%s%.*s", address_name(&url->address).text,
+                              BYTES_SHOWN(url->path));
+    return link->name != NULL && registry_link_override(&url->user, options->user, arena, error) &&
+           registry_link_override(&url->password, options->password, arena, error);
+}
+
+// Only a registry's own reply is quoted: a proxy's page is long, and may echo the request.
+static void registry_link_refuse(const RegistryLink *link, int status, const JsonNode *reply,
+                                 Error *error) {
+    int64_t code = 0;
+    Bytes message = BYTES("");
+    bool is_own = json_get_int64(json_member(reply, "error_code"), &code) &&
+                  json_get_text(json_member(reply, "message"), &message);
+    if (status == 401 || status == 403) {
+        error_set(error, ERROR_DENIED, "it %s (HTTP %d)",
+                  link->url.user.size > 0 ? "refused the credentials" : "needs credentials",
+                  status);
+        error_hint(error, "check WEIR_SCHEMA_REGISTRY_USER and WEIR_SCHEMA_REGISTRY_PASSWORD");
+        return;
+    }
+    // A bare 404 is a wrong path, and must not make every record a bad one.
+    ErrorCode kind = status == 404 && code / 100 == 404                ? ERROR_DECODE
+                     : status == 408 || status == 429 || status >= 500 ? ERROR_NETWORK
+                                                                       : ERROR_SOURCE;
+    error_set(error, kind, "it answered HTTP %d%s%.*s", status, is_own ? ": " : "",
+              BYTES_SHOWN(message));
+    if (kind == ERROR_SOURCE) error_hint(error, "check the registry's URL, with its path");
+}
+
+static const JsonNode *registry_link_try(RegistryLink *link, const char *target,
+                                         int64_t deadline_ms, Arena *arena, Error *error) {
+    HttpRequest request = {.base = &link->url,
+                           .target = target,
+                           .accept = "application/vnd.schemaregistry.v1+json, application/json",
+                           .deadline_ms = deadline_ms,
+                           .stop = link->stop};
+    HttpResponse response = {0};
+    bool answered = http_get(&request, &response, error);
+    Bytes body = buffer_bytes(&response.body);
+    answered = answered && arena_keep(arena, &body, error);
+    buffer_release(&response.body);
+    if (!answered) return NULL;
+    const JsonNode *reply = json_parse(body, arena, error);
+    if (response.status != 200) {
+        registry_link_refuse(link, response.status, reply, error);
+        return NULL;
+    }
+    if (reply == NULL && error->code == ERROR_DECODE) {
+        error_set(error, ERROR_SOURCE, "its reply is not JSON");
+        error_hint(error, "check the registry's URL, with its path");
+    }
+    return reply;
+}
+
+static void registry_link_warn(RegistryLink *link, const Error *fault) {
+    if (link->warned || clock_steady_ms() - link->failing_since_ms < REGISTRY_SILENT_MS) return;
+    link->warned = true;
+    Error warning = *fault;
+    char text[ERROR_TEXT_SIZE];
+    error_wrap(&warning, "waiting for the schema registry at %s", link->name);
+    error_text(&warning, text);
+    link->warnings.warn(link->warnings.context, text, "no record is skipped meanwhile");
+}
+
+// How much longer this outage may last.
+static int64_t registry_link_patience_ms(const RegistryLink *link) {
+    int64_t timeout_ms = link->answered ? link->timeout_ms : link->first_timeout_ms;
+    return timeout_ms < 0 ? INT64_MAX : timeout_ms - (clock_steady_ms() - link->failing_since_ms);
+}
+
+const JsonNode *registry_link_get(RegistryLink *link, const char *target, Arena *arena,
+                                  Error *error) {
+    if (!link->failing) link->failing_since_ms = clock_steady_ms();
+    for (int64_t pause_ms = REGISTRY_PAUSE_MIN_MS;;
+         pause_ms = MIN(2 * pause_ms, REGISTRY_PAUSE_MAX_MS)) {
+        if (!latch_check(link->stop, error)) return NULL;
+        int64_t patience_ms = registry_link_patience_ms(link);
+        int64_t try_ms = MAX(REGISTRY_TRY_MIN_MS, MIN(patience_ms, REGISTRY_TRY_MAX_MS));
+        arena_reset(arena);
+        const JsonNode *reply =
+            registry_link_try(link, target, clock_steady_ms() + try_ms, arena, error);
+        link->failing = reply == NULL && error->code == ERROR_NETWORK;
+        if (!link->failing) {
+            link->answered = true;
+            link->warned = false;
+            return reply;
+        }
+        patience_ms = registry_link_patience_ms(link);
+        if (patience_ms <= 0) break;
+        registry_link_warn(link, error);
+        latch_wait(link->stop, MIN(pause_ms, patience_ms));
+    }
+    error->code = ERROR_SOURCE;
+    error_wrap(error, "gave up after %.1f s",
+               (double)(clock_steady_ms() - link->failing_since_ms) / 1000);
+    error_hint(error, link->answered ? "--broker-timeout sets how long an outage is borne"
+                                     : "check the registry's URL, and that it is running");
+    return NULL;
+}

@@ -1,0 +1,30 @@
+// registry_link.h: requests to a schema registry, tried again through an outage. One thread at a
+// time may use a link.
+#ifndef ENGINE_REGISTRY_LINK_H
+#define ENGINE_REGISTRY_LINK_H
+
+#include "engine/registry.h"
+#include "net/url.h"
+#include "json/tree.h"
+
+typedef struct {
+    Url url;
+    const char *name; // The URL without its credentials.
+    int64_t first_timeout_ms, timeout_ms;
+    const Latch *stop;
+    Warnings warnings;
+    bool answered; // Ever.
+    // An outage outlasts the request that gave up, so that those waiting behind it give up too.
+    bool failing, warned;
+    int64_t failing_since_ms;
+} RegistryLink;
+
+MUST_CHECK bool registry_link_open(RegistryLink *link, const RegistryOptions *options, Arena *arena,
+                                   Error *error);
+
+// Gives the reply in an arena of its own, which each try resets. ERROR_DECODE says that the
+// registry has no such thing.
+MUST_CHECK const JsonNode *registry_link_get(RegistryLink *link, const char *target, Arena *arena,
+                                             Error *error);
+
+#endif
