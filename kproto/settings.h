@@ -4,6 +4,9 @@
 #define KPROTO_SETTINGS_H
 
 #include "base/buffer.h"
+#include "net/address.h"
+
+enum { KAFKA_DEFAULT_PORT = 9092 };
 
 typedef struct {
     char client_id[256];
@@ -15,7 +18,7 @@ typedef struct {
     int64_t backoff_ms, backoff_max_ms;
 } KafkaSettings;
 
-// Is told of each setting that is accepted but has no effect.
+// Is told what the user should hear of, though the work goes on.
 typedef struct {
     void (*warn)(void *context, const char *message, const char *hint);
     void *context;
@@ -31,6 +34,9 @@ MUST_CHECK bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment,
 // Applies the contents of a properties file, as -F gives it. `path` is for messages.
 MUST_CHECK bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *path,
                                     KafkaWarnings warnings, Error *error);
+
+// Replaces an address that a broker advertises, if the address map has it.
+void kafka_settings_map_address(const KafkaSettings *settings, Address *address);
 
 // Writes a line for each setting, with its default and meaning, as `-X help` shows them.
 void kafka_settings_describe(Buffer *buffer);

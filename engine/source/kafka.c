@@ -1,0 +1,175 @@
+#include "base/memory.h"
+#include "engine/source/kafka_chunk.h"
+
+enum { KAFKA_START_PATIENCE_MS = 5000, KAFKA_BOUNDED_PATIENCE_MS = 5 * 60 * 1000 };
+#define KAFKA_CHUNK_KEPT_BYTES_MAX (8 * MIB) // What one huge batch needed is given back.
+
+static void kafka_source_release(Source *source, Chunk *chunk) {
+    KafkaSource *kafka = (KafkaSource *)source;
+    KafkaChunk *own = (KafkaChunk *)chunk;
+    if (kafka_records_held(&own->records) > KAFKA_CHUNK_KEPT_BYTES_MAX) {
+        kafka_records_release(&own->records);
+    }
+    if (own->run.batches.capacity > KAFKA_CHUNK_KEPT_BYTES_MAX) buffer_release(&own->run.batches);
+    pthread_mutex_lock(&kafka->lock);
+    own->next = kafka->unused;
+    kafka->unused = own;
+    pthread_mutex_unlock(&kafka->lock);
+}
+
+static KafkaChunk *kafka_source_take_chunk(KafkaSource *kafka, Error *error) {
+    pthread_mutex_lock(&kafka->lock);
+    KafkaChunk *own = kafka->unused;
+    if (own != NULL) kafka->unused = own->next;
+    pthread_mutex_unlock(&kafka->lock);
+    return own != NULL ? own : memory_allocate(1, sizeof *own, error);
+}
+
+static SourceStatus kafka_source_next(Source *source, int64_t timeout_ms, const Latch *interrupt,
+                                      Chunk **chunk, Error *error) {
+    KafkaSource *kafka = (KafkaSource *)source;
+    KafkaChunk *own = kafka_source_take_chunk(kafka, error);
+    if (own == NULL) return SOURCE_FAILED;
+    const KafkaRun *run = &own->run;
+    KafkaStatus status = kafka_consumer_next(kafka->consumer, timeout_ms, interrupt, &own->run, error);
+    uint32_t partition_count = kafka_consumer_partition_count(kafka->consumer);
+    if (partition_count != source->partition_count) source->partition_count = partition_count;
+    if (status != KAFKA_RUN) {
+        kafka_source_release(source, &own->chunk);
+        return status == KAFKA_QUIET ? SOURCE_QUIET : status == KAFKA_END ? SOURCE_END : SOURCE_FAILED;
+    }
+    own->chunk = (Chunk){.partition = run->partition,
+                         .caught_up = run->caught_up,
+                         .last = run->last,
+                         .backlog = run->backlog};
+    *chunk = &own->chunk;
+    return SOURCE_CHUNK;
+}
+
+static bool kafka_source_load(Source *source, Chunk *chunk, Error *error) {
+    const KafkaSource *kafka = (KafkaSource *)source;
+    KafkaChunk *own = (KafkaChunk *)chunk;
+    KafkaLoad load = {.from = own->run.from,
+                      .until = own->run.until,
+                      .check_crcs = kafka->settings.check_crcs,
+                      .keep_empty = kafka->keep_tombstones,
+                      .batch_bytes_max = (size_t)kafka->settings.batch_bytes_max,
+                      .noted_header = BYTES("__value_schema_id")};
+    bool is_sound = kafka_records_load(&own->records, buffer_bytes(&own->run.batches), &load, error);
+    chunk->count = own->records.count;
+    chunk->values = own->records.values;
+    chunk->schema_ids = own->records.noted;
+    if (is_sound) return true;
+    if (error->code == ERROR_DECODE) error->code = ERROR_SOURCE; // It is not one record's fault.
+    if (error->code == ERROR_LIMIT) {
+        error_hint(error, "raise the limit with -X decompressed.batch.max.bytes=N");
+    }
+    return error_wrap(error, "could not read topic \"%s\", partition %" PRIu32 ", offset %" PRId64,
+                      kafka->topic, chunk->partition, own->records.fault_offset);
+}
+
+static Place kafka_source_locate(Source *source, const Chunk *chunk, uint32_t record) {
+    const KafkaChunk *own = (const KafkaChunk *)chunk;
+    bool is_loaded = record < chunk->count;
+    return (Place){.topic = source->name,
+                   .partition = (int32_t)chunk->partition,
+                   .offset = is_loaded ? kafka_records_at(&own->records, record).offset : own->run.until};
+}
+
+static bool kafka_source_rewind(Source *source, Error *error) {
+    (void)error;
+    kafka_consumer_rewind(((KafkaSource *)source)->consumer, 0);
+    return true;
+}
+
+static void kafka_source_close(Source *source) {
+    KafkaSource *kafka = (KafkaSource *)source;
+    kafka_consumer_close(kafka->consumer);
+    while (kafka->unused != NULL) {
+        KafkaChunk *own = kafka->unused;
+        kafka->unused = own->next;
+        buffer_release(&own->run.batches);
+        kafka_records_release(&own->records);
+        memory_free(own);
+    }
+    pthread_mutex_destroy(&kafka->lock);
+    memory_free(kafka);
+}
+
+static const SourceMethods kafka_source_methods = {
+    .sample = kafka_source_sample,
+    .next = kafka_source_next,
+    .load = kafka_source_load,
+    .add_lanes = kafka_source_add_lanes,
+    .locate = kafka_source_locate,
+    .release = kafka_source_release,
+    .rewind = kafka_source_rewind,
+    .close = kafka_source_close,
+};
+
+static bool kafka_topic_is_legal(Bytes topic) {
+    for (size_t at = 0; at < topic.size; at++) {
+        uint8_t byte = topic.data[at];
+        if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && !strchr("._-", byte)) return false;
+    }
+    return topic.size <= KAFKA_TOPIC_SIZE_MAX;
+}
+
+// The URI is never quoted, since a faulty one may hold a password.
+static bool kafka_uri_split(const char *uri, Bytes *brokers, Bytes *topic, Error *error) {
+    CHECK(bytes_start_with(bytes_of(uri), BYTES(KAFKA_URI_PREFIX)));
+    *topic = bytes_of(uri + strlen(KAFKA_URI_PREFIX));
+    bytes_cut(topic, '/', brokers);
+    if (strchr(uri, '@') != NULL) {
+        error_set(error, ERROR_USAGE, "a Kafka source cannot hold a user or a password");
+    } else if (topic->size == 0) {
+        error_set(error, ERROR_USAGE, "the Kafka source names no topic");
+    } else if (!kafka_topic_is_legal(*topic)) {
+        error_set(error, ERROR_USAGE,
+                  "a topic's name is at most %d letters, digits, dots, hyphens and underscores",
+                  KAFKA_TOPIC_SIZE_MAX);
+    } else {
+        return true;
+    }
+    return error_hint(error, "write kafka://host:port/topic");
+}
+
+Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
+    Bytes brokers, topic;
+    if (!kafka_uri_split(options->uri, &brokers, &topic, error)) return NULL;
+    KafkaSource *kafka = memory_allocate(1, sizeof *kafka, error);
+    if (kafka == NULL) return NULL;
+    memcpy(kafka->topic, topic.data, topic.size);
+    kafka->source = (Source){.methods = &kafka_source_methods,
+                             .name = kafka->topic,
+                             .backlog_unit = "records",
+                             .endless = options->follow,
+                             .can_rewind = true};
+    kafka->settings = options->settings != NULL ? *options->settings : kafka_settings_default();
+    kafka->keep_tombstones = options->keep_tombstones;
+    pthread_mutex_init(&kafka->lock, NULL);
+
+    int64_t timeout_ms = options->broker_timeout_ms;
+    int64_t usual_ms = options->follow ? INT64_MAX : KAFKA_BOUNDED_PATIENCE_MS;
+    KafkaConsumerOptions wanted = {
+        .brokers = brokers,
+        .topic = kafka->topic,
+        .settings = &kafka->settings,
+        .start = options->start,
+        .end = options->end,
+        .follow = options->follow,
+        .continue_on_gap = options->continue_on_gap,
+        .start_patience_ms = timeout_ms > 0 ? timeout_ms : KAFKA_START_PATIENCE_MS,
+        .patience_ms = timeout_ms > 0 ? timeout_ms : usual_ms,
+        .run_bytes = CHUNK_BYTES / 2, // A run ends with the batch that passes this.
+        .stop = options->stop,
+        .warnings = {options->warnings.warn, options->warnings.context},
+    };
+    kafka->consumer = kafka_consumer_open(&wanted, error);
+    if (kafka->consumer == NULL) {
+        kafka_source_close(&kafka->source);
+        return NULL;
+    }
+    kafka->source.partition_count = kafka_consumer_partition_count(kafka->consumer);
+    return &kafka->source;
+}

@@ -1,0 +1,36 @@
+// kafka_chunk.h: what the parts of the Kafka source share.
+#ifndef ENGINE_SOURCE_KAFKA_CHUNK_H
+#define ENGINE_SOURCE_KAFKA_CHUNK_H
+
+#include <pthread.h>
+
+#include "engine/source/kafka.h"
+#include "kproto/consumer.h"
+#include "kproto/log/records.h"
+
+enum { KAFKA_TOPIC_SIZE_MAX = 249 }; // Kafka's own limit.
+
+typedef struct KafkaChunk {
+    Chunk chunk;
+    KafkaRun run;
+    KafkaRecords records;
+    struct KafkaChunk *next; // In whichever list holds it.
+} KafkaChunk;
+
+typedef struct {
+    Source source;
+    char topic[KAFKA_TOPIC_SIZE_MAX + 1];
+    KafkaSettings settings;
+    bool keep_tombstones;
+    KafkaConsumer *consumer;
+
+    pthread_mutex_t lock; // For `unused`.
+    KafkaChunk *unused;   // The last released comes first: its memory is still in a cache.
+} KafkaSource;
+
+// The methods of these names.
+MUST_CHECK bool kafka_source_sample(Source *source, uint64_t count, Sampler sampler, Error *error);
+MUST_CHECK bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first,
+                                       LaneSet lanes, Batch *batch, Arena *arena, Error *error);
+
+#endif

@@ -1,0 +1,75 @@
+// What a Kafka record has besides its value, as a batch's lanes.
+#include "base/utf8.h"
+#include "engine/source/kafka_chunk.h"
+
+#define KAFKA_RECORD_LANES \
+    (LANE_BIT(LANE_OFFSET) | LANE_BIT(LANE_TIMESTAMP) | LANE_BIT(LANE_KEY) | LANE_BIT(LANE_HEADERS))
+#define KAFKA_LANES (KAFKA_RECORD_LANES | LANE_BIT(LANE_PARTITION) | LANE_BIT(LANE_TOPIC))
+
+static void kafka_lane_set_blob(Vector *vector, uint32_t row, Bytes blob) {
+    vector->texts[row] = blob.data != NULL ? blob : BYTES("");
+    vector->nulls[row] = blob.data == NULL;
+}
+
+// A header's name should be UTF-8, but brokers do not check. Bad bytes become U+FFFD.
+static bool kafka_lane_mend_name(Bytes *name, Arena *arena, Error *error) {
+    if (utf8_is_valid(*name)) return true;
+    uint8_t *mended = arena_reserve_array(arena, name->size, UTF8_SIZE_MAX, error);
+    if (mended == NULL) return false;
+    size_t size = 0;
+    while (name->size > 0) {
+        size += utf8_encode(mended + size, utf8_next(name));
+    }
+    *name = (Bytes){mended, size};
+    return true;
+}
+
+static bool kafka_lane_set_headers(Vector *lane, uint32_t row, KafkaRecord *record, Arena *arena,
+                                   Error *error) {
+    if (!vector_start_list(lane, row, record->header_count, arena, error)) return false;
+    Vector *names = &lane->children->children[0], *values = &lane->children->children[1];
+    Span span = lane->lists[row];
+    for (uint32_t element = span.start; element < span.start + span.count; element++) {
+        KafkaHeader header = kafka_header_next(&record->headers);
+        if (!kafka_lane_mend_name(&header.name, arena, error)) return false;
+        names->texts[element] = header.name;
+        kafka_lane_set_blob(values, element, header.value);
+    }
+    return true;
+}
+
+static bool kafka_lanes_set_record(Vector *const *lanes, uint32_t row, KafkaRecord record,
+                                   Arena *arena, Error *error) {
+    if (lanes[LANE_OFFSET] != NULL) lanes[LANE_OFFSET]->integers[row] = record.offset;
+    if (lanes[LANE_TIMESTAMP] != NULL) {
+        bool has_time = record.time_ms >= 0 && record.time_ms < INT64_MAX / 1000;
+        lanes[LANE_TIMESTAMP]->integers[row] = has_time ? record.time_ms * 1000 : 0;
+        lanes[LANE_TIMESTAMP]->nulls[row] = !has_time;
+    }
+    if (lanes[LANE_KEY] != NULL) kafka_lane_set_blob(lanes[LANE_KEY], row, record.key);
+    return lanes[LANE_HEADERS] == NULL ||
+           kafka_lane_set_headers(lanes[LANE_HEADERS], row, &record, arena, error);
+}
+
+bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first, LaneSet lanes,
+                            Batch *batch, Arena *arena, Error *error) {
+    Vector *added[LANE_COUNT] = {0};
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        if ((lanes & KAFKA_LANES & LANE_BIT(lane)) == 0) continue;
+        added[lane] = batch_add_lane(batch, lane, arena, error);
+        if (added[lane] == NULL) return false;
+    }
+    for (uint32_t row = 0; added[LANE_PARTITION] != NULL && row < batch->count; row++) {
+        added[LANE_PARTITION]->integers[row] = chunk->partition;
+    }
+    Bytes topic = bytes_of(source->name);
+    for (uint32_t row = 0; added[LANE_TOPIC] != NULL && row < batch->count; row++) {
+        added[LANE_TOPIC]->texts[row] = topic;
+    }
+    const KafkaRecords *records = &((const KafkaChunk *)chunk)->records;
+    for (uint32_t row = 0; (lanes & KAFKA_RECORD_LANES) != 0 && row < batch->count; row++) {
+        KafkaRecord record = kafka_records_at(records, first + row);
+        if (!kafka_lanes_set_record(added, row, record, arena, error)) return false;
+    }
+    return true;
+}

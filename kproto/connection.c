@@ -1,0 +1,258 @@
+#include "kproto/connection.h"
+
+enum {
+    CONNECTION_FILL_BYTES = 4096,        // Little, since batches that land here must be copied.
+    CONNECTION_THROTTLE_MS_MAX = 300000, // A broker that asks for more will simply ask again.
+};
+
+static Bytes connection_at_hand(const KafkaConnection *connection) {
+    return bytes_drop(buffer_bytes(&connection->input), connection->input_at);
+}
+
+static bool connection_greet(KafkaConnection *connection, Error *error) {
+    int16_t *version = &connection->versions.of[KAFKA_API_VERSIONS];
+    *version = (int16_t)(connection->greet_at_v0 ? 0 : kafka_api_newest(KAFKA_API_VERSIONS));
+    KafkaRequest request = {.api = KAFKA_API_VERSIONS};
+    kafka_connection_begin(connection, request, connection->now_ms);
+    return kafka_connection_send(connection, error);
+}
+
+bool kafka_connection_open(KafkaConnection *connection, int64_t now_ms, Error *error) {
+    CHECK(connection->socket == NULL);
+    connection->now_ms = now_ms;
+    connection->socket = socket_open(&connection->address, error);
+    return connection->socket != NULL && connection_greet(connection, error);
+}
+
+void kafka_connection_close(KafkaConnection *connection) {
+    bool was_cut_off =
+        connection->socket != NULL && socket_connected(connection->socket) && !connection->greeted;
+    socket_close(connection->socket);
+    buffer_release(&connection->output);
+    buffer_release(&connection->input);
+    *connection = (KafkaConnection){.settings = connection->settings,
+                                    .address = connection->address,
+                                    .greet_at_v0 = connection->greet_at_v0 || was_cut_off,
+                                    .throttled_until_ms = connection->throttled_until_ms};
+}
+
+void kafka_connection_retire(KafkaConnection *connection, int64_t now_ms) {
+    int64_t idle_ms = connection->settings->idle_ms;
+    bool is_unused = connection->socket != NULL && connection->pending_count == 0;
+    if (is_unused && idle_ms > 0 && now_ms - connection->active_ms > idle_ms) {
+        kafka_connection_close(connection);
+    }
+}
+
+WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest request,
+                                  int64_t now_ms) {
+    CHECK(connection->pending_count < KAFKA_PIPELINE_MAX);
+    connection->now_ms = now_ms;
+    if (connection->pending_count == 0) connection->active_ms = now_ms;
+    connection->correlation = connection->correlation % INT32_MAX + 1;
+    request.correlation = connection->correlation;
+    request.version = connection->versions.of[request.api];
+    connection->pending[connection->pending_count++] = request;
+    connection->request_at = connection->output.size;
+    return kafka_request_begin(&connection->output, request.api, request.version,
+                               request.correlation, bytes_of(connection->settings->client_id));
+}
+
+static bool connection_flush(KafkaConnection *connection, Error *error) {
+    if (connection->output.size == 0) return true;
+    bool was_connected = socket_connected(connection->socket);
+    size_t count;
+    if (!socket_send(connection->socket, buffer_bytes(&connection->output), &count, error)) {
+        return false;
+    }
+    buffer_consume(&connection->output, count);
+    if (count > 0 && !was_connected) connection->active_ms = connection->now_ms;
+    return true;
+}
+
+bool kafka_connection_send(KafkaConnection *connection, Error *error) {
+    kafka_request_end(&connection->output, connection->request_at);
+    return buffer_check(&connection->output, error) && connection_flush(connection, error);
+}
+
+// A listener that wants SASL answers the greeting, and hangs up on anything else.
+static bool connection_lost(const KafkaConnection *connection, Error *error) {
+    if (!connection->greeted || connection->has_served) return false;
+    return error_hint(error, "if this listener needs SASL, weir does not have it yet");
+}
+
+static bool connection_pull(KafkaConnection *connection, uint8_t *room, size_t size, size_t *count,
+                            Error *error) {
+    *count = 0;
+    if (connection->is_dry) return true;
+    if (room != NULL ? !socket_receive(connection->socket, room, size, count, error)
+                     : !socket_skip(connection->socket, size, count, error)) {
+        return connection_lost(connection, error);
+    }
+    if (socket_ended(connection->socket)) {
+        error_set(error, ERROR_NETWORK, "%s closed the connection",
+                  address_name(&connection->address).text);
+        return connection_lost(connection, error);
+    }
+    connection->is_dry = *count == 0;
+    if (*count > 0) connection->active_ms = connection->now_ms;
+    return true;
+}
+
+bool kafka_connection_fill(KafkaConnection *connection, Error *error) {
+    Buffer *input = &connection->input;
+    if (connection->input_at > 0) buffer_consume(input, connection->input_at);
+    connection->input_at = 0;
+    size_t size = MAX(input->size, CONNECTION_FILL_BYTES), count;
+    uint8_t *room = buffer_reserve(input, size);
+    if (room == NULL) return buffer_check(input, error);
+    if (!connection_pull(connection, room, size, &count, error)) return false;
+    input->size += count;
+    return true;
+}
+
+static bool connection_start_reply(KafkaConnection *connection, Error *error) {
+    if (connection->in_reply || connection->pending_count == 0) return true;
+    while (connection_at_hand(connection).size < KAFKA_REPLY_PREFIX_SIZE) {
+        if (connection->is_dry) return true;
+        if (!kafka_connection_fill(connection, error)) return false;
+        // A TLS alert is shorter than a prefix, and the server hangs up after it.
+        if (!connection->greeted && !kafka_protocol_check(connection_at_hand(connection), error)) {
+            return false;
+        }
+    }
+    connection->in_reply = kafka_reply_prefix_check(
+        connection_at_hand(connection).data, connection->pending[0].correlation,
+        (size_t)connection->settings->reply_bytes_max, &connection->reply_left, error);
+    connection->input_at += KAFKA_REPLY_PREFIX_SIZE;
+    if (connection->in_reply && connection->greeted) connection->has_served = true;
+    return connection->in_reply;
+}
+
+static bool connection_read_greeting(KafkaConnection *connection, Error *error) {
+    WireReader wire;
+    bool is_whole, is_refused;
+    if (!kafka_connection_gather(connection, &wire, &is_whole, error)) return false;
+    if (!is_whole) return true;
+    if (!kafka_versions_read(&wire, &connection->versions, &is_refused, error)) return false;
+    kafka_connection_finish(connection);
+    connection->greeted = !is_refused;
+    connection->greet_at_v0 |= is_refused;
+    return connection->greeted || connection_greet(connection, error);
+}
+
+bool kafka_connection_step(KafkaConnection *connection, int64_t now_ms, Error *error) {
+    connection->now_ms = now_ms;
+    if (connection->socket == NULL) return true;
+    if (!connection_flush(connection, error) || !connection_start_reply(connection, error)) {
+        return false;
+    }
+    return connection->greeted || !connection->in_reply ||
+           connection_read_greeting(connection, error);
+}
+
+WireReader kafka_connection_peek(const KafkaConnection *connection) {
+    Bytes rest = bytes_take(connection_at_hand(connection), connection->reply_left);
+    return (WireReader){.reader = {.input = rest}, .version = connection->pending[0].version};
+}
+
+void kafka_connection_take(KafkaConnection *connection, const WireReader *wire) {
+    connection->input_at += wire->reader.offset;
+    connection->reply_left -= wire->reader.offset;
+}
+
+bool kafka_connection_has_all(const KafkaConnection *connection) {
+    return connection_at_hand(connection).size >= connection->reply_left;
+}
+
+bool kafka_connection_gather(KafkaConnection *connection, WireReader *wire, bool *is_whole,
+                             Error *error) {
+    while (!kafka_connection_has_all(connection) && !connection->is_dry) {
+        if (!kafka_connection_fill(connection, error)) return false;
+    }
+    *is_whole = kafka_connection_has_all(connection);
+    *wire = kafka_reply_reader(kafka_connection_peek(connection).reader.input,
+                               connection->pending[0].api, connection->pending[0].version);
+    return true;
+}
+
+bool kafka_connection_receive(KafkaConnection *connection, uint8_t *room, size_t size,
+                              size_t *count, Error *error) {
+    CHECK(size > 0 && size <= connection->reply_left);
+    Bytes early = bytes_take(connection_at_hand(connection), size);
+    if (early.size > 0) {
+        if (room != NULL) memcpy(room, early.data, early.size);
+        connection->input_at += early.size;
+        *count = early.size;
+    } else if (!connection_pull(connection, room, size, count, error)) {
+        return false;
+    }
+    connection->reply_left -= *count;
+    return true;
+}
+
+void kafka_connection_finish(KafkaConnection *connection) {
+    CHECK(connection->in_reply && kafka_connection_has_all(connection));
+    connection->input_at += connection->reply_left;
+    connection->reply_left = 0;
+    connection->in_reply = false;
+    connection->active_ms = connection->now_ms;
+    connection->pending_count--;
+    memmove(connection->pending, connection->pending + 1,
+            connection->pending_count * sizeof *connection->pending);
+}
+
+void kafka_connection_throttle(KafkaConnection *connection, int32_t throttle_ms) {
+    if (throttle_ms <= 0) return;
+    connection->throttled_until_ms =
+        connection->now_ms + MIN(throttle_ms, CONNECTION_THROTTLE_MS_MAX);
+}
+
+int64_t kafka_connection_due_ms(const KafkaConnection *connection) {
+    if (connection->pending_count == 0) return DEADLINE_NEVER;
+    if (connection->in_reply) return connection->active_ms;
+    return MAX(connection->active_ms, connection->throttled_until_ms) +
+           connection->pending[0].wait_ms;
+}
+
+static int64_t connection_timeout_ms(const KafkaConnection *connection, int64_t patience_ms) {
+    const KafkaSettings *settings = connection->settings;
+    int64_t timeout_ms =
+        connection->greeted ? settings->request_timeout_ms : settings->connect_timeout_ms;
+    return MIN(timeout_ms, patience_ms);
+}
+
+bool kafka_connection_check(const KafkaConnection *connection, int64_t patience_ms, Error *error) {
+    int64_t timeout_ms = connection_timeout_ms(connection, patience_ms);
+    if (!connection->is_dry || connection->now_ms - timeout_ms < kafka_connection_due_ms(connection)) {
+        return true;
+    }
+    AddressName name = address_name(&connection->address);
+    if (!socket_connected(connection->socket)) {
+        return error_set(error, ERROR_NETWORK, "could not connect to %s in %" PRId64 " ms",
+                         name.text, timeout_ms);
+    }
+    return error_set(error, ERROR_NETWORK, "%s did not answer %s in %" PRId64 " ms", name.text,
+                     kafka_api_name(connection->pending[0].api), timeout_ms);
+}
+
+struct pollfd kafka_connection_interest(const KafkaConnection *connection, int64_t patience_ms,
+                                        int64_t *wake_ms) {
+    if (connection->pending_count == 0) return (struct pollfd){.fd = -1};
+    int64_t expiry_ms =
+        kafka_connection_due_ms(connection) + connection_timeout_ms(connection, patience_ms);
+    int64_t socket_ms = socket_wake_ms(connection->socket);
+    *wake_ms = connection->is_dry ? MIN(*wake_ms, MIN(expiry_ms, socket_ms)) : 0;
+    return socket_interest(connection->socket,
+                           connection->output.size > 0 ? POLLIN | POLLOUT : POLLIN);
+}
+
+void kafka_connection_polled(KafkaConnection *connection, struct pollfd result) {
+    if (result.revents != 0) connection->is_dry = false;
+}
+
+int64_t kafka_backoff_ms(const KafkaSettings *settings, unsigned faults, uint64_t noise) {
+    int64_t pause_ms = settings->backoff_ms << MIN(faults, 20);
+    pause_ms = MIN(pause_ms, settings->backoff_max_ms);
+    return pause_ms - (int64_t)(noise % (uint64_t)(pause_ms / 4 + 1));
+}

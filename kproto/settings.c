@@ -1,0 +1,257 @@
+#include "kproto/settings.h"
+
+#include "base/suggest.h"
+#include "base/value/number.h"
+
+typedef enum { SETTING_NUMBER, SETTING_CHOICE, SETTING_TEXT, SETTING_ADDRESS_MAP } SettingKind;
+
+typedef struct {
+    const char *name, *other_name; // The second is for where Java's differs from librdkafka's.
+    const char *initial, *help;
+    SettingKind kind;
+    size_t offset, size;
+    int64_t least;        // Of a number.
+    const char *no, *yes; // The two words of a choice.
+} KafkaSetting;
+
+#define SETTING(kind_, member)                                  \
+    .kind = (kind_), .offset = offsetof(KafkaSettings, member), \
+    .size = sizeof((KafkaSettings){0}.member)
+
+static const KafkaSetting kafka_settings[] = {
+    {"client.id", NULL, "weir", "the name in the brokers' logs and quotas",
+     SETTING(SETTING_TEXT, client_id)},
+    {"isolation.level", NULL, "read_committed", "read_uncommitted shows aborted and open records",
+     SETTING(SETTING_CHOICE, read_committed), .no = "read_uncommitted", .yes = "read_committed"},
+    {"check.crcs", NULL, "true", "verify each batch's checksum",
+     SETTING(SETTING_CHOICE, check_crcs), .no = "false", .yes = "true"},
+    {"fetch.min.bytes", NULL, "1", "how much a broker gathers before it ends a wait",
+     SETTING(SETTING_NUMBER, fetch_min_bytes), .least = 1},
+    {"fetch.wait.max.ms", "fetch.max.wait.ms", "500", "how long a broker waits for new records",
+     SETTING(SETTING_NUMBER, fetch_wait_ms)},
+    {"fetch.max.bytes", NULL, "33554432", "the most to ask of a broker at once",
+     SETTING(SETTING_NUMBER, fetch_max_bytes), .least = 1},
+    {"max.partition.fetch.bytes", "fetch.message.max.bytes", "8388608",
+     "the most to ask of a partition at once", SETTING(SETTING_NUMBER, partition_fetch_bytes),
+     .least = 1},
+    {"receive.message.max.bytes", NULL, "268435456", "the largest reply",
+     SETTING(SETTING_NUMBER, reply_bytes_max), .least = 1000},
+    {"decompressed.batch.max.bytes", NULL, "67108864", "the largest batch, once decompressed",
+     SETTING(SETTING_NUMBER, batch_bytes_max), .least = 1},
+    {"topic.metadata.refresh.interval.ms", "metadata.max.age.ms", "2000",
+     "how often to look for added partitions", SETTING(SETTING_NUMBER, metadata_age_ms),
+     .least = 1},
+    {"socket.timeout.ms", "request.timeout.ms", "30000", "how long a broker may be silent",
+     SETTING(SETTING_NUMBER, request_timeout_ms), .least = 1},
+    {"socket.connection.setup.timeout.ms", NULL, "10000", "how long connecting may take",
+     SETTING(SETTING_NUMBER, connect_timeout_ms), .least = 1},
+    {"connections.max.idle.ms", NULL, "180000", "when an unused connection is replaced; 0: never",
+     SETTING(SETTING_NUMBER, idle_ms)},
+    {"retry.backoff.ms", "reconnect.backoff.ms", "50", "the first pause after a fault",
+     SETTING(SETTING_NUMBER, backoff_ms), .least = 1},
+    {"retry.backoff.max.ms", "reconnect.backoff.max.ms", "1000", "the longest such pause",
+     SETTING(SETTING_NUMBER, backoff_max_ms), .least = 1},
+    {"broker.address.map", NULL, "", "advertised=actual,...: where to find brokers instead",
+     SETTING(SETTING_ADDRESS_MAP, address_map)},
+};
+
+// A name that holds one of these words concerns security.
+static const char *const setting_security_words[] = {
+    "ssl",    "tls",      "sasl",     "security", "kerberos",   "gssapi",  "jaas",
+    "oauth",  "password", "secret",   "token",    "credential", "keytab",  "cert",
+    "keystore", "truststore",
+};
+
+// Other clients' settings whose work weir does in another way.
+static const struct {
+    const char *name, *hint;
+} setting_replacements[] = {
+    {"bootstrap.servers", "brokers are named in the source: kafka://host:port/topic"},
+    {"metadata.broker.list", "brokers are named in the source: kafka://host:port/topic"},
+    {"auto.offset.reset", "use --start, and --on-gap for offsets that are gone"},
+    {"group.id", "weir reads every partition itself, and joins no group"},
+};
+
+// Moves the first `advertised=actual` off the front of a map.
+static bool setting_next_mapping(Bytes *map, Address *advertised, Address *actual, Error *error) {
+    Bytes pair, left;
+    bytes_cut(map, ',', &pair);
+    if (!bytes_cut(&pair, '=', &left)) {
+        return error_set(error, ERROR_USAGE, "expected host:port=host:port, separated by commas");
+    }
+    return address_parse(advertised, bytes_trim(left), KAFKA_DEFAULT_PORT, error) &&
+           address_parse(actual, bytes_trim(pair), KAFKA_DEFAULT_PORT, error);
+}
+
+void kafka_settings_map_address(const KafkaSettings *settings, Address *address) {
+    Bytes map = bytes_of(settings->address_map);
+    Address advertised, actual;
+    Error ignored; // The map was checked when it was set.
+    while (map.size > 0 && setting_next_mapping(&map, &advertised, &actual, &ignored)) {
+        if (!address_equal(&advertised, address)) continue;
+        *address = actual;
+        return;
+    }
+}
+
+static bool setting_store_text(char *text, const KafkaSetting *setting, Bytes value, Error *error) {
+    if (value.size >= setting->size || memchr(value.data, 0, value.size) != NULL) {
+        return error_set(error, ERROR_USAGE, "expected text of at most %zu bytes",
+                         setting->size - 1);
+    }
+    for (Bytes map = value; setting->kind == SETTING_ADDRESS_MAP && map.size > 0;) {
+        Address advertised, actual;
+        if (!setting_next_mapping(&map, &advertised, &actual, error)) return false;
+    }
+    memcpy(text, value.data, value.size);
+    text[value.size] = '\0';
+    return true;
+}
+
+static bool setting_store(KafkaSettings *settings, const KafkaSetting *setting, Bytes value,
+                          Error *error) {
+    char *member = (char *)settings + setting->offset;
+    if (setting->kind == SETTING_NUMBER) {
+        int64_t number;
+        if (!number_parse_int64(value, &number) || number < setting->least || number > INT32_MAX) {
+            return error_set(error, ERROR_USAGE, "expected a whole number from %" PRId64 " to %d",
+                             setting->least, INT32_MAX);
+        }
+        memcpy(member, &number, sizeof number);
+        return true;
+    }
+    if (setting->kind != SETTING_CHOICE) return setting_store_text(member, setting, value, error);
+    bool is_yes = bytes_equal_any_case(value, bytes_of(setting->yes));
+    if (!is_yes && !bytes_equal_any_case(value, bytes_of(setting->no))) {
+        return error_set(error, ERROR_USAGE, "expected %s or %s", setting->yes, setting->no);
+    }
+    memcpy(member, &is_yes, sizeof is_yes);
+    return true;
+}
+
+KafkaSettings kafka_settings_default(void) {
+    KafkaSettings settings = {0};
+    for (size_t row = 0; row < COUNT_OF(kafka_settings); row++) {
+        const KafkaSetting *setting = &kafka_settings[row];
+        Error error;
+        CHECK(setting_store(&settings, setting, bytes_of(setting->initial), &error));
+    }
+    return settings;
+}
+
+static bool setting_concerns_security(Bytes text) {
+    for (; text.size > 0; text = bytes_drop(text, 1)) {
+        for (size_t row = 0; row < COUNT_OF(setting_security_words); row++) {
+            Bytes word = bytes_of(setting_security_words[row]);
+            if (bytes_equal_any_case(bytes_take(text, word.size), word)) return true;
+        }
+    }
+    return false;
+}
+
+static bool setting_refuse_or_warn(Bytes name, Bytes value, KafkaWarnings warnings, Error *error) {
+    if (bytes_equal(name, BYTES("security.protocol")) &&
+        bytes_equal_any_case(value, BYTES("plaintext"))) {
+        return true;
+    }
+    bool is_secure_protocol =
+        bytes_equal_any_case(value, BYTES("ssl")) ||
+        bytes_equal_any_case(bytes_take(value, sizeof "sasl_" - 1), BYTES("sasl_"));
+    if (setting_concerns_security(name) || is_secure_protocol) {
+        error_set(error, ERROR_NOT_SUPPORTED,
+                  "the Kafka setting \"%.*s\" concerns security, and weir has no TLS or SASL yet",
+                  BYTES_SHOWN(name));
+        return error_hint(error, "remove it only if this cluster has a PLAINTEXT listener");
+    }
+    Error warning;
+    error_set(&warning, ERROR_USAGE, "weir has no Kafka setting \"%.*s\", so it has no effect",
+              BYTES_SHOWN(name));
+    Suggestion suggestion = {.wanted = name};
+    for (size_t row = 0; row < COUNT_OF(kafka_settings); row++) {
+        const KafkaSetting *setting = &kafka_settings[row];
+        suggest(&suggestion, bytes_of(setting->name));
+        if (setting->other_name != NULL) suggest(&suggestion, bytes_of(setting->other_name));
+    }
+    if (suggestion.found) error_hint(&warning, "did you mean %.*s?", BYTES_SHOWN(suggestion.best));
+    for (size_t row = 0; row < COUNT_OF(setting_replacements); row++) {
+        if (!bytes_equal(name, bytes_of(setting_replacements[row].name))) continue;
+        error_hint(&warning, "%s", setting_replacements[row].hint);
+    }
+    warnings.warn(warnings.context, warning.message, warning.hint);
+    return true;
+}
+
+static bool setting_apply(KafkaSettings *settings, Bytes name, Bytes value, KafkaWarnings warnings,
+                          Error *error) {
+    for (size_t row = 0; row < COUNT_OF(kafka_settings); row++) {
+        const KafkaSetting *setting = &kafka_settings[row];
+        bool is_other = setting->other_name && bytes_equal(name, bytes_of(setting->other_name));
+        if (!is_other && !bytes_equal(name, bytes_of(setting->name))) continue;
+        return setting_store(settings, setting, value, error) ||
+               error_wrap(error, "the Kafka setting %.*s has a bad value", BYTES_SHOWN(name));
+    }
+    return setting_refuse_or_warn(name, value, warnings, error);
+}
+
+// As in Java's properties, the name ends at `=`, `:` or white space.
+bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment, KafkaWarnings warnings,
+                           Error *error) {
+    assignment = bytes_trim(assignment);
+    Bytes name = {assignment.data, 0};
+    for (; name.size < assignment.size; name.size++) {
+        uint8_t byte = name.data[name.size];
+        if (byte == '=' || byte == ':' || ascii_is_space(byte)) break;
+    }
+    if (name.size == 0 || name.size == assignment.size) {
+        return error_set(error, ERROR_USAGE, "a Kafka setting must be written as name=value");
+    }
+    Bytes value = bytes_trim(bytes_drop(assignment, name.size));
+    if (value.data[0] == '=' || value.data[0] == ':') value = bytes_trim(bytes_drop(value, 1));
+    return setting_apply(settings, name, value, warnings, error);
+}
+
+// Moves one setting from `contents` to `joined`: a line, and those that backslashes join to it.
+// Returns the number of lines taken.
+static size_t setting_take_lines(Bytes *contents, Buffer *joined) {
+    joined->size = 0;
+    for (size_t count = 1;; count++) {
+        Bytes line;
+        bytes_cut(contents, '\n', &line);
+        line = bytes_trim(line);
+        bool is_comment = bytes_start_with(line, BYTES("#")) || bytes_start_with(line, BYTES("!"));
+        if (count == 1 && is_comment) return count;
+        size_t slashes = 0;
+        while (slashes < line.size && line.data[line.size - 1 - slashes] == '\\') {
+            slashes++;
+        }
+        buffer_append(joined, bytes_take(line, line.size - slashes % 2));
+        if (slashes % 2 == 0) return count;
+    }
+}
+
+bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *path,
+                         KafkaWarnings warnings, Error *error) {
+    if (bytes_start_with(contents, BYTES("\xef\xbb\xbf"))) contents = bytes_drop(contents, 3);
+    Buffer joined = {0};
+    bool is_sound = true;
+    for (size_t line = 1; is_sound && contents.size > 0;) {
+        size_t taken = setting_take_lines(&contents, &joined);
+        Bytes assignment = buffer_bytes(&joined);
+        is_sound = buffer_check(&joined, error) &&
+                   (assignment.size == 0 ||
+                    kafka_settings_assign(settings, assignment, warnings, error) ||
+                    error_wrap(error, "could not use %s, line %zu", path, line));
+        line += taken;
+    }
+    buffer_release(&joined);
+    return is_sound;
+}
+
+void kafka_settings_describe(Buffer *buffer) {
+    for (size_t row = 0; row < COUNT_OF(kafka_settings); row++) {
+        const KafkaSetting *setting = &kafka_settings[row];
+        buffer_printf(buffer, "%s=%s", setting->name, setting->initial);
+        if (setting->other_name != NULL) buffer_printf(buffer, " (or %s)", setting->other_name);
+        buffer_printf(buffer, "\n    %s\n", setting->help);
+    }
+}
