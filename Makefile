@@ -50,6 +50,9 @@ build/threads/weir: build/threads/cmd/main.o build/threads/weir.a
 build/sanitize/unit: $(UNIT_SOURCES:%.c=build/sanitize/%.o) build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
+build/sanitize/kafka-probe: build/sanitize/test/kafka/probe.o build/sanitize/weir.a
+	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
 build/sanitize/replay-%: build/sanitize/fuzz/%.o build/sanitize/fuzz/replay.o build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 

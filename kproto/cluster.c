@@ -124,7 +124,8 @@ KafkaClusterNews kafka_cluster_step(KafkaCluster *cluster, int64_t now_ms, int64
         return is_answered ? KAFKA_CLUSTER_ANSWER : KAFKA_CLUSTER_QUIET;
     }
     if (error->code != ERROR_NETWORK) {
-        error_wrap(error, "could not use the broker at %s", address_name(&connection->address).text);
+        error_wrap(error, "could not use the broker at %s",
+                   address_name(&connection->address).text);
     }
     kafka_connection_close(connection);
     cluster->is_wanted = true;

@@ -1,6 +1,6 @@
 // cluster.h: keeps one topic's metadata current, over a connection of its own, so that a waiting
-// fetch never delays it. It asks the bootstrap addresses and the brokers last heard of in turn until
-// one answers, and stops if that one belongs to another cluster. Nothing here blocks.
+// fetch never delays it. It asks the bootstrap addresses and the brokers last heard of in turn
+// until one answers, and stops if that one belongs to another cluster. Nothing here blocks.
 #ifndef KPROTO_CLUSTER_H
 #define KPROTO_CLUSTER_H
 
@@ -15,8 +15,8 @@ typedef struct {
     Buffer id;
     Arena arena; // For the latest answer.
 
-    uint64_t asked;    // Requests made so far. An answer carries its request's number.
-    bool is_wanted;    // Someone is waiting for a new answer.
+    uint64_t asked; // Requests made so far. An answer carries its request's number.
+    bool is_wanted; // Someone is waiting for a new answer.
     int64_t asked_ms, retry_ms;
     unsigned faults; // In a row.
     uint64_t noise;

@@ -224,7 +224,8 @@ static int64_t connection_timeout_ms(const KafkaConnection *connection, int64_t 
 
 bool kafka_connection_check(const KafkaConnection *connection, int64_t patience_ms, Error *error) {
     int64_t timeout_ms = connection_timeout_ms(connection, patience_ms);
-    if (!connection->is_dry || connection->now_ms - timeout_ms < kafka_connection_due_ms(connection)) {
+    if (!connection->is_dry ||
+        connection->now_ms - timeout_ms < kafka_connection_due_ms(connection)) {
         return true;
     }
     AddressName name = address_name(&connection->address);

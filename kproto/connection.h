@@ -43,7 +43,7 @@ typedef struct {
     Buffer input;      // Small things are received ahead into this,
     size_t input_at;   // and taken from here.
 
-    int64_t now_ms, active_ms;  // The latest step, and the last sign of life or cause to expect one.
+    int64_t now_ms, active_ms; // The latest step, and the last sign of life or cause to expect one.
     int64_t throttled_until_ms; // Make no request before then.
 } KafkaConnection;
 
@@ -54,7 +54,8 @@ void kafka_connection_close(KafkaConnection *connection); // Forgets requests. I
 void kafka_connection_retire(KafkaConnection *connection, int64_t now_ms);
 
 // Write a request's body between these two. It needs `greeted`, and room in `pending`.
-WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest request, int64_t now_ms);
+WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest request,
+                                  int64_t now_ms);
 MUST_CHECK bool kafka_connection_send(KafkaConnection *connection, Error *error);
 
 // Connects, greets and sends, as far as it can. Once `greeted`, `in_reply` says that the reply to

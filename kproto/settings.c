@@ -16,7 +16,7 @@ typedef struct {
 
 #define SETTING(kind_, member)                                  \
     .kind = (kind_), .offset = offsetof(KafkaSettings, member), \
-    .size = sizeof((KafkaSettings){0}.member)
+    .size = sizeof(((KafkaSettings *)NULL)->member)
 
 static const KafkaSetting kafka_settings[] = {
     {"client.id", NULL, "weir", "the name in the brokers' logs and quotas",
@@ -57,9 +57,8 @@ static const KafkaSetting kafka_settings[] = {
 
 // A name that holds one of these words concerns security.
 static const char *const setting_security_words[] = {
-    "ssl",    "tls",      "sasl",     "security", "kerberos",   "gssapi",  "jaas",
-    "oauth",  "password", "secret",   "token",    "credential", "keytab",  "cert",
-    "keystore", "truststore",
+    "ssl",      "tls",    "sasl",  "security",   "kerberos", "gssapi", "jaas",     "oauth",
+    "password", "secret", "token", "credential", "keytab",   "cert",   "keystore", "truststore",
 };
 
 // Other clients' settings whose work weir does in another way.
@@ -237,10 +236,10 @@ bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *pa
     for (size_t line = 1; is_sound && contents.size > 0;) {
         size_t taken = setting_take_lines(&contents, &joined);
         Bytes assignment = buffer_bytes(&joined);
-        is_sound = buffer_check(&joined, error) &&
-                   (assignment.size == 0 ||
-                    kafka_settings_assign(settings, assignment, warnings, error) ||
-                    error_wrap(error, "could not use %s, line %zu", path, line));
+        is_sound =
+            buffer_check(&joined, error) &&
+            (assignment.size == 0 || kafka_settings_assign(settings, assignment, warnings, error) ||
+             error_wrap(error, "could not use %s, line %zu", path, line));
         line += taken;
     }
     buffer_release(&joined);

@@ -31,12 +31,15 @@ static SourceStatus kafka_source_next(Source *source, int64_t timeout_ms, const 
     KafkaChunk *own = kafka_source_take_chunk(kafka, error);
     if (own == NULL) return SOURCE_FAILED;
     const KafkaRun *run = &own->run;
-    KafkaStatus status = kafka_consumer_next(kafka->consumer, timeout_ms, interrupt, &own->run, error);
+    KafkaStatus status =
+        kafka_consumer_next(kafka->consumer, timeout_ms, interrupt, &own->run, error);
     uint32_t partition_count = kafka_consumer_partition_count(kafka->consumer);
     if (partition_count != source->partition_count) source->partition_count = partition_count;
     if (status != KAFKA_RUN) {
         kafka_source_release(source, &own->chunk);
-        return status == KAFKA_QUIET ? SOURCE_QUIET : status == KAFKA_END ? SOURCE_END : SOURCE_FAILED;
+        return status == KAFKA_QUIET ? SOURCE_QUIET
+               : status == KAFKA_END ? SOURCE_END
+                                     : SOURCE_FAILED;
     }
     own->chunk = (Chunk){.partition = run->partition,
                          .caught_up = run->caught_up,
@@ -55,7 +58,8 @@ static bool kafka_source_load(Source *source, Chunk *chunk, Error *error) {
                       .keep_empty = kafka->keep_tombstones,
                       .batch_bytes_max = (size_t)kafka->settings.batch_bytes_max,
                       .noted_header = BYTES("__value_schema_id")};
-    bool is_sound = kafka_records_load(&own->records, buffer_bytes(&own->run.batches), &load, error);
+    bool is_sound =
+        kafka_records_load(&own->records, buffer_bytes(&own->run.batches), &load, error);
     chunk->count = own->records.count;
     chunk->values = own->records.values;
     chunk->schema_ids = own->records.noted;
@@ -73,7 +77,8 @@ static Place kafka_source_locate(Source *source, const Chunk *chunk, uint32_t re
     bool is_loaded = record < chunk->count;
     return (Place){.topic = source->name,
                    .partition = (int32_t)chunk->partition,
-                   .offset = is_loaded ? kafka_records_at(&own->records, record).offset : own->run.until};
+                   .offset =
+                       is_loaded ? kafka_records_at(&own->records, record).offset : own->run.until};
 }
 
 static bool kafka_source_rewind(Source *source, Error *error) {

@@ -1,7 +1,7 @@
 // Shows a sampler the first records of each partition: the same ones in the same order, however the
-// brokers' replies are cut or timed. Each partition gives an equal share; if some have less, a second
-// pass takes the rest from the first that have more. A few partitions are fetched at once, and
-// their chunks wait, unloaded, for their turn.
+// brokers' replies are cut or timed. Each partition gives an equal share; if some have less, a
+// second pass takes the rest from the first that have more. A few partitions are fetched at once,
+// and their chunks wait, unloaded, for their turn.
 #include "base/memory.h"
 #include "engine/source/kafka_chunk.h"
 
@@ -13,8 +13,8 @@ enum {
 #define SAMPLE_SIP_BYTES_MAX (1 * MIB)
 
 typedef struct {
-    int64_t shown_until;       // The offset after the last record shown.
-    int64_t end;               // What could be read when it was first heard from.
+    int64_t shown_until; // The offset after the last record shown.
+    int64_t end;         // What could be read when it was first heard from.
     bool has_end, is_exhausted;
     KafkaChunk *first, *last; // Waiting.
 } SamplePartition;
@@ -56,7 +56,8 @@ static void sample_release_first(KafkaSample *sample, SamplePartition *partition
 }
 
 // Shows what is new in the partition's first waiting chunk, until the total reaches `goal`.
-static bool sample_show(KafkaSample *sample, SamplePartition *partition, uint64_t goal, Error *error) {
+static bool sample_show(KafkaSample *sample, SamplePartition *partition, uint64_t goal,
+                        Error *error) {
     Source *source = sample->source;
     KafkaRun *run = &partition->first->run;
     Chunk *chunk = &partition->first->chunk;
@@ -96,7 +97,8 @@ static bool sample_partition(KafkaSample *sample, uint32_t index, uint64_t goal,
 
 // Takes up to `share` more records from each partition, and stops when `most` have been shown.
 static bool sample_pass(KafkaSample *sample, uint64_t share, uint64_t most, Error *error) {
-    uint64_t sip_bytes = MIN(share, SAMPLE_SIP_BYTES_MAX / SAMPLE_RECORD_BYTES) * SAMPLE_RECORD_BYTES;
+    uint64_t sip_bytes =
+        MIN(share, SAMPLE_SIP_BYTES_MAX / SAMPLE_RECORD_BYTES) * SAMPLE_RECORD_BYTES;
     kafka_consumer_rewind(sample->consumer, (size_t)MAX(sip_bytes, SAMPLE_SIP_BYTES_MIN));
     uint32_t count = sample->partition_count, started = 0;
     for (uint32_t index = 0; index < count; index++) {
@@ -104,7 +106,8 @@ static bool sample_pass(KafkaSample *sample, uint64_t share, uint64_t most, Erro
     }
     for (uint32_t index = 0; index < count && !sample->enough && sample->shown < most; index++) {
         for (; started < MIN(index + SAMPLE_WINDOW, count); started++) {
-            kafka_consumer_pause(sample->consumer, started, sample->partitions[started].is_exhausted);
+            kafka_consumer_pause(sample->consumer, started,
+                                 sample->partitions[started].is_exhausted);
         }
         uint64_t goal = sample->shown + MIN(share, most - sample->shown);
         if (!sample_partition(sample, index, goal, error)) return false;
@@ -114,7 +117,8 @@ static bool sample_pass(KafkaSample *sample, uint64_t share, uint64_t most, Erro
 
 static bool sample_what_is_there(KafkaSample *sample, uint64_t count, Error *error) {
     sample->partition_count = sample->source->partition_count;
-    sample->partitions = memory_allocate(sample->partition_count, sizeof *sample->partitions, error);
+    sample->partitions =
+        memory_allocate(sample->partition_count, sizeof *sample->partitions, error);
     if (sample->partitions == NULL) return false;
     uint64_t share = count == UINT64_MAX ? count : (count - 1) / sample->partition_count + 1;
     bool is_sound = sample_pass(sample, share, UINT64_MAX, error);

@@ -19,7 +19,8 @@ static bool consumer_review(KafkaConsumer *consumer, Error *error) {
         KafkaPartition *partition = &consumer->partitions[index];
         if (partition->phase == PHASE_DONE || partition->ticket != 0) continue;
         if (partition->is_placed && partition->position >= partition->end) {
-            if (!kafka_runs_add(consumer, partition, NULL, partition->position, error)) return false;
+            if (!kafka_runs_add(consumer, partition, NULL, partition->position, error))
+                return false;
             continue;
         }
         if (partition->awaits_end_time && until_end_ms <= 0) partition->phase = PHASE_SURVEY;
@@ -41,14 +42,16 @@ static bool consumer_ask(KafkaConsumer *consumer, KafkaLink *link, Error *error)
         consumer_plan_by(consumer, connection->throttled_until_ms);
         return true;
     }
-    if (connection->socket == NULL) return kafka_connection_open(connection, consumer->now_ms, error);
+    if (connection->socket == NULL)
+        return kafka_connection_open(connection, consumer->now_ms, error);
     return !connection->greeted || (kafka_position_ask(consumer, link, error) &&
                                     (!consumer->is_open || kafka_fetch_ask(consumer, link, error)));
 }
 
 static bool consumer_link_failed(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
     if (error->code == ERROR_NETWORK) return kafka_trouble_link(consumer, link, error);
-    if (error->code != ERROR_PROTOCOL && error->code != ERROR_NOT_SUPPORTED && error->code != ERROR_LIMIT) {
+    if (error->code != ERROR_PROTOCOL && error->code != ERROR_NOT_SUPPORTED &&
+        error->code != ERROR_LIMIT) {
         return false;
     }
     return error_wrap(error, "could not use the broker at %s",
@@ -92,7 +95,8 @@ static bool consumer_should_read(const KafkaConsumer *consumer, const KafkaLink 
 
 static int64_t consumer_doubt_ms(const KafkaLink *link) {
     int64_t due_ms = kafka_connection_due_ms(&link->connection);
-    return link->is_doubted || due_ms == DEADLINE_NEVER ? DEADLINE_NEVER : due_ms + CONSUMER_DOUBT_MS;
+    return link->is_doubted || due_ms == DEADLINE_NEVER ? DEADLINE_NEVER
+                                                        : due_ms + CONSUMER_DOUBT_MS;
 }
 
 static bool consumer_doubt(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
@@ -114,9 +118,11 @@ static bool consumer_hear(KafkaConsumer *consumer, KafkaLink *link, Error *error
             link->has_connected = true;
             consumer->plan_ms = 0;
         }
-        if (!connection->greeted || !connection->in_reply || !consumer_should_read(consumer, link)) break;
+        if (!connection->greeted || !connection->in_reply || !consumer_should_read(consumer, link))
+            break;
         bool is_fetch = connection->pending[0].api == KAFKA_API_FETCH;
-        if (!(is_fetch ? kafka_fetch_hear : kafka_position_hear)(consumer, link, error)) return false;
+        if (!(is_fetch ? kafka_fetch_hear : kafka_position_hear)(consumer, link, error))
+            return false;
     } while (!connection->is_dry);
     return consumer_doubt(consumer, link, error) &&
            kafka_connection_check(connection, consumer->patience_ms, error);
@@ -128,13 +134,15 @@ static bool consumer_poll(KafkaConsumer *consumer, int64_t deadline_ms, const La
     struct pollfd *polls = (void *)buffer_reserve(&consumer->polls, count * sizeof *polls);
     if (polls == NULL) return buffer_check(&consumer->polls, error);
     struct pollfd *link_polls = polls + CONSUMER_FIXED_POLLS;
-    int64_t wake_ms = consumer->queue.size > 0 && consumer->is_open ? 0 : MIN(deadline_ms, consumer->plan_ms);
+    int64_t wake_ms =
+        consumer->queue.size > 0 && consumer->is_open ? 0 : MIN(deadline_ms, consumer->plan_ms);
     polls[0] = kafka_cluster_interest(&consumer->cluster, consumer->patience_ms, &wake_ms);
     polls[1] = (struct pollfd){.fd = consumer->options.stop->descriptor, .events = POLLIN};
     polls[2] = (struct pollfd){.fd = interrupt ? interrupt->descriptor : -1, .events = POLLIN};
     for (size_t index = 0; index < consumer->link_count; index++) {
         const KafkaLink *link = consumer->links[index];
-        link_polls[index] = kafka_connection_interest(&link->connection, consumer->patience_ms, &wake_ms);
+        link_polls[index] =
+            kafka_connection_interest(&link->connection, consumer->patience_ms, &wake_ms);
         int64_t doubt_ms = consumer_doubt_ms(link);
         wake_ms = MIN(wake_ms, doubt_ms);
     }
@@ -190,7 +198,8 @@ KafkaStatus kafka_consumer_next(KafkaConsumer *consumer, int64_t timeout_ms, con
                               ? DEADLINE_NEVER
                               : consumer->now_ms + timeout_ms;
     do {
-        if (consumer_is_finished(consumer)) return kafka_runs_take(consumer, run) ? KAFKA_RUN : KAFKA_END;
+        if (consumer_is_finished(consumer))
+            return kafka_runs_take(consumer, run) ? KAFKA_RUN : KAFKA_END;
         if (!consumer_turn(consumer, deadline_ms, interrupt, error)) return KAFKA_FAILED;
         if (kafka_runs_take(consumer, run)) return KAFKA_RUN;
     } while (consumer->now_ms < deadline_ms);
@@ -212,7 +221,8 @@ static bool consumer_check_bound(const KafkaConsumer *consumer, const KafkaBound
     for (int64_t offset; kafka_bound_next(&offsets, &index, &offset);) {
         if ((uint32_t)index < consumer->partition_count) continue;
         return error_set(error, ERROR_USAGE,
-                         "the %s names partition %" PRId32 ", but topic \"%s\" has partitions 0 to %" PRIu32,
+                         "the %s names partition %" PRId32
+                         ", but topic \"%s\" has partitions 0 to %" PRIu32,
                          name, index, consumer->options.topic, consumer->partition_count - 1);
     }
     return true;
@@ -230,8 +240,9 @@ static bool consumer_place(KafkaConsumer *consumer, Error *error) {
             if (error->hint[0] == '\0') {
                 error_hint(error, "check the address; --broker-timeout sets how long weir waits");
             }
-            return error_wrap(error, "could not reach topic \"%s\" at %.*s in %.1f s", options->topic,
-                              BYTES_SHOWN(options->brokers), (double)(deadline_ms - start_ms) / 1000);
+            return error_wrap(error, "could not reach topic \"%s\" at %.*s in %.1f s",
+                              options->topic, BYTES_SHOWN(options->brokers),
+                              (double)(deadline_ms - start_ms) / 1000);
         }
         if (!consumer_turn(consumer, deadline_ms, NULL, error)) return false;
     }
@@ -246,7 +257,8 @@ KafkaConsumer *kafka_consumer_open(const KafkaConsumerOptions *options, Error *e
     consumer->topic = bytes_of(options->topic);
     // A little less than all of it, so that a silent broker is found out and named in time.
     consumer->patience_ms = options->start_patience_ms - options->start_patience_ms / 16;
-    if (!kafka_cluster_open(&consumer->cluster, options->brokers, consumer->topic, options->settings, error) ||
+    if (!kafka_cluster_open(&consumer->cluster, options->brokers, consumer->topic,
+                            options->settings, error) ||
         !consumer_place(consumer, error)) {
         kafka_consumer_close(consumer);
         return NULL;

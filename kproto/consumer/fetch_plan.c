@@ -45,7 +45,8 @@ static bool fetch_survey(KafkaConsumer *consumer, const KafkaLink *link, FetchCh
         choice->backlog_max = MAX(choice->backlog_max, backlog);
         if (partition->link != link) continue;
         choice->eager_count += fetch_is_eager(consumer, partition);
-        if (kafka_partition_is_free(consumer, partition)) choice->items[choice->count++] = partition;
+        if (kafka_partition_is_free(consumer, partition))
+            choice->items[choice->count++] = partition;
     }
     qsort(choice->items, choice->count, sizeof *choice->items, fetch_compare_turns);
     return true;
@@ -71,9 +72,11 @@ static size_t fetch_narrow(const KafkaConsumer *consumer, FetchChoice *choice) {
 static int32_t fetch_share(const KafkaConsumer *consumer, const KafkaPartition *partition,
                            const FetchChoice *choice, size_t eager_count) {
     const KafkaSettings *settings = consumer->options.settings;
-    int64_t share = settings->fetch_max_bytes / (int64_t)MAX(eager_count, 1), backlog = fetch_backlog(partition);
+    int64_t share = settings->fetch_max_bytes / (int64_t)MAX(eager_count, 1),
+            backlog = fetch_backlog(partition);
     share = MIN(share, settings->partition_fetch_bytes);
-    if (backlog > 0) share = (int64_t)((double)share * (double)backlog / (double)choice->backlog_max);
+    if (backlog > 0)
+        share = (int64_t)((double)share * (double)backlog / (double)choice->backlog_max);
     share = MAX(share, (int64_t)FETCH_SHARE_BYTES_MIN);
     if (consumer->sip_bytes > 0) share = (int64_t)consumer->sip_bytes;
     share = MIN(share, settings->partition_fetch_bytes);
@@ -93,17 +96,19 @@ static bool fetch_send(KafkaConsumer *consumer, KafkaLink *link, const FetchChoi
         KafkaPartition *partition = choice->items[index];
         partition->ticket = request.ticket;
         partition->unanswered = 1u << QUESTION_RECORDS;
-        items[index] = (KafkaFetchItem){.partition = (int32_t)kafka_partition_index(consumer, partition),
-                                        .leader_epoch = partition->leader_epoch,
-                                        .offset = partition->position,
-                                        .bytes_max = fetch_share(consumer, partition, choice, eager_count)};
+        items[index] =
+            (KafkaFetchItem){.partition = (int32_t)kafka_partition_index(consumer, partition),
+                             .leader_epoch = partition->leader_epoch,
+                             .offset = partition->position,
+                             .bytes_max = fetch_share(consumer, partition, choice, eager_count)};
     }
     // Half of the largest reply leaves room for the heads, and for a first batch that comes whole.
     KafkaFetch fetch = {.topic = consumer->topic,
                         .committed = settings->read_committed,
                         .wait_ms = (int32_t)request.wait_ms,
                         .bytes_min = (int32_t)settings->fetch_min_bytes,
-                        .bytes_max = (int32_t)MIN(settings->fetch_max_bytes, settings->reply_bytes_max / 2),
+                        .bytes_max =
+                            (int32_t)MIN(settings->fetch_max_bytes, settings->reply_bytes_max / 2),
                         .items = items,
                         .item_count = choice->count};
     WireWriter wire = kafka_connection_begin(&link->connection, request, consumer->now_ms);

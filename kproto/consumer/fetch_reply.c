@@ -18,7 +18,8 @@ static bool reply_accept(KafkaLink *link, const WireReader *wire, bool *is_read,
 static void reply_note_throttle(KafkaConsumer *consumer, KafkaLink *link, int32_t throttle_ms) {
     link->is_throttled = throttle_ms > 0;
     // Before version 8 the broker has already made us wait.
-    if (link->connection.pending[0].version >= 8) kafka_connection_throttle(&link->connection, throttle_ms);
+    if (link->connection.pending[0].version >= 8)
+        kafka_connection_throttle(&link->connection, throttle_ms);
     if (!link->is_throttled || consumer->has_warned_of_throttle) return;
     consumer->has_warned_of_throttle = true;
     Error warning;
@@ -67,7 +68,8 @@ static bool reply_start_share(KafkaConsumer *consumer, KafkaLink *link, KafkaPar
 static bool reply_read_partition(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
     KafkaConnection *connection = &link->connection;
     if (link->partitions_left == 0) {
-        if (connection->reply_left == 0) return kafka_link_finish(consumer, link, link->is_throttled, error);
+        if (connection->reply_left == 0)
+            return kafka_link_finish(consumer, link, link->is_throttled, error);
         return error_set(error, ERROR_PROTOCOL, "the reply to Fetch has %zu bytes after its end",
                          connection->reply_left);
     }
@@ -130,7 +132,8 @@ static bool reply_queue_run(KafkaConsumer *consumer, KafkaLink *link, KafkaParti
     if (cutter->position > partition->position || link->has_news) {
         link->has_news = false;
         if (cutter->epoch >= 0) partition->position_epoch = cutter->epoch;
-        if (!kafka_runs_add(consumer, partition, &link->batches, cutter->position, error)) return false;
+        if (!kafka_runs_add(consumer, partition, &link->batches, cutter->position, error))
+            return false;
     }
     kafka_spare_give(consumer, &link->batches);
     return !cutter->finished || reply_end_share(consumer, link, partition, error);
@@ -154,7 +157,8 @@ static bool reply_read_batches(KafkaConsumer *consumer, KafkaLink *link, Error *
     case KAFKA_CUT_MORE: break;
     case KAFKA_CUT_FAILED:
         if (error->code == ERROR_DECODE) error->code = ERROR_SOURCE;
-        return error_wrap(error, "could not read topic \"%s\", partition %" PRIu32 ", offset %" PRId64,
+        return error_wrap(error,
+                          "could not read topic \"%s\", partition %" PRIu32 ", offset %" PRId64,
                           consumer->options.topic, link->partition, cutter->position);
     }
     uint8_t *room = batches->data + batches->size;
@@ -166,7 +170,8 @@ static bool reply_read_batches(KafkaConsumer *consumer, KafkaLink *link, Error *
 static bool reply_skip(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
     (void)consumer;
     size_t count = 0;
-    if (link->skip > 0 && !kafka_connection_receive(&link->connection, NULL, link->skip, &count, error)) {
+    if (link->skip > 0 &&
+        !kafka_connection_receive(&link->connection, NULL, link->skip, &count, error)) {
         return false;
     }
     link->skip -= count;

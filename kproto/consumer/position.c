@@ -41,7 +41,8 @@ static bool position_send(KafkaConsumer *consumer, KafkaLink *link, Question que
                                       consumer->options.settings->read_committed);
     }
     for (const KafkaPartition *partition = first; partition < end; partition++) {
-        if (partition->ticket != request.ticket || !(partition->unanswered >> question & 1)) continue;
+        if (partition->ticket != request.ticket || !(partition->unanswered >> question & 1))
+            continue;
         int32_t index = (int32_t)(partition - first);
         if (is_epoch) {
             kafka_epoch_end_write(&wire, index, partition->leader_epoch, partition->position_epoch);
@@ -62,7 +63,8 @@ bool kafka_position_ask(KafkaConsumer *consumer, KafkaLink *link, Error *error) 
     for (uint32_t index = 0; index < consumer->partition_count; index++) {
         KafkaPartition *partition = &consumer->partitions[index];
         if (partition->link != link || !kafka_partition_is_free(consumer, partition)) continue;
-        if (partition->phase == PHASE_VALIDATE && (!can_validate || partition->position_epoch < 0)) {
+        if (partition->phase == PHASE_VALIDATE &&
+            (!can_validate || partition->position_epoch < 0)) {
             partition->phase = PHASE_READ;
         }
         if (partition->phase == PHASE_READ) continue;
@@ -199,8 +201,9 @@ static bool position_take_answer(KafkaConsumer *consumer, KafkaLink *link, Kafka
     partition->answers[link->connection.pending[0].purpose] = MIN(answer.offset, KAFKA_OFFSET_MAX);
     if (partition->unanswered != 0) return true;
     partition->ticket = 0;
-    return partition->phase == PHASE_SURVEY ? position_conclude_survey(consumer, partition, error)
-                                            : position_conclude_validation(consumer, partition, error);
+    return partition->phase == PHASE_SURVEY
+               ? position_conclude_survey(consumer, partition, error)
+               : position_conclude_validation(consumer, partition, error);
 }
 
 bool kafka_position_hear(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
@@ -213,7 +216,8 @@ bool kafka_position_hear(KafkaConsumer *consumer, KafkaLink *link, Error *error)
     uint32_t count = kafka_offsets_read_head(&wire, consumer->topic, &throttle_ms);
     for (; count > 0 && !wire.reader.failed; count--) {
         KafkaOffsetAnswer answer = kafka_offsets_read(&wire, api);
-        if (!wire.reader.failed && !position_take_answer(consumer, link, answer, error)) return false;
+        if (!wire.reader.failed && !position_take_answer(consumer, link, answer, error))
+            return false;
     }
     if (!wire_check(&wire, kafka_api_name(api), error)) return false;
     kafka_connection_throttle(&link->connection, throttle_ms);

@@ -29,8 +29,8 @@ bool kafka_runs_add(KafkaConsumer *consumer, KafkaPartition *partition, Buffer *
     if (buffer_reserve(&consumer->queue, sizeof(KafkaRun)) == NULL) {
         return buffer_check(&consumer->queue, error);
     }
-    int64_t horizon = consumer->options.follow ? MIN(partition->high_watermark, partition->end)
-                                               : partition->end;
+    int64_t horizon =
+        consumer->options.follow ? MIN(partition->high_watermark, partition->end) : partition->end;
     KafkaRun run = {.partition = kafka_partition_index(consumer, partition),
                     .from = partition->position,
                     .until = until,

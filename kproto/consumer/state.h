@@ -36,11 +36,11 @@ typedef struct {
     KafkaLink *link; // To its leader; NULL while it has none.
     int32_t leader_epoch;
 
-    bool is_placed;       // The start and the end are known.
-    bool is_added;        // It was not there at first, so all of it is read.
-    bool awaits_end_time; // Following towards a time that it has not reached.
+    bool is_placed;        // The start and the end are known.
+    bool is_added;         // It was not there at first, so all of it is read.
+    bool awaits_end_time;  // Following towards a time that it has not reached.
     bool has_met_end_time; // A batch has shown that it has now.
-    bool was_refused;     // The leader says that the position is out of range.
+    bool was_refused;      // The leader says that the position is out of range.
     int64_t start, end;
     int64_t position;
     int32_t position_epoch; // Of the last batch before the position, or -1.
@@ -103,7 +103,7 @@ struct KafkaConsumer {
     uint64_t tickets, turns;
     size_t sip_bytes;
 
-    Buffer queue; // Of `KafkaRun`,
+    Buffer queue;                  // Of `KafkaRun`,
     size_t queue_at, queued_bytes; // from this one on.
     Buffer spares;                 // Of `Buffer`, the most recently used last.
     Buffer chosen, items, polls;   // Scratch arrays.

@@ -63,13 +63,15 @@ static KafkaLink *topology_link(KafkaConsumer *consumer, const KafkaBroker *brok
             return link;
         }
     }
-    KafkaLink **links = memory_resize(consumer->links, consumer->link_count + 1, sizeof *links, error);
+    KafkaLink **links =
+        memory_resize(consumer->links, consumer->link_count + 1, sizeof *links, error);
     if (links == NULL) return NULL;
     consumer->links = links;
     KafkaLink *link = memory_allocate(1, sizeof *link, error);
     if (link == NULL) return NULL;
     link->node = broker->node;
-    link->connection = (KafkaConnection){.settings = consumer->options.settings, .address = address};
+    link->connection =
+        (KafkaConnection){.settings = consumer->options.settings, .address = address};
     return links[consumer->link_count++] = link;
 }
 
@@ -172,19 +174,21 @@ static bool topology_refused(KafkaConsumer *consumer, int16_t code, Error *error
     kafka_code_explain(code, error);
     if (consumer->partition_count == 0) consumer->cluster.is_wanted = true;
     return kafka_trouble_cluster(consumer, error) ||
-           (error->code != ERROR_BROKER_LOST && error_wrap(error, "could not read topic \"%s\"", topic));
+           (error->code != ERROR_BROKER_LOST &&
+            error_wrap(error, "could not read topic \"%s\"", topic));
 }
 
 bool kafka_topology_update(KafkaConsumer *consumer, const KafkaMetadata *metadata, Error *error) {
     consumer->plan_ms = 0;
-    if (metadata->topic_code != KAFKA_OK) return topology_refused(consumer, metadata->topic_code, error);
+    if (metadata->topic_code != KAFKA_OK)
+        return topology_refused(consumer, metadata->topic_code, error);
     if (!topology_check_identity(consumer, metadata, error) ||
         !topology_grow(consumer, metadata->partition_count, error)) {
         return false;
     }
     for (uint32_t index = 0; index < consumer->partition_count; index++) {
-        KafkaLeader leader =
-            index < metadata->partition_count ? metadata->leaders[index] : (KafkaLeader){.epoch = -1};
+        KafkaLeader leader = index < metadata->partition_count ? metadata->leaders[index]
+                                                               : (KafkaLeader){.epoch = -1};
         if (!topology_follow_leader(consumer, &consumer->partitions[index], leader, error)) {
             return false;
         }

@@ -23,8 +23,9 @@ static bool trouble_judge(KafkaConsumer *consumer, const KafkaPartition *partiti
     if (lasted_ms >= TROUBLE_WARNING_MS && consumer->is_open && !consumer->has_warned_of_outage) {
         consumer->has_warned_of_outage = true;
         Error warning = *error;
-        error_wrap(&warning, "cannot read topic \"%s\", partition %" PRIu32 ", and will keep trying",
-                   topic, index);
+        error_wrap(&warning,
+                   "cannot read topic \"%s\", partition %" PRIu32 ", and will keep trying", topic,
+                   index);
         trouble_warn(consumer, &warning);
     }
     return true;
@@ -61,11 +62,12 @@ bool kafka_trouble_link(KafkaConsumer *consumer, KafkaLink *link, Error *error) 
     // If the caller was away, the broker's silence is not of its own making.
     if (!link->connection.is_dry) since_ms = consumer->now_ms;
     if (!link->has_connected && error->hint[0] == '\0') {
-        error_hint(error,
-                   "%.80s named this address for broker %" PRId32
-                   ": correct its advertised.listeners, or use -X broker.address.map=%.80s=HOST:PORT",
-                   address_name(&consumer->cluster.connection.address).text, link->node,
-                   address_name(&link->connection.address).text);
+        error_hint(
+            error,
+            "%.80s named this address for broker %" PRId32
+            ": correct its advertised.listeners, or use -X broker.address.map=%.80s=HOST:PORT",
+            address_name(&consumer->cluster.connection.address).text, link->node,
+            address_name(&link->connection.address).text);
     }
     kafka_link_reset(consumer, link);
     for (uint32_t index = 0; index < consumer->partition_count; index++) {

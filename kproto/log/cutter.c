@@ -17,7 +17,8 @@ typedef struct {
 
 static int cutter_compare(const void *left_item, const void *right_item) {
     const CutterTransaction *left = left_item, *right = right_item;
-    if (left->producer_id != right->producer_id) return left->producer_id < right->producer_id ? -1 : 1;
+    if (left->producer_id != right->producer_id)
+        return left->producer_id < right->producer_id ? -1 : 1;
     return (left->first_offset > right->first_offset) - (left->first_offset < right->first_offset);
 }
 
@@ -69,7 +70,8 @@ static bool cutter_take_batch(KafkaCutter *cutter, uint8_t *bytes, size_t size, 
     }
     CutterTransaction *aborted = batch.transactional ? cutter_find_aborted(cutter, &batch) : NULL;
     bool is_passed = batch.control || aborted != NULL || batch.last_offset < cutter->position;
-    if (!is_passed && cutter->end_time_ms != INT64_MAX && batch.time_max_ms >= cutter->end_time_ms) {
+    if (!is_passed && cutter->end_time_ms != INT64_MAX &&
+        batch.time_max_ms >= cutter->end_time_ms) {
         cutter->finished = cutter->met_end_time = true;
         return true;
     }
@@ -99,7 +101,8 @@ static bool cutter_take_batches(KafkaCutter *cutter, Buffer *run, size_t *missin
     while (!cutter->finished) {
         size_t have = run->size - cutter->whole;
         bool is_known = have >= KAFKA_BATCH_PREFIX_SIZE;
-        uint64_t size = is_known ? kafka_batch_size(run->data + cutter->whole) : KAFKA_BATCH_PREFIX_SIZE;
+        uint64_t size =
+            is_known ? kafka_batch_size(run->data + cutter->whole) : KAFKA_BATCH_PREFIX_SIZE;
         if (size > have + cutter->unread) {
             cutter->fragment_size = is_known ? (size_t)MIN(size, INT32_MAX) : 0;
             cutter->finished = true;
@@ -131,7 +134,8 @@ KafkaCut kafka_cutter_next(KafkaCutter *cutter, Buffer *run, size_t *wanted, Err
         return buffer_check(&cutter->carry, error) ? KAFKA_CUT_RUN : KAFKA_CUT_FAILED;
     }
     // Ask for what the run is sure to need: the rest of this batch and the next one's prefix, or
-    // its whole weight if batches are small. So a large batch takes one call, and little is carried.
+    // its whole weight if batches are small. So a large batch takes one call, and little is
+    // carried.
     size_t have = run->size - cutter->whole;
     size_t room = (cutter->run_bytes - cutter->weight) / cutter->expansion;
     *wanted = MAX(missing + KAFKA_BATCH_PREFIX_SIZE, room > have ? room - have : 0);

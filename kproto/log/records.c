@@ -173,7 +173,8 @@ static bool records_split(KafkaRecords *records, const KafkaBatch *batch, const 
         if (UNLIKELY(*at != 0 || at + 1 != end)) {
             Bytes found = {NULL, 0};
             if (!records_scan_headers(bytes_between(at, end), load->noted_header, &found)) break;
-            if (is_kept && found.size > 0 && !records_note(records, capacity, count, found, error)) {
+            if (is_kept && found.size > 0 &&
+                !records_note(records, capacity, count, found, error)) {
                 return false;
             }
         }
@@ -202,7 +203,8 @@ bool kafka_records_load(KafkaRecords *records, Bytes batches, const KafkaLoad *l
     RecordsPart *parts = records_parts(records, &part_count);
     for (size_t index = 0; index < part_count; index++) {
         RecordsPart *part = &parts[index];
-        if (part->is_moved) part->batch.body.data = buffer_bytes(&records->plain).data + part->plain_at;
+        if (part->is_moved)
+            part->batch.body.data = buffer_bytes(&records->plain).data + part->plain_at;
         part->first = records->count;
         if (!records_split(records, &part->batch, load, capacity, error)) {
             records->parts.size = (index + 1) * sizeof *part;
@@ -231,7 +233,8 @@ KafkaRecord kafka_records_at(const KafkaRecords *records, uint32_t index) {
     int64_t key_size = zigzag_decode(records_varint(&at));
     if (key_size >= 0) record.key = (Bytes){at, (size_t)key_size};
     Bytes value = records->values[index];
-    record.headers.input = bytes_between(value.data + value.size, batch->body.data + batch->body.size);
+    record.headers.input =
+        bytes_between(value.data + value.size, batch->body.data + batch->body.size);
     record.header_count = (uint32_t)reader_zigzag(&record.headers);
     return record;
 }

@@ -109,10 +109,9 @@ static bool kafka_versions_choose(Bytes ranges, KafkaApi api, int16_t *version, 
         error_set(error, ERROR_NOT_SUPPORTED, "it does not offer %s", kafka_apis[api].name);
         return error_hint(error, "check that this is a broker's listener, not a controller's");
     }
-    return error_set(error, ERROR_NOT_SUPPORTED,
-                     "it offers %s versions %d to %d, and weir speaks %d to %d",
-                     kafka_apis[api].name, oldest, newest, kafka_apis[api].oldest,
-                     kafka_apis[api].newest);
+    return error_set(
+        error, ERROR_NOT_SUPPORTED, "it offers %s versions %d to %d, and weir speaks %d to %d",
+        kafka_apis[api].name, oldest, newest, kafka_apis[api].oldest, kafka_apis[api].newest);
 }
 
 bool kafka_versions_read(WireReader *wire, KafkaVersions *versions, bool *refused, Error *error) {

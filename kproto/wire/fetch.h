@@ -1,6 +1,6 @@
 // fetch.h: the Fetch request, for one topic, with no session and no reading from followers. A reply
-// is read while it arrives: its head, then for each partition a head and that many bytes of batches.
-// A read that fails may only need more bytes.
+// is read while it arrives: its head, then for each partition a head and that many bytes of
+// batches. A read that fails may only need more bytes.
 #ifndef KPROTO_WIRE_FETCH_H
 #define KPROTO_WIRE_FETCH_H
 

@@ -1,6 +1,6 @@
 // wire.h: the fields that Kafka's messages are made of. In a *flexible* version lengths are varints
-// of the length plus one, and each structure ends in tagged fields; the same calls serve both forms.
-// Reads fail as `Reader`'s do, and writes as `Buffer`'s, so check once at the end.
+// of the length plus one, and each structure ends in tagged fields; the same calls serve both
+// forms. Reads fail as `Reader`'s do, and writes as `Buffer`'s, so check once at the end.
 #ifndef KPROTO_WIRE_WIRE_H
 #define KPROTO_WIRE_WIRE_H
 
