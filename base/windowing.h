@@ -21,7 +21,7 @@ typedef struct {
     int64_t start, end; // The end is excluded.
 } Period;
 
-// The rest is for TUMBLE and HOP.
+// These need a slide.
 
 Period windowing_pane(const Windowing *windowing, int64_t time);
 

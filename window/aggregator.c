@@ -2,48 +2,58 @@
 
 #include "base/key.h"
 #include "base/memory.h"
-#include "window/partial.h"
+#include "window/partials.h"
+#include "window/sessions.h"
 #include "window/sorted.h"
 
 struct Aggregator {
-    const GroupShape *shape;
+    const GroupShape *shape; // Of the groups that it holds.
+    Partials partials;
     Panes taken;          // From the workers, and still needed by some window.
     int64_t closed_until; // Every window that ends at or before this has been given.
     uint64_t windows_closed;
     bool gives_changes;
     Table totals; // Every group, if it gives changes.
-    Buffer key;   // Scratch.
+    Sessions sessions;
+    Buffer key; // Scratch.
     Results results;
-    uint32_t worker_count;
-    Partial partials[];
 };
 
+static bool aggregator_has_sessions(const Aggregator *aggregator) {
+    return aggregator->shape->window.kind == WINDOW_SESSION;
+}
+
 Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t worker_count,
-                              ResultSink sink, Error *error) {
-    Aggregator *aggregator =
-        memory_allocate(1, sizeof *aggregator + worker_count * sizeof(Partial), error);
+                              ResultSink sink, Arena *arena, Error *error) {
+    Aggregator *aggregator = arena_allocate(arena, sizeof *aggregator, error);
     if (aggregator == NULL) return NULL;
     aggregator->shape = aggregator->results.shape = shape;
     aggregator->results.sink = sink;
     aggregator->closed_until = INT64_MIN;
-    aggregator->totals = table_empty(shape->states_size, shape->blank);
-    aggregator->worker_count = worker_count;
-    for (uint32_t worker = 0; worker < worker_count; worker++) {
-        partial_open(&aggregator->partials[worker], shape, timed);
+    if (aggregator_has_sessions(aggregator)) {
+        aggregator->shape = &aggregator->sessions.shape;
+        if (!sessions_open(&aggregator->sessions, &aggregator->results, &aggregator->windows_closed,
+                           arena, error)) {
+            return NULL;
+        }
     }
+    if (!partials_open(&aggregator->partials, aggregator->shape, timed, worker_count, error))
+        return NULL;
+    aggregator->totals = table_like(&aggregator->partials.model);
     return aggregator;
 }
 
-void aggregator_destroy(Aggregator *aggregator) {
-    if (aggregator == NULL) return;
-    for (uint32_t worker = 0; worker < aggregator->worker_count; worker++) {
-        partial_close(&aggregator->partials[worker]);
-    }
+void aggregator_release(Aggregator *aggregator) {
+    partials_close(&aggregator->partials);
     panes_release(&aggregator->taken);
     table_release(&aggregator->totals);
+    sessions_close(&aggregator->sessions);
     buffer_release(&aggregator->key);
     arena_release(&aggregator->results.arena);
-    memory_free(aggregator);
+}
+
+const Windowing *aggregator_panes(const Aggregator *aggregator) {
+    return &aggregator->shape->window;
 }
 
 uint64_t aggregator_count_closed(Aggregator *aggregator) {
@@ -54,16 +64,11 @@ uint64_t aggregator_count_closed(Aggregator *aggregator) {
 
 bool aggregator_fold(Aggregator *aggregator, uint32_t worker, const GroupRows *rows, Arena *scratch,
                      Error *error) {
-    return partial_fold(&aggregator->partials[worker], rows, scratch, error);
+    return partials_fold(&aggregator->partials, worker, rows, scratch, error);
 }
 
 static bool aggregator_take_panes(Aggregator *aggregator, int64_t until, Error *error) {
-    for (uint32_t worker = 0; worker < aggregator->worker_count; worker++) {
-        if (!partial_give_panes(&aggregator->partials[worker], until, &aggregator->taken, error)) {
-            return false;
-        }
-    }
-    return true;
+    return partials_give(&aggregator->partials, until, &aggregator->taken, error);
 }
 
 // Finds where a group's window ends, and adds the window to the set of those given.
@@ -115,7 +120,7 @@ static bool aggregator_give(Aggregator *aggregator, Panes *panes, size_t count, 
     }
     Sorted sorted;
     Table windows = {.seed = aggregator->totals.seed};
-    bool given = sorted_open(&sorted, stores, count, aggregator->worker_count, error) &&
+    bool given = sorted_open(&sorted, stores, count, aggregator->partials.count, error) &&
                  aggregator_give_sorted(aggregator, &sorted, &windows, error);
     aggregator->windows_closed += windows.entries.count;
     table_release(&windows);
@@ -127,13 +132,6 @@ static bool aggregator_give(Aggregator *aggregator, Panes *panes, size_t count, 
     return given;
 }
 
-static bool aggregator_merge_at(Aggregator *aggregator, Table *table, Bytes key,
-                                const uint8_t *states, Error *error) {
-    uint8_t *group = table_insert(table, key, error);
-    return group != NULL &&
-           group_merge(aggregator->shape, group, states, &table->entries.arena, error);
-}
-
 // Merges each group of a pane's table into its open windows that start at or before `last_start`.
 static bool aggregator_spread(Aggregator *aggregator, const Table *from, int64_t last_start,
                               Table *to, Error *error) {
@@ -142,7 +140,7 @@ static bool aggregator_spread(Aggregator *aggregator, const Table *from, int64_t
     for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
         Bytes key = entry_key(entry, shape->states_size), start = group_key_window(shape, key);
         if (start.size != KEY_INTEGER_SIZE) { // A NULL time has one window of its own.
-            if (!aggregator_merge_at(aggregator, to, key, entry, error)) return false;
+            if (!group_merge_at(shape, to, key, entry, error)) return false;
             continue;
         }
         int64_t pane = key_load_integer(start.data);
@@ -150,8 +148,7 @@ static bool aggregator_spread(Aggregator *aggregator, const Table *from, int64_t
              window.start <= MIN(pane, last_start);
              window = windowing_next(&shape->window, window)) {
             if (!group_key_move(shape, key, window.start, &aggregator->key, error) ||
-                !aggregator_merge_at(aggregator, to, buffer_bytes(&aggregator->key), entry,
-                                     error)) {
+                !group_merge_at(shape, to, buffer_bytes(&aggregator->key), entry, error)) {
                 return false;
             }
         }
@@ -188,8 +185,29 @@ static bool aggregator_give_window(Aggregator *aggregator, Period window, Error 
     return aggregator_give(aggregator, &aggregator->taken, count, error);
 }
 
+// A session can end in a pane that is not yet whole, so those that have begun are taken too.
+static bool aggregator_close_sessions(Aggregator *aggregator, int64_t watermark, Error *error) {
+    if (watermark <= aggregator->closed_until) return true;
+    aggregator->closed_until = watermark;
+    int64_t until = MIN(saturating_add(watermark, aggregator->sessions.gap), PERIOD_NEVER.end - 1);
+    Panes fresh = {0};
+    bool closed =
+        partials_give(&aggregator->partials, until, &fresh, error) &&
+        sessions_give_closed(&aggregator->sessions, &fresh, &aggregator->taken, watermark, error);
+    panes_release(&fresh);
+    return closed;
+}
+
+int64_t aggregator_earliest(const Aggregator *aggregator, int64_t watermark) {
+    if (aggregator_has_sessions(aggregator))
+        return sessions_earliest(&aggregator->taken, watermark);
+    return windowing_first(&aggregator->shape->window, watermark).start;
+}
+
 bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error) {
     watermark = MIN(watermark, PERIOD_NEVER.end - 1);
+    if (aggregator_has_sessions(aggregator))
+        return aggregator_close_sessions(aggregator, watermark, error);
     if (!aggregator_take_panes(aggregator, watermark, error)) return false;
     for (const Pane *pane; (pane = panes_at(&aggregator->taken, 0)) != NULL;) {
         int64_t start = pane->period.start;
@@ -215,6 +233,9 @@ bool aggregator_give_changes(Aggregator *aggregator, Error *error) {
 bool aggregator_finish(Aggregator *aggregator, Error *error) {
     const GroupShape *shape = aggregator->shape;
     if (!aggregator_take_panes(aggregator, PERIOD_NEVER.end, error)) return false;
+    if (aggregator_has_sessions(aggregator)) {
+        return sessions_give_all(&aggregator->sessions, &aggregator->taken, error);
+    }
     if (shape->key_count == 0 &&
         aggregator->totals.entries.count == 0) { // A row even for no input.
         Pane *pane = panes_find(&aggregator->taken, PERIOD_NEVER, &aggregator->totals, error);
@@ -250,6 +271,7 @@ static bool aggregator_adopt_panes(Aggregator *aggregator, Panes *to, const Grou
             !aggregator_adopt_table(aggregator, &pane->table, narrower, &old->table, error)) {
             return false;
         }
+        pane->earliest = MIN(pane->earliest, old->earliest);
     }
     return true;
 }
@@ -258,9 +280,9 @@ bool aggregator_adopt(Aggregator *aggregator, const Aggregator *narrower, Error 
     const GroupShape *old = narrower->shape;
     aggregator->closed_until = narrower->closed_until;
     aggregator->gives_changes = narrower->gives_changes;
-    for (uint32_t worker = 0; worker < narrower->worker_count; worker++) {
-        if (!aggregator_adopt_panes(aggregator, &aggregator->partials[0].panes, old,
-                                    &narrower->partials[worker].panes, error)) {
+    for (uint32_t worker = 0; worker < narrower->partials.count; worker++) {
+        if (!aggregator_adopt_panes(aggregator, &aggregator->partials.items[0].panes, old,
+                                    &narrower->partials.items[worker].panes, error)) {
             return false;
         }
     }

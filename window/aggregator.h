@@ -1,4 +1,4 @@
-// aggregator.h: GROUP BY, with no window or with TUMBLE or HOP. Workers fold rows into tables of
+// aggregator.h: GROUP BY, with or without a window. Workers fold rows into tables of
 // their own, all at once; releasing results sorts and merges those tables. Only `aggregator_fold`
 // may run beside another call.
 //
@@ -11,16 +11,23 @@
 
 typedef struct Aggregator Aggregator;
 
+// It lives in the arena, and holds more memory until it is released.
 MUST_CHECK Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t worker_count,
-                                         ResultSink sink, Error *error);
-void aggregator_destroy(Aggregator *aggregator); // Accepts NULL.
+                                         ResultSink sink, Arena *arena, Error *error);
+void aggregator_release(Aggregator *aggregator);
 
-// The window's key holds each row's pane start. No row may belong to a pane that has closed.
+const Windowing *aggregator_panes(const Aggregator *aggregator); // How its panes are cut.
+
+// The window's key holds each row's pane start. For sessions, one more call follows the query's
+// own, whose argument is the row's time. No row may be late.
 MUST_CHECK bool aggregator_fold(Aggregator *aggregator, uint32_t worker, const GroupRows *rows,
                                 Arena *scratch, Error *error);
 
-// Gives the windows that end at or before the watermark, by end and then by key.
+// Gives the windows that end at or before the watermark (sessions: before it), by end and key.
 MUST_CHECK bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error);
+
+// After closing up to this watermark, no window that is still to come starts before the result.
+int64_t aggregator_earliest(const Aggregator *aggregator, int64_t watermark);
 
 // Without a window: gives the groups that have changed since the last call, by key.
 MUST_CHECK bool aggregator_give_changes(Aggregator *aggregator, Error *error);

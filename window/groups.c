@@ -59,6 +59,12 @@ bool group_merge(const GroupShape *shape, uint8_t *into, const uint8_t *from, Ar
     return true;
 }
 
+bool group_merge_at(const GroupShape *shape, Table *table, Bytes key, const uint8_t *from,
+                    Error *error) {
+    uint8_t *group = table_insert(table, key, error);
+    return group != NULL && group_merge(shape, group, from, &table->entries.arena, error);
+}
+
 // The first argument whose type has changed, or -1.
 static int32_t aggregate_changed_argument(const Aggregate *wide, const Aggregate *narrow) {
     for (uint32_t at = 0; at < MIN(wide->argument_count, narrow->argument_count); at++) {

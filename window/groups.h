@@ -6,6 +6,7 @@
 #include "base/aggregate.h"
 #include "base/batch.h"
 #include "base/windowing.h"
+#include "window/table.h"
 
 typedef struct {
     const Aggregate *aggregate;
@@ -46,6 +47,10 @@ MUST_CHECK bool groups_update(const GroupShape *shape, const GroupArguments *cal
 
 MUST_CHECK bool group_merge(const GroupShape *shape, uint8_t *into, const uint8_t *from,
                             Arena *arena, Error *error);
+
+// Merges into the group with this key, which is added if it is missing.
+MUST_CHECK bool group_merge_at(const GroupShape *shape, Table *table, Bytes key,
+                               const uint8_t *from, Error *error);
 
 // As `group_merge`, from states of the same query as it was bound before a type widened.
 // ERROR_MISFIT when that cannot be exact.

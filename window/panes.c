@@ -46,7 +46,7 @@ Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error) 
     }
     Pane *pane = panes_make_room(panes, error) ? memory_allocate(1, sizeof *pane, error) : NULL;
     if (pane == NULL) return NULL;
-    *pane = (Pane){period, table_like(model)};
+    *pane = (Pane){period, period.start, table_like(model)};
     panes_insert(panes, pane);
     return pane;
 }

@@ -11,6 +11,7 @@
 
 typedef struct {
     Period period;
+    int64_t earliest; // No group in it began before this. Only sessions reach back past the start.
     Table table;
 } Pane;
 

@@ -1,17 +1,27 @@
-// GROUP BY, with no window or with TUMBLE or HOP. Workers fold rows in before their turn; results
+// GROUP BY, with or without a window. Workers fold rows in before their turn; results
 // come out in a turn, when the watermark, the clock or the end of the input releases them.
 #include "base/clock.h"
 #include "base/value/calendar.h"
+#include "base/value/time_text.h"
 #include "engine/operator/grouping.h"
+#include "engine/operator/operator.h"
 #include "window/aggregator.h"
 
 typedef struct {
-    Grouping grouping;
+    Operator base;
+    GroupShape shape;
+    Work *work; // The one whose turn it is, while results are coming.
     Aggregator *aggregator;
     // On an endless stream with no window, changed groups come out this often; else it is 0.
     int64_t emit_every_ms, emitted_ms;
     bool has_caught_up;
 } AggregateOperator;
+
+static void aggregate_refuse_time(const Vector *times, uint32_t row, Failures *failures) {
+    uint8_t text[TIME_TEXT_SIZE];
+    Bytes time = {text, timestamp_format(text, times->integers[row])};
+    failures_add(failures, row, ERROR_RANGE, "no window can hold the time %.*s", BYTES_SHOWN(time));
+}
 
 // Replaces each row's time with the start of its pane, and notes where that ends.
 static bool aggregate_find_panes(const Windowing *window, const Evaluation *evaluation,
@@ -35,7 +45,7 @@ static bool aggregate_find_panes(const Windowing *window, const Evaluation *eval
                 found = windowing_pane(window, time);
                 if (!timestamp_is_finite(time) || !timestamp_is_finite(found.end) ||
                     !timestamp_is_finite(windowing_first(window, time).start)) {
-                    grouping_refuse_time(times, row, evaluation->failures);
+                    aggregate_refuse_time(times, row, evaluation->failures);
                     continue;
                 }
             }
@@ -50,26 +60,57 @@ static bool aggregate_find_panes(const Windowing *window, const Evaluation *eval
     return true;
 }
 
+// Computes the keys and the calls' arguments, and for a window the watermark that makes each row
+// late.
+static bool aggregate_evaluate(const AggregateOperator *aggregate, const Evaluation *evaluation,
+                               GroupRows *rows, int64_t **deadlines, Error *error) {
+    const PlanAggregate *plan = &aggregate->base.node->aggregate;
+    const Batch *batch = evaluation->batch;
+    Arena *arena = evaluation->arena;
+    Vector *keys = evaluate_all(evaluation, plan->keys, batch->selection, error);
+    GroupArguments *calls = arena_reserve_array(arena, plan->call_count + 1, sizeof *calls, error);
+    Vector *times = arena_reserve(arena, sizeof *times, error);
+    if (keys == NULL || calls == NULL || times == NULL) return false;
+    for (uint32_t at = 0; at < plan->call_count; at++) {
+        if (!grouping_evaluate_call(&plan->calls[at], evaluation, &calls[at], error)) return false;
+    }
+    *rows = (GroupRows){.count = batch->count, .keys = keys, .calls = calls};
+    if (plan->window.kind == WINDOW_NONE) return true;
+    *times = keys[plan->window.key];
+    calls[plan->call_count] = (GroupArguments){.arguments = times};
+    if (!aggregate_find_panes(aggregator_panes(aggregate->aggregator), evaluation,
+                              &keys[plan->window.key], deadlines, error)) {
+        return false;
+    }
+    for (uint32_t at = 0; plan->window.kind == WINDOW_SESSION && at < batch->selection.count;
+         at++) {
+        uint32_t row = batch->selection.rows[at];
+        if (!times->nulls[row]) (*deadlines)[row] = saturating_add(times->integers[row], 1);
+    }
+    return true;
+}
+
 static bool aggregate_push(Operator *self, Batch *batch, Work *work, Error *error) {
     AggregateOperator *aggregate = (AggregateOperator *)self;
-    const Windowing *window = &self->node->aggregate.window;
     Failures failures;
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     GroupRows rows;
-    Vector *keys = grouping_evaluate(&aggregate->grouping, &evaluation, &rows, error);
-    if (keys == NULL) return false;
-    int64_t *pane_ends = NULL;
-    if (window->kind != WINDOW_NONE &&
-        !aggregate_find_panes(window, &evaluation, &keys[window->key], &pane_ends, error)) {
+    int64_t *deadlines = NULL;
+    if (!aggregate_evaluate(aggregate, &evaluation, &rows, &deadlines, error) ||
+        !work_drop_failed(work, batch, &failures, error)) {
         return false;
     }
-    if (!work_drop_failed(work, batch, &failures, error)) return false;
-    if (pane_ends != NULL) {
-        if (self->node->timed && !work_drop_late(work, batch, pane_ends, error)) return false;
+    if (deadlines != NULL) {
+        if (self->node->timed && !work_drop_late(work, batch, deadlines, error)) return false;
         work->counters.of[COUNTER_ROWS_FOLDED] += batch->selection.count;
     }
     rows.selection = batch->selection;
     return aggregator_fold(aggregate->aggregator, work->worker, &rows, work->arena, error);
+}
+
+static bool aggregate_take_results(void *context, Batch *batch, Failures *failures, Error *error) {
+    AggregateOperator *aggregate = context;
+    return operator_emit(aggregate->base.next, batch, failures, aggregate->work, error);
 }
 
 static bool aggregate_changes_are_due(AggregateOperator *aggregate, const Work *work) {
@@ -85,7 +126,7 @@ static bool aggregate_changes_are_due(AggregateOperator *aggregate, const Work *
 static bool aggregate_advance(Operator *self, int64_t watermark, Work *work, Error *error) {
     AggregateOperator *aggregate = (AggregateOperator *)self;
     const Windowing *window = &self->node->aggregate.window;
-    aggregate->grouping.work = work;
+    aggregate->work = work;
     bool closes = self->node->timed && window->kind != WINDOW_NONE && watermark != WATERMARK_NONE;
     if (closes) {
         bool closed = aggregator_close(aggregate->aggregator, watermark, error);
@@ -96,13 +137,13 @@ static bool aggregate_advance(Operator *self, int64_t watermark, Work *work, Err
         return false;
     }
     // Results are never late for what follows: its time stays at the earliest open window's start.
-    watermark = closes ? windowing_first(window, watermark).start : WATERMARK_NONE;
+    watermark = closes ? aggregator_earliest(aggregate->aggregator, watermark) : WATERMARK_NONE;
     return operator_advance(self->next, watermark, work, error);
 }
 
 static bool aggregate_finish(Operator *self, Work *work, Error *error) {
     AggregateOperator *aggregate = (AggregateOperator *)self;
-    aggregate->grouping.work = work;
+    aggregate->work = work;
     bool finished = aggregator_finish(aggregate->aggregator, error);
     work->counters.of[COUNTER_WINDOWS_CLOSED] += aggregator_count_closed(aggregate->aggregator);
     return finished && operator_finish(self->next, work, error);
@@ -117,7 +158,7 @@ static bool aggregate_adopt(Operator *self, const Operator *narrower, Error *err
 }
 
 static void aggregate_destroy(Operator *self) {
-    aggregator_destroy(((AggregateOperator *)self)->aggregator);
+    aggregator_release(((AggregateOperator *)self)->aggregator);
 }
 
 Operator *aggregate_create(const Workshop *workshop, const PlanNode *node, Error *error) {
@@ -126,17 +167,15 @@ Operator *aggregate_create(const Workshop *workshop, const PlanNode *node, Error
     const QuerySettings *settings = workshop->settings;
     AggregateOperator *aggregate =
         operator_create(workshop, sizeof *aggregate, &methods, node, error);
-    ResultSink sink;
-    if (aggregate == NULL ||
-        !grouping_prepare(&aggregate->grouping, &sink, workshop->arena, error)) {
+    if (aggregate == NULL || !grouping_lay_out(node, &aggregate->shape, workshop->arena, error))
         return NULL;
-    }
     bool has_window = node->aggregate.window.kind != WINDOW_NONE;
     if (workshop->endless && !has_window) {
         aggregate->emit_every_ms = MAX(settings->emit_every_us / MILLISECOND_US, 1);
         aggregate->emitted_ms = clock_steady_ms();
     }
-    aggregate->aggregator = aggregator_create(&aggregate->grouping.shape, node->timed && has_window,
-                                              settings->worker_count, sink, error);
-    return aggregate->aggregator == NULL ? NULL : &aggregate->grouping.base;
+    aggregate->aggregator =
+        aggregator_create(&aggregate->shape, node->timed && has_window, settings->worker_count,
+                          (ResultSink){aggregate_take_results, aggregate}, workshop->arena, error);
+    return aggregate->aggregator == NULL ? NULL : &aggregate->base;
 }

@@ -1,14 +1,6 @@
 #include "engine/operator/grouping.h"
 
-#include "base/value/time_text.h"
-
-static bool grouping_take_results(void *context, Batch *batch, Failures *failures, Error *error) {
-    Grouping *grouping = context;
-    return operator_emit(grouping->base.next, batch, failures, grouping->work, error);
-}
-
-bool grouping_prepare(Grouping *grouping, ResultSink *sink, Arena *arena, Error *error) {
-    const PlanNode *node = grouping->base.node;
+bool grouping_lay_out(const PlanNode *node, GroupShape *shape, Arena *arena, Error *error) {
     const PlanAggregate *plan = &node->aggregate;
     GroupCall *calls = arena_allocate_array(arena, plan->call_count, sizeof *calls, error);
     Field *fields = arena_reserve_array(arena, node->row->field_count, sizeof *fields, error);
@@ -24,13 +16,12 @@ bool grouping_prepare(Grouping *grouping, ResultSink *sink, Arena *arena, Error 
         calls[at].aggregate = &plan->calls[at].aggregate;
         fields[plan->keys.count + at].type = calls[at].aggregate->result;
     }
-    grouping->shape = (GroupShape){.row = type_struct(arena, fields, node->row->field_count, error),
-                                   .key_count = plan->keys.count,
-                                   .call_count = plan->call_count,
-                                   .calls = calls,
-                                   .window = plan->window};
-    *sink = (ResultSink){grouping_take_results, grouping};
-    return grouping->shape.row != NULL && group_shape_lay_out(&grouping->shape, arena, error);
+    *shape = (GroupShape){.row = type_struct(arena, fields, node->row->field_count, error),
+                          .key_count = plan->keys.count,
+                          .call_count = plan->call_count,
+                          .calls = calls,
+                          .window = plan->window};
+    return shape->row != NULL && group_shape_lay_out(shape, arena, error);
 }
 
 bool grouping_evaluate_call(const PlanCall *call, const Evaluation *evaluation,
@@ -49,25 +40,4 @@ bool grouping_evaluate_call(const PlanCall *call, const Evaluation *evaluation,
     }
     arguments->arguments = evaluate_all(evaluation, call->arguments, selection, error);
     return arguments->arguments != NULL;
-}
-
-Vector *grouping_evaluate(const Grouping *grouping, const Evaluation *evaluation, GroupRows *rows,
-                          Error *error) {
-    const PlanAggregate *plan = &grouping->base.node->aggregate;
-    const Batch *batch = evaluation->batch;
-    Vector *keys = evaluate_all(evaluation, plan->keys, batch->selection, error);
-    GroupArguments *calls =
-        arena_reserve_array(evaluation->arena, plan->call_count, sizeof *calls, error);
-    if (keys == NULL || calls == NULL) return NULL;
-    for (uint32_t at = 0; at < plan->call_count; at++) {
-        if (!grouping_evaluate_call(&plan->calls[at], evaluation, &calls[at], error)) return NULL;
-    }
-    *rows = (GroupRows){.count = batch->count, .keys = keys, .calls = calls};
-    return keys;
-}
-
-void grouping_refuse_time(const Vector *times, uint32_t row, Failures *failures) {
-    uint8_t text[TIME_TEXT_SIZE];
-    Bytes time = {text, timestamp_format(text, times->integers[row])};
-    failures_add(failures, row, ERROR_RANGE, "no window can hold the time %.*s", BYTES_SHOWN(time));
 }

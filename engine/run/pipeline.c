@@ -93,11 +93,8 @@ static bool chain_start_at_scan(Chain *chain, const PlanNode *scan, Error *error
 static bool chain_build(Chain *chain, const PlanNode *node, Error *error) {
     for (; node->kind != PLAN_SCAN; node = node->input) {
         OperatorMaker *make = operator_kinds[node->kind].make;
-        if (make == NULL ||
-            (node->kind == PLAN_AGGREGATE && node->aggregate.window.kind == WINDOW_SESSION)) {
-            return error_set(error, ERROR_NOT_SUPPORTED,
-                             "joins, sessions and OVER are not supported");
-        }
+        if (make == NULL)
+            return error_set(error, ERROR_NOT_SUPPORTED, "joins and OVER are not supported");
         if (!chain_prepend(chain, make(&chain->workshop, node, error), error)) return false;
         chain->pipeline->holds_rows |= operator_kinds[node->kind].holds_rows;
         chain->folds_early |= operator_kinds[node->kind].holds_rows;

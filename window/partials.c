@@ -1,18 +1,28 @@
-#include "window/partial.h"
+#include "window/partials.h"
 
 #include <stdlib.h>
 
 #include "base/key.h"
+#include "base/memory.h"
 
-void partial_open(Partial *partial, const GroupShape *shape, bool by_pane) {
-    *partial = (Partial){
-        .shape = shape, .by_pane = by_pane, .model = table_empty(shape->states_size, shape->blank)};
-    pthread_mutex_init(&partial->lock, NULL);
+bool partials_open(Partials *partials, const GroupShape *shape, bool by_pane, uint32_t worker_count,
+                   Error *error) {
+    *partials = (Partials){.shape = shape,
+                           .by_pane = by_pane,
+                           .model = table_empty(shape->states_size, shape->blank),
+                           .items = memory_allocate(worker_count, sizeof(Partial), error)};
+    for (; partials->items != NULL && partials->count < worker_count; partials->count++) {
+        pthread_mutex_init(&partials->items[partials->count].lock, NULL);
+    }
+    return partials->items != NULL;
 }
 
-void partial_close(Partial *partial) {
-    pthread_mutex_destroy(&partial->lock);
-    panes_release(&partial->panes);
+void partials_close(Partials *partials) {
+    for (uint32_t worker = 0; worker < partials->count; worker++) {
+        pthread_mutex_destroy(&partials->items[worker].lock);
+        panes_release(&partials->items[worker].panes);
+    }
+    memory_free(partials->items);
 }
 
 // `groups` has room for a pointer for each row of the batch.
@@ -78,14 +88,14 @@ static bool partial_order_by_pane(const Vector *starts, Selection selection, uin
     return true;
 }
 
-static bool partial_fold_locked(Partial *partial, const GroupRows *rows, Arena *scratch,
-                                Error *error) {
-    const GroupShape *shape = partial->shape;
+static bool partial_fold_locked(const Partials *partials, Panes *panes, const GroupRows *rows,
+                                Arena *scratch, Error *error) {
+    const GroupShape *shape = partials->shape;
     uint32_t count = rows->selection.count;
     uint8_t **groups = arena_reserve_array(scratch, rows->count, sizeof *groups, error);
     if (groups == NULL) return false;
-    if (!partial->by_pane) {
-        Pane *pane = panes_find(&partial->panes, PERIOD_NEVER, &partial->model, error);
+    if (!partials->by_pane) {
+        Pane *pane = panes_find(panes, PERIOD_NEVER, &partials->model, error);
         return pane != NULL && partial_fold_pane(shape, &pane->table, rows, rows->selection, groups,
                                                  scratch, error);
     }
@@ -100,7 +110,7 @@ static bool partial_fold_locked(Partial *partial, const GroupRows *rows, Arena *
         }
         Period period =
             start == PERIOD_NEVER.start ? PERIOD_NEVER : windowing_pane(&shape->window, start);
-        Pane *pane = panes_find(&partial->panes, period, &partial->model, error);
+        Pane *pane = panes_find(panes, period, &partials->model, error);
         Selection part = {ordered + first, end - first};
         if (pane == NULL ||
             !partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error)) {
@@ -110,21 +120,26 @@ static bool partial_fold_locked(Partial *partial, const GroupRows *rows, Arena *
     return true;
 }
 
-bool partial_fold(Partial *partial, const GroupRows *rows, Arena *scratch, Error *error) {
+bool partials_fold(Partials *partials, uint32_t worker, const GroupRows *rows, Arena *scratch,
+                   Error *error) {
     if (rows->selection.count == 0) return true;
+    Partial *partial = &partials->items[worker];
     pthread_mutex_lock(&partial->lock);
-    bool folded = partial_fold_locked(partial, rows, scratch, error);
+    bool folded = partial_fold_locked(partials, &partial->panes, rows, scratch, error);
     pthread_mutex_unlock(&partial->lock);
     return folded;
 }
 
-bool partial_give_panes(Partial *partial, int64_t until, Panes *to, Error *error) {
+bool partials_give(Partials *partials, int64_t until, Panes *to, Error *error) {
     bool moved = true;
-    pthread_mutex_lock(&partial->lock);
-    for (const Pane *pane;
-         moved && (pane = panes_at(&partial->panes, 0)) != NULL && pane->period.end <= until;) {
-        moved = panes_move_first(&partial->panes, to, error);
+    for (Partial *partial = partials->items; partial < partials->items + partials->count;
+         partial++) {
+        pthread_mutex_lock(&partial->lock);
+        for (const Pane *pane;
+             moved && (pane = panes_at(&partial->panes, 0)) != NULL && pane->period.end <= until;) {
+            moved = panes_move_first(&partial->panes, to, error);
+        }
+        pthread_mutex_unlock(&partial->lock);
     }
-    pthread_mutex_unlock(&partial->lock);
     return moved;
 }
