@@ -17,11 +17,20 @@ LIBS := -pthread -lm
 CLANG ?= clang
 FUZZ_SECONDS ?= 30
 
-.PHONY: all unit sql fuzz lint format clean
+.PHONY: all demo test unit sql fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: build/weir
+
+demo: build/weir
+	build/weir --from docs/examples/payments.ndjson "SELECT merchant, \
+	    TUMBLE(event_time, INTERVAL 1 MINUTE) AS w, count(*) AS n, sum(amount) AS total \
+	    FROM payments GROUP BY merchant, w"
+
+test: build/weir build/sanitize/weir build/sanitize/unit build/sanitize/sql-cases \
+      $(FUZZ_NAMES:%=build/sanitize/replay-%)
+	@test/run
 
 # flavour NAME, COMPILER AND FLAGS: the rules that build objects and their archive in build/NAME.
 define flavour
@@ -80,6 +89,7 @@ fuzz-%: build/fuzz/fuzz-%
 
 # One stamp a file, so that `make build/lint/json/scan.c.ok` checks that file alone.
 lint: $(patsubst %,build/lint/%.ok,$(sort $(SOURCES) $(TEST_SOURCES) $(HEADERS)))
+	@tools=$$(test/python-tools) && $$tools/ruff check -q test && $$tools/ruff format -q --check test
 build/lint/%.h.ok: %.h .clang-format
 	@mkdir -p $(@D)
 	@clang-format --dry-run --Werror $<
@@ -97,6 +107,7 @@ build/lint/%.c.ok: %.c .clang-format .clang-tidy
 
 format:
 	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	@$$(test/python-tools)/ruff format -q test
 
 clean:
 	rm -rf build

@@ -1,0 +1,87 @@
+"""Nothing is lost silently: bad records stop the run, or are counted and kept."""
+
+import base64
+import json
+
+import pytest
+
+SHAPES = [["--workers", "1"], ["--workers", "4", "--chunk-bytes", "64"]]
+
+
+@pytest.fixture
+def orders(jsonl):
+    records = [{"id": n, "code": str(n)} for n in range(1, 101)]
+    records[39] = '{"id": 40, "code": '
+    records[59]["code"] = "sixty"
+    return jsonl("orders", records)
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_first_bad_record_stops_the_run_after_the_rows_before_it(weir, orders, shape):
+    result = weir("--from", orders, *shape, "SELECT code::INT AS n FROM orders")
+    assert (result.status, result.error["code"]) == (1, "DECODE_ERROR")
+    assert f'file "{orders}", line 40' in result.error["message"]
+    assert "--on-error skip" in result.error["hint"]
+    assert result.stdout == "".join(f'{{"n":{n}}}\n' for n in range(1, 40))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_record_that_cannot_be_computed_is_named_before_a_later_one(weir, orders, shape):
+    sql = "SELECT sum(9223372036854775807 - 30 + id) FROM orders"
+    result = weir("--from", orders, *shape, sql)
+    assert (result.error["code"], result.stdout) == ("OUT_OF_RANGE", "")
+    assert "line 31" in result.error["message"]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_limit_ends_the_query_before_a_later_bad_record(weir, orders, shape):
+    assert len(weir("--from", orders, *shape, "SELECT id FROM orders LIMIT 39").rows) == 39
+    assert weir("--from", orders, *shape, "SELECT id FROM orders LIMIT 40").status == 1
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_dead_letters_keep_the_bytes_the_place_and_the_reason(weir, orders, tmp_path, shape):
+    dead = tmp_path / "dead.ndjson"
+    dead.write_text('{"kept":"from before"}\n')
+    sql = "SELECT count(*) AS n, sum(code::INT) AS total FROM orders"
+    result = weir("--from", orders, *shape, "--dead-letter", dead, sql)
+    assert result.rows == [{"n": 98, "total": 5050 - 40 - 60}]
+    assert (result.stats["rows_in"], result.stats["bad_records"]) == (100, 2)
+    assert len(result.events("warning")) == 2
+    before, cut, word = lines(dead)
+    assert before == {"kept": "from before"}
+    assert (cut["file"], cut["line"], cut["code"]) == (str(orders), 40, "DECODE_ERROR")
+    assert cut["record"].startswith('{"id": 40, "code":')
+    assert (word["line"], json.loads(word["record"])) == (60, {"id": 60, "code": "sixty"})
+    assert "sixty" in word["reason"]
+
+
+def test_bytes_that_are_not_text_are_kept_as_base64(weir, tmp_path):
+    dead, bad = tmp_path / "dead", b'{"a":"\xff\xfe"}'
+    data = b'{"a":"\xc3\xa9"}\n' * 3 + bad + b"\n"
+    assert len(weir("--from", "-", "--dead-letter", dead, "FROM stdin", stdin=data).rows) == 3
+    assert base64.b64decode(lines(dead)[0]["record_base64"]) == bad
+
+
+def test_skipping_logs_only_a_sample(weir, jsonl):
+    path = jsonl("t", [{"a": 1}] + ["{oops"] * 500)
+    result = weir("--from", path, "--on-error", "skip", "FROM t")
+    assert (result.rows, result.stats["bad_records"]) == ([{"a": 1}], 500)
+    assert 1 <= len(result.events("warning")) < 20
+
+
+def test_a_dead_letter_file_that_cannot_be_written_stops_the_run(weir, orders):
+    result = weir("--from", orders, "--dead-letter", "/dev/full", "FROM orders")
+    assert (result.status, result.error["code"]) == (1, "SINK_ERROR")
+
+
+def test_a_window_does_not_come_out_without_its_failed_record(weir, jsonl):
+    rows = [("00:10", "1"), ("00:20", "x"), ("05:00", "1")]
+    path = jsonl("t", [{"ts": f"2026-01-01 00:{time}", "v": v} for time, v in rows])
+    sql = "SELECT TUMBLE(ts, INTERVAL 1 MINUTE), sum(v::INT) FROM t GROUP BY 1"
+    result = weir("--from", path, "--watermark-delay", "0", sql)
+    assert (result.status, result.stdout) == (1, "")

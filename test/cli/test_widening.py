@@ -1,0 +1,112 @@
+"""A sampled type is a guess. Values that come after the sample still give the right answer."""
+
+import json
+
+import pytest
+
+AFTER = 12_000  # Past the sample.
+
+
+def records(late):
+    return [{"k": n % 2, "v": 1} for n in range(AFTER)] + late + [{"k": 0, "v": 1}] * 10
+
+
+def text(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+@pytest.fixture(params=["file", "pipe"])
+def ask(request, weir, jsonl):
+    """A file can be read again; a pipe cannot, so the query's state must widen."""
+
+    def run(rows, sql, *options):
+        options = [*options, "--workers", "3", "--chunk-bytes", "4096", sql]
+        if request.param == "file":
+            return weir("--from", jsonl("stdin", rows), *options)
+        return weir("--from", "-", *options, stdin=text(rows))
+
+    return run
+
+
+def test_a_stateless_query_goes_on_from_that_record(ask):
+    lines = ask(records([{"k": 0, "v": 2.5}]), "SELECT v FROM stdin").stdout.splitlines()
+    assert lines == ['{"v":1}'] * AFTER + ['{"v":2.5}'] + ['{"v":1.0}'] * 10
+
+
+def test_aggregates_and_their_keys_widen(ask):
+    rows = records([{"k": 0.5, "v": 2.5}])
+    result = ask(rows, "SELECT k, sum(v) s, max(v) m, count(*) n FROM stdin GROUP BY k")
+    assert result.stdout.splitlines() == [
+        '{"k":0.0,"s":6010.0,"m":1.0,"n":6010}',
+        '{"k":0.5,"s":2.5,"m":2.5,"n":1}',
+        '{"k":1.0,"s":6000.0,"m":1.0,"n":6000}',
+    ]
+    assert (result.stats["rows_in"], result.stats["types_widened"]) == (len(rows), 1)
+
+
+def test_sorts_limits_and_distinct_widen(ask):
+    rows = records([{"k": 7, "v": 2.5}, {"k": 8, "v": 0.5}])
+    assert ask(rows, "SELECT k, v FROM stdin ORDER BY v DESC LIMIT 2").rows == [
+        {"k": 7, "v": 2.5},
+        {"k": 0, "v": 1.0},
+    ]
+    assert sorted(r["v"] for r in ask(rows, "SELECT DISTINCT v FROM stdin").rows) == [0.5, 1, 2.5]
+    assert ask(rows, f"SELECT v FROM stdin LIMIT 2 OFFSET {AFTER - 1}").rows == [
+        {"v": 1},
+        {"v": 2.5},
+    ]
+
+
+def test_an_unsigned_id_stays_exact(ask):
+    rows = records([{"k": 0, "v": 2**64 - 1}])
+    assert ask(rows, "SELECT max(v) AS v FROM stdin").rows == [{"v": 2**64 - 1}]
+
+
+def test_a_field_first_seen_late_is_found_by_name_and_by_star(ask):
+    rows = records([{"k": 0, "v": 1, "Note": {"by": "x"}}])
+    assert ask(rows, "SELECT note.by FROM stdin WHERE note IS NOT NULL").rows == [{"by": "x"}]
+    everything = ask(rows, "SELECT * FROM stdin").rows
+    assert (len(everything), everything[AFTER]["Note"]) == (len(rows), {"by": "x"})
+    assert ask(rows, "SELECT notes FROM stdin").error["code"] == "BIND_ERROR"
+
+
+def test_many_widenings_count_each_record_once(ask, tmp_path):
+    rows = records([{"k": 0, "v": 1, f"f{n}": n} for n in range(8)] + ["junk"])
+    rows.insert(5, "junk")
+    rows = [row if row != "junk" else [row] for row in rows]
+    dead = tmp_path / "dead"
+    result = ask(rows, "SELECT * FROM stdin ORDER BY k DESC", "--dead-letter", dead)
+    assert (len(result.rows), len(result.rows[0])) == (len(rows) - 2, 10)
+    assert (result.stats["rows_in"], result.stats["bad_records"]) == (len(rows), 2)
+    assert len(dead.read_text().splitlines()) == 2
+
+
+def test_a_type_that_the_query_cannot_follow_makes_bad_records_and_others_still_widen(ask):
+    day = {"ts": "2026-01-01 10:00:00", "v": 1}
+    rows = [day] * AFTER + [{"ts": "soon", "v": 1}] * 3 + [{**day, "v": 0.5}]
+    sql = "SELECT sum(v) AS v FROM stdin WHERE year(ts) = 2026"
+    error = ask(rows, sql).error
+    assert f"line {AFTER + 1}" in error["message"]
+    assert "soon" in error["message"]
+    result = ask(rows, sql, "--on-error", "skip")
+    assert (result.rows, result.stats["bad_records"]) == ([{"v": AFTER + 0.5}], 3)
+
+
+def test_state_that_cannot_widen_exactly_gives_the_column_to_declare(weir):
+    data = text([{"at": "2026-01-01T10:00:00Z"}] * AFTER + [{"at": "never"}])
+    sql = 'SELECT "at", count(*) AS n FROM stdin GROUP BY 1'
+    error = weir("--from", "-", sql, stdin=data).error
+    assert (error["code"], error["hint"]) == ("TYPE_MISMATCH", "add --column 'at=VARCHAR'")
+    assert weir("--from", "-", "--column", "at=VARCHAR", sql, stdin=data).rows == [
+        {"at": "2026-01-01T10:00:00Z", "n": AFTER},
+        {"at": "never", "n": 1},
+    ]
+
+
+def test_a_csv_header_has_every_column_of_a_file_and_never_changes_on_a_pipe(weir, jsonl):
+    rows = records([{"k": 0, "v": 1, "late": "x"}])
+    lines = weir("--from", jsonl("t", rows), "--output", "csv", "FROM t").stdout.splitlines()
+    assert (lines[0], lines[AFTER + 1]) == ("k,v,late", "0,1,x")
+    error = weir("--from", "-", "--output", "csv", "FROM stdin", stdin=text(rows)).error
+    assert "CSV header" in error["message"]
+    assert "late=VARCHAR" in error["hint"]
