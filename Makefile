@@ -28,7 +28,7 @@ demo: build/weir
 	    TUMBLE(event_time, INTERVAL 1 MINUTE) AS w, count(*) AS n, sum(amount) AS total \
 	    FROM payments GROUP BY merchant, w"
 
-test: build/weir build/sanitize/weir build/sanitize/unit build/sanitize/sql-cases \
+test: build/weir build/sanitize/kafka-probe build/sanitize/weir build/sanitize/unit build/sanitize/sql-cases \
       $(FUZZ_NAMES:%=build/sanitize/replay-%)
 	@test/run
 
