@@ -83,9 +83,11 @@ static bool avro_compile_skip(AvroCompiler *compiler, AvroTail *tail, const Avro
 static bool avro_compile_refusal(AvroCompiler *compiler, AvroTail *tail, AvroTarget target,
                                  const char *reason, const Type *holder) {
     Failure *refusal = arena_reserve(compiler->arena, sizeof *refusal, compiler->error);
-    const char *hint =
-        arena_printf(compiler->arena, compiler->error, "read it with --column '%.*s=%s'",
-                     BYTES_SHOWN(target.column), type_name(holder).text);
+    Buffer column = {0};
+    type_format_name(&column, target.column);
+    const char *hint = arena_printf(compiler->arena, compiler->error, "add --column '%s=%s'",
+                                    buffer_text(&column), type_name(holder).text);
+    buffer_release(&column);
     if (reason == NULL || refusal == NULL || hint == NULL) return false;
     *refusal = (Failure){target.declared ? ERROR_CONVERSION : ERROR_MISFIT, reason, hint};
     AvroStep *step = avro_emit(compiler, tail, avro_step_refuse, NULL, avro_target_same(target));
@@ -163,8 +165,15 @@ typedef struct {
 
 static AvroFeed avro_find_feed(const AvroSchema *record, const AvroChoice *choice,
                                const Field *field, uint32_t guess) {
-    AvroFeed feed = {.member =
-                         choice == NULL ? NULL : avro_choice_member(choice, field->name, guess)};
+    AvroFeed feed = {0};
+    if (choice != NULL) feed.member = avro_choice_member(choice, field->name, guess);
+    // A column that was declared, or bound earlier, may go by a member's former name.
+    for (uint32_t at = 0; choice != NULL && feed.member == NULL && at < choice->member_count;
+         at++) {
+        if (avro_names_have(choice->members[at].names, field->name)) {
+            feed.member = &choice->members[at];
+        }
+    }
     AvroNames names = feed.member == NULL ? (AvroNames){0} : feed.member->names;
     feed.source = avro_resolve_field(record, field->name, names, guess);
     // A name that the user typed matches in any case.

@@ -1,4 +1,5 @@
-// avro.h: the Avro formats. They differ only in where each record's schema comes from.
+// avro.h: the Avro formats. They differ only in where each record's schema comes from. Until the
+// first record is decoded, a newly observed version may also rename and reorder the row's fields.
 #ifndef ENGINE_FORMAT_AVRO_H
 #define ENGINE_FORMAT_AVRO_H
 

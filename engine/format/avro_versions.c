@@ -1,12 +1,13 @@
 #include "engine/format/avro_versions.h"
 
 void avro_versions_open(AvroVersions *versions) {
-    *versions = (AvroVersions){.row = {.arena = &versions->arena}};
+    *versions = (AvroVersions){0};
     pthread_mutex_init(&versions->lock, NULL);
 }
 
 void avro_versions_close(AvroVersions *versions) {
     pthread_mutex_destroy(&versions->lock);
+    arena_release(&versions->row_arena);
     arena_release(&versions->arena);
 }
 
@@ -102,29 +103,32 @@ AvroVersion *avro_version_of_id(AvroVersions *versions, Registry *registry, Byte
 
 void avro_versions_observe(AvroVersions *versions, AvroVersion *version) {
     pthread_mutex_lock(&versions->lock);
-    version->observed = versions->row_is_stale = true;
+    if (!version->observed || versions->settled) versions->type = NULL;
+    version->observed = true;
     pthread_mutex_unlock(&versions->lock);
 }
 
-// Adding by rank makes the row independent of which partition was sampled first. The second round
-// lets the aliases that later versions bring reach the fields of earlier ones.
+// Until it is settled the row is made afresh, by rank, so it does not depend on which partition was
+// sampled first. The second round lets the aliases of later versions reach earlier ones' fields.
 static bool avro_versions_refresh(AvroVersions *versions, Error *error) {
-    for (int round = 0; versions->row_is_stale && round < 2; round++) {
-        for (size_t at = 0; at < versions->count; at++) {
-            const AvroVersion *version = versions->items[at];
-            if (version->observed && !avro_row_add(&versions->row, version->schema, error)) {
-                return false;
-            }
-        }
+    if (versions->type != NULL) return true;
+    if (!versions->settled) {
+        arena_reset(&versions->row_arena);
+        versions->row = (AvroRow){.arena = &versions->row_arena};
     }
-    versions->row_is_stale = false;
-    return true;
+    for (size_t turn = 0; turn < 2 * versions->count; turn++) {
+        const AvroVersion *version = versions->items[turn % versions->count];
+        if (version->observed && !avro_row_add(&versions->row, version->schema, error))
+            return false;
+    }
+    versions->type = avro_row_type(&versions->row, &versions->row_arena, error);
+    return versions->type != NULL;
 }
 
 const Type *avro_versions_row(AvroVersions *versions, Arena *arena, Error *error) {
     pthread_mutex_lock(&versions->lock);
     const Type *row = NULL;
-    if (avro_versions_refresh(versions, error)) row = avro_row_type(&versions->row, arena, error);
+    if (avro_versions_refresh(versions, error)) row = type_copy(arena, versions->type, error);
     pthread_mutex_unlock(&versions->lock);
     return row;
 }
@@ -132,8 +136,11 @@ const Type *avro_versions_row(AvroVersions *versions, Arena *arena, Error *error
 const AvroProgram *avro_versions_compile(AvroVersions *versions, const AvroVersion *version,
                                          const Type *wanted, Arena *arena, Error *error) {
     pthread_mutex_lock(&versions->lock);
-    const AvroProgram *program =
-        avro_compile(version->schema, &versions->row, wanted, arena, error);
+    const AvroProgram *program = NULL;
+    if (avro_versions_refresh(versions, error)) {
+        versions->settled = true;
+        program = avro_compile(version->schema, &versions->row, wanted, arena, error);
+    }
     pthread_mutex_unlock(&versions->lock);
     return program;
 }

@@ -22,8 +22,10 @@ typedef struct {
     Arena arena;
     AvroVersion **items; // By rank.
     size_t count;
+    Arena row_arena;
     AvroRow row;
-    bool row_is_stale;
+    const Type *type; // The row's. NULL when versions have been observed since.
+    bool settled;     // A program has been compiled, so from now on the row only widens.
 } AvroVersions;
 
 void avro_versions_open(AvroVersions *versions);
