@@ -3,8 +3,8 @@
 // says which rules of SQL made it: the binder has turned those into kernels and settings.
 //
 // A node's expressions read the columns of its input. A column that nothing above reads has
-// TYPE_UNUSED in the node's `row`, and keeps its place. Binding one query against wider types gives
-// a tree of the same shape.
+// TYPE_UNUSED in the node's `row`, and keeps its place; but what an aggregate or OVER computes
+// always has its type. Binding one query against wider types gives a tree of the same shape.
 #ifndef SQL_PLAN_H
 #define SQL_PLAN_H
 
@@ -38,7 +38,7 @@ typedef struct {
 } PlanScan;
 
 // Repeats each row once for each element of its lists, which are walked side by side, the shorter
-// padded with NULL. The row gains a column for each list.
+// padded with NULL. The row gains a column for each list, then a BIGINT: the place, from 1.
 typedef struct {
     Expressions lists;
     bool keep_empty; // A row with no elements stays, once, as in a LEFT JOIN.
@@ -66,6 +66,7 @@ typedef struct {
     JoinKind kind;
     const PlanNode *right;
     bool keep_left, keep_right;        // Outer sides. Only an interval join keeps the right.
+    bool first_only;                   // A lookup's left row takes only its first match.
     Expressions left_keys, right_keys; // Pairs of one type; maybe none. NULL matches nothing.
     const Expression *condition;       // The rest of ON, over the joined row. May be NULL.
     // ASOF and interval joins: a pair can match when `right_time - left_time` lies between these

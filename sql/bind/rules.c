@@ -1,0 +1,40 @@
+#include "sql/bind/rules.h"
+
+#include "sql/parse/spell.h"
+
+NameMatch rules_match_name(Bytes written, Bytes actual) {
+    if (!bytes_equal_any_case(written, actual)) return MATCH_NONE;
+    return bytes_equal(written, actual) ? MATCH_EXACT : MATCH_OTHER_CASE;
+}
+
+KeyOrder rules_key_order(const OrderTerm *term) {
+    return (KeyOrder){.descending = term->descending, .nulls_first = term->nulls == NULLS_FIRST};
+}
+
+bool rules_name_item(Binder *binder, const Syntax *item, Bytes *name) {
+    Buffer spelling = {0};
+    syntax_spell(&spelling, item);
+    *name = buffer_bytes(&spelling);
+    bool kept = buffer_check(&spelling, binder->error) &&
+                bind_spend(binder, name->size / 16, item->place) &&
+                arena_keep(binder->arena, name, binder->error);
+    buffer_release(&spelling);
+    return kept;
+}
+
+bool rules_check_emit(Binder *binder, const Query *query, const Step *step) {
+    if (query->emit == EMIT_FINAL && step->flow == FLOW_UPDATES) {
+        bind_fail(binder, ERROR_NOT_SUPPORTED, query->emit_place,
+                  "on an endless stream, a group that has no window is never final");
+        return bind_hint(binder, "add a window to GROUP BY, or write EMIT CHANGES");
+    }
+    while (step != NULL && step->node.kind != PLAN_AGGREGATE) {
+        step = step->input;
+    }
+    if (query->emit == EMIT_CHANGES && step != NULL && step->flow == FLOW_ENDLESS) {
+        bind_fail(binder, ERROR_NOT_SUPPORTED, query->emit_place,
+                  "under standard rules a window comes out once, when it closes");
+        return bind_hint(binder, "write EMIT FINAL, or leave EMIT out");
+    }
+    return true;
+}

@@ -1,0 +1,265 @@
+#include "sql/parse/lexer.h"
+
+#include "base/utf8.h"
+
+typedef struct {
+    Bytes text;
+    size_t start, at; // Of the token in hand, and of its next byte.
+    Buffer value;     // Of a quoted token.
+    Arena *arena;
+} Lexer;
+
+// A symbol comes before any that it starts with.
+static const char *const lexer_symbols[] = {
+    "!~~*", "!~~", "!~*", "~~~", "~~*", "->>", "<->", "<=>", "!~", "~~", "~*", "->", "::", ":=",
+    "=>",   "<=",  ">=",  "<>",  "!=",  "==",  "||",  "&&",  "//", "**", "<<", ">>", "^@", "@>",
+    "<@",   "(",   ")",   "[",   "]",   "{",   "}",   ",",   ".",  ":",  ";",  "+",  "-",  "*",
+    "/",    "%",   "^",   "=",   "<",   ">",   "&",   "|",   "~",  "!",  "@",  "#",
+};
+
+static Bytes lexer_rest(const Lexer *lexer) {
+    return bytes_drop(lexer->text, lexer->at);
+}
+
+static uint8_t lexer_peek(const Lexer *lexer, size_t ahead) {
+    return ahead < lexer_rest(lexer).size ? lexer->text.data[lexer->at + ahead] : 0;
+}
+
+static bool lexer_accept(Lexer *lexer, Bytes bytes) {
+    if (!bytes_start_with(lexer_rest(lexer), bytes)) return false;
+    lexer->at += bytes.size;
+    return true;
+}
+
+static bool lexer_fail(const Lexer *lexer, size_t size, const char *message, Error *error) {
+    error_set(error, ERROR_PARSE, "%s", message);
+    return error_place(error, (Place){(uint32_t)lexer->start, (uint32_t)size});
+}
+
+// Text pasted from a web page or a word processor brings the wide ones.
+static bool lexer_accept_space(Lexer *lexer) {
+    uint32_t code;
+    size_t size = utf8_decode(lexer_rest(lexer), &code);
+    if (size == 0) return false;
+    bool space = size == 1 ? ascii_is_space((uint8_t)code)
+                           : code == 0xa0 || (code >= 0x2000 && code <= 0x200f) || code == 0x202f ||
+                                 code == 0x3000 || code == 0xfeff;
+    if (space) lexer->at += size;
+    return space;
+}
+
+static bool lexer_skip_comment(Lexer *lexer, Error *error) {
+    for (size_t depth = 1; depth > 0;) {
+        if (lexer_accept(lexer, BYTES("/*"))) {
+            depth++;
+        } else if (lexer_accept(lexer, BYTES("*/"))) {
+            depth--;
+        } else if (lexer->at++ == lexer->text.size) {
+            return lexer_fail(lexer, 2, "this comment has no closing */", error);
+        }
+    }
+    return true;
+}
+
+static bool lexer_skip_blanks(Lexer *lexer, Error *error) {
+    for (;;) {
+        lexer->start = lexer->at;
+        if (lexer_accept(lexer, BYTES("--"))) {
+            Bytes rest = lexer_rest(lexer), line;
+            bytes_cut(&rest, '\n', &line);
+            lexer->at += line.size;
+        } else if (lexer_accept(lexer, BYTES("/*"))) {
+            if (!lexer_skip_comment(lexer, error)) return false;
+        } else if (!lexer_accept_space(lexer)) {
+            return true;
+        }
+    }
+}
+
+static bool lexer_at_word(const Lexer *lexer) {
+    uint8_t byte = lexer_peek(lexer, 0);
+    Lexer ahead = *lexer;
+    return ascii_is_letter(byte) || byte == '_' || (byte >= 0x80 && !lexer_accept_space(&ahead));
+}
+
+static void lexer_skip_digits(Lexer *lexer) {
+    while (ascii_is_digit(lexer_peek(lexer, 0))) {
+        lexer->at += lexer_peek(lexer, 1) == '_' && ascii_is_digit(lexer_peek(lexer, 2)) ? 2 : 1;
+    }
+}
+
+// number := digits [. [digits]] [exponent] | . digits [exponent]
+static void lexer_skip_number(Lexer *lexer) {
+    lexer_skip_digits(lexer);
+    if (lexer_accept(lexer, BYTES("."))) lexer_skip_digits(lexer);
+    size_t sign = lexer_peek(lexer, 1) == '+' || lexer_peek(lexer, 1) == '-';
+    if (ascii_lower(lexer_peek(lexer, 0)) == 'e' && ascii_is_digit(lexer_peek(lexer, 1 + sign))) {
+        lexer->at += 1 + sign;
+        lexer_skip_digits(lexer);
+    }
+}
+
+// Reads at most `most` digits, and says how many there were.
+static size_t lexer_read_code(Lexer *lexer, int base, size_t most, uint32_t *code) {
+    size_t count = 0;
+    for (*code = 0; count < most; count++, lexer->at++) {
+        int digit = ascii_hex_value(lexer_peek(lexer, 0));
+        if (digit < 0 || digit >= base) break;
+        *code = *code * (uint32_t)base + (uint32_t)digit;
+    }
+    return count;
+}
+
+// What follows a backslash in E'..'.
+static bool lexer_read_escape(Lexer *lexer, Error *error) {
+    static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
+    uint32_t code;
+    if (lexer_read_code(lexer, 8, 3, &code) > 0) {
+        buffer_append_byte(&lexer->value, (uint8_t)code);
+        return true;
+    }
+    uint8_t letter = lexer->text.data[lexer->at++];
+    if (ascii_lower(letter) == 'u') {
+        size_t digits = letter == 'u' ? 4 : 8;
+        if (lexer_read_code(lexer, 16, digits, &code) < digits || !utf8_is_encodable(code)) {
+            return lexer_fail(lexer, lexer->at - lexer->start,
+                              "\\u needs 4 hexadecimal digits that name a character, and \\U 8",
+                              error);
+        }
+        utf8_append(&lexer->value, code);
+    } else if (letter == 'x' && lexer_read_code(lexer, 16, 2, &code) > 0) {
+        buffer_append_byte(&lexer->value, (uint8_t)code);
+    } else {
+        const char *known = memchr(letters, letter, sizeof letters - 1);
+        buffer_append_byte(&lexer->value, known ? (uint8_t)controls[known - letters] : letter);
+    }
+    return true;
+}
+
+// Inside quotes, a doubled quote is one.
+static bool lexer_read_quoted(Lexer *lexer, bool escapes, Error *error) {
+    uint8_t quote = lexer->text.data[lexer->at++];
+    while (lexer->at < lexer->text.size) {
+        uint8_t byte = lexer->text.data[lexer->at++];
+        if (escapes && byte == '\\' && lexer->at < lexer->text.size) {
+            if (!lexer_read_escape(lexer, error)) return false;
+        } else if (byte != quote || lexer_accept(lexer, (Bytes){&quote, 1})) {
+            buffer_append_byte(&lexer->value, byte);
+        } else {
+            return true;
+        }
+    }
+    return lexer_fail(
+        lexer, lexer->at - lexer->start,
+        quote == '\'' ? "this text has no closing quote" : "this name has no closing quote", error);
+}
+
+// $tag$ text $tag$
+static bool lexer_read_dollar_quoted(Lexer *lexer, Error *error) {
+    do {
+        lexer->at++;
+    } while (lexer_at_word(lexer) || ascii_is_digit(lexer_peek(lexer, 0)));
+    if (!lexer_accept(lexer, BYTES("$"))) {
+        lexer_fail(lexer, lexer->at - lexer->start, "parameters are not supported", error);
+        error->code = ERROR_NOT_SUPPORTED;
+        return false;
+    }
+    Bytes tag = bytes_between(lexer->text.data + lexer->start, lexer->text.data + lexer->at);
+    while (!lexer_accept(lexer, tag)) {
+        if (lexer->at == lexer->text.size) {
+            return lexer_fail(lexer, tag.size, "this text has no closing tag", error);
+        }
+        buffer_append_byte(&lexer->value, lexer->text.data[lexer->at++]);
+    }
+    return true;
+}
+
+static bool lexer_read_blob(Lexer *lexer, Error *error) {
+    lexer->at += 2;
+    while (!lexer_accept(lexer, BYTES("'"))) {
+        uint32_t code;
+        if (lexer_read_code(lexer, 16, 2, &code) < 2) {
+            return lexer_fail(lexer, lexer->at - lexer->start,
+                              "X'..' holds pairs of hexadecimal digits", error);
+        }
+        buffer_printf(&lexer->value, "\\x%02" PRIX32, code);
+    }
+    return true;
+}
+
+static bool lexer_keep_value(Lexer *lexer, Token *token, Error *error) {
+    token->text = buffer_bytes(&lexer->value);
+    lexer->value.size = 0;
+    if (!buffer_check(&lexer->value, error)) return false;
+    if (!utf8_is_valid(token->text)) {
+        return lexer_fail(lexer, lexer->at - lexer->start, "these escapes are not UTF-8", error);
+    }
+    return arena_keep(lexer->arena, &token->text, error);
+}
+
+static bool lexer_read_symbol(Lexer *lexer, Error *error) {
+    for (size_t row = 0; row < COUNT_OF(lexer_symbols); row++) {
+        if (lexer_accept(lexer, bytes_of(lexer_symbols[row]))) return true;
+    }
+    return lexer_fail(lexer, 1, "this character has no meaning in SQL", error);
+}
+
+static bool lexer_read_token(Lexer *lexer, Token *token, Error *error) {
+    uint8_t first = lexer_peek(lexer, 0), second = lexer_peek(lexer, 1);
+    bool escapes = ascii_lower(first) == 'e' && second == '\'';
+    if (first == '\'' || first == '"' || first == '`' || escapes) {
+        token->kind = first == '\'' || escapes ? TOKEN_STRING : TOKEN_QUOTED_NAME;
+        lexer->at += escapes;
+        return lexer_read_quoted(lexer, escapes, error) && lexer_keep_value(lexer, token, error);
+    }
+    if (first == '$') {
+        token->kind = TOKEN_STRING;
+        return lexer_read_dollar_quoted(lexer, error) && lexer_keep_value(lexer, token, error);
+    }
+    if (ascii_lower(first) == 'x' && second == '\'') {
+        token->kind = TOKEN_BLOB;
+        return lexer_read_blob(lexer, error) && lexer_keep_value(lexer, token, error);
+    }
+    if (ascii_is_digit(first) || (first == '.' && ascii_is_digit(second))) {
+        token->kind = TOKEN_NUMBER;
+        lexer_skip_number(lexer);
+    } else if (lexer_at_word(lexer)) {
+        token->kind = TOKEN_WORD;
+        do {
+            lexer->at++;
+        } while (lexer_at_word(lexer) || ascii_is_digit(lexer_peek(lexer, 0)) ||
+                 lexer_peek(lexer, 0) == '$');
+    } else if (lexer->at < lexer->text.size) {
+        token->kind = TOKEN_SYMBOL;
+        if (!lexer_read_symbol(lexer, error)) return false;
+    }
+    token->text = bytes_between(lexer->text.data + lexer->start, lexer->text.data + lexer->at);
+    return true;
+}
+
+static const Token *lexer_read_all(Lexer *lexer, Error *error) {
+    Token *tokens = NULL;
+    for (size_t count = 0;; count++) {
+        tokens = arena_grow_array(lexer->arena, tokens, count, sizeof *tokens, error);
+        if (tokens == NULL || !lexer_skip_blanks(lexer, error)) return NULL;
+        if (!lexer_read_token(lexer, &tokens[count], error)) return NULL;
+        tokens[count].place = (Place){(uint32_t)lexer->start, (uint32_t)(lexer->at - lexer->start)};
+        if (tokens[count].kind == TOKEN_END) return tokens;
+    }
+}
+
+const Token *sql_tokens(Bytes text, Arena *arena, Error *error) {
+    if (text.size > SQL_BYTES_MAX) {
+        error_set(error, ERROR_LIMIT, "the query has %zu bytes, and the limit is %d", text.size,
+                  SQL_BYTES_MAX);
+        return NULL;
+    }
+    Lexer lexer = {.text = text, .start = utf8_valid_size(text), .arena = arena};
+    if (lexer.start < text.size) {
+        lexer_fail(&lexer, 1, "the query is not valid UTF-8", error);
+        return NULL;
+    }
+    const Token *tokens = lexer_read_all(&lexer, error);
+    buffer_release(&lexer.value);
+    return tokens;
+}
