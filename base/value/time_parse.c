@@ -208,7 +208,7 @@ static NEVER_INLINE TimeTextForm memo_miss(TimestampMemo *memo, Bytes text, int6
         TimeTextForm form = quick_time(text, memo->midnight, timestamp);
         if (form != TIME_TEXT_INVALID) return form;
     }
-    return timestamp_parse_slowly(text, memo->strictly, timestamp);
+    return timestamp_parse_slowly(text, false, timestamp);
 }
 
 TimeTextForm timestamp_parse_next(TimestampMemo *memo, Bytes text, int64_t *timestamp) {
@@ -216,7 +216,7 @@ TimeTextForm timestamp_parse_next(TimestampMemo *memo, Bytes text, int64_t *time
                     memo_date_end(text) == memo->date_end;
     if (UNLIKELY(!same_day)) return memo_miss(memo, text, timestamp);
     TimeTextForm form = quick_time(text, memo->midnight, timestamp);
-    return LIKELY(form) ? form : timestamp_parse_slowly(text, memo->strictly, timestamp);
+    return LIKELY(form) ? form : timestamp_parse_slowly(text, false, timestamp);
 }
 
 bool date_parse(Bytes text, int64_t *date) {

@@ -25,10 +25,9 @@ MUST_CHECK TimeTextForm timestamp_parse(Bytes text, int64_t *timestamp);
 // alone has two each for month and day, and there are no words and no space at either end.
 MUST_CHECK TimeTextForm timestamp_parse_strictly(Bytes text, int64_t *timestamp);
 
-// For a column of timestamps, which mostly share their date: it gives the same answers as those
-// two, sooner. Start with `{0}`, or `{.strictly = true}`, and use a memo from one thread.
+// For a column of timestamps, which mostly share their date: the answers of `timestamp_parse`,
+// sooner. Start with `{0}`, and use a memo from one thread.
 typedef struct {
-    bool strictly;
     uint64_t date_start, date_end; // The text of the last date,
     int64_t midnight;              // and its value.
 } TimestampMemo;
