@@ -18,6 +18,22 @@ Bytes bytes_trim(Bytes bytes) {
     return bytes;
 }
 
+// `memmem` prepares tables, which costs more than most searches do, so it takes over only once the
+// first byte has proved a poor guide.
+const uint8_t *bytes_find(Bytes bytes, Bytes part) {
+    enum { FALSE_STARTS_MAX = 8 };
+    if (part.size == 0) return bytes.data;
+    size_t last = part.size - 1;
+    for (int tries = 0; tries < FALSE_STARTS_MAX; tries++) {
+        if (bytes.size <= last) return NULL;
+        const uint8_t *at = memchr(bytes.data, part.data[0], bytes.size - last);
+        if (at == NULL || last == 0) return at;
+        if (at[last] == part.data[last] && memcmp(at, part.data, last) == 0) return at;
+        bytes = bytes_between(at + 1, bytes.data + bytes.size);
+    }
+    return memmem(bytes.data, bytes.size, part.data, part.size);
+}
+
 bool bytes_cut(Bytes *rest, uint8_t separator, Bytes *head) {
     const uint8_t *found = memchr(rest->data, separator, rest->size);
     *head = found == NULL ? *rest : bytes_between(rest->data, found);

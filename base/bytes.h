@@ -80,6 +80,9 @@ static inline int ascii_hex_value(uint8_t byte) {
 bool bytes_equal_any_case(Bytes left, Bytes right); // Folds ASCII letters only.
 Bytes bytes_trim(Bytes bytes);                      // Without ASCII white space at either end.
 
+// Where `part` first occurs, or NULL. An empty part is at the start. It takes linear time.
+const uint8_t *bytes_find(Bytes bytes, Bytes part);
+
 // Moves what precedes the first `separator` into `head`, and leaves what follows it in `rest`.
 // With no separator, all of `rest` moves and the result is false.
 bool bytes_cut(Bytes *rest, uint8_t separator, Bytes *head);

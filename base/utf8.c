@@ -8,7 +8,7 @@ static inline size_t utf8_encoded_size(uint32_t code_point) {
 
 static ALWAYS_INLINE size_t utf8_decode_first(Bytes text, uint32_t *code_point) {
     uint32_t value = text.data[0];
-    size_t size = value < 0x80 ? 1 : value < 0xe0 ? 2 : value < 0xf0 ? 3 : 4;
+    size_t size = utf8_size_from_lead(text.data[0]);
     if (size > 1) {
         if (value < 0xc0 || value >= 0xf8 || size > text.size) return 0;
         value &= 0x7fu >> size;
@@ -78,6 +78,8 @@ size_t utf8_count(Bytes text) {
 }
 
 Bytes utf8_take(Bytes text, size_t count) {
+    if (count >= text.size || utf8_is_ascii(bytes_take(text, count)))
+        return bytes_take(text, count);
     size_t offset = 0;
     for (; offset < text.size; offset++) {
         if (!utf8_is_continuation(text.data[offset]) && count-- == 0) break;

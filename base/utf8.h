@@ -34,6 +34,19 @@ static inline bool utf8_is_continuation(uint8_t byte) {
     return (byte & 0xc0) == 0x80;
 }
 
+// The size of the character that starts with this byte.
+static inline size_t utf8_size_from_lead(uint8_t lead) {
+    return lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+}
+
+// Where the character before an offset, which is not 0, starts.
+static inline size_t utf8_step_back(Bytes text, size_t offset) {
+    do {
+        offset--;
+    } while (offset > 0 && utf8_is_continuation(text.data[offset]));
+    return offset;
+}
+
 static inline bool utf8_is_encodable(uint32_t code_point) {
     return code_point <= UTF8_CODE_POINT_MAX && (code_point < 0xd800 || code_point > 0xdfff);
 }
