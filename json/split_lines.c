@@ -6,90 +6,96 @@
 #include <immintrin.h>
 #endif
 
-// A *stop* is a line feed, or the "}" of "}{". Stops are listed a window at a time, so that no
-// branch depends on where a line ends.
-enum { STOP_WINDOW_BYTES = 8192 };
+enum { FEEDS_WINDOW_BYTES = 16384 };
 
-typedef uint64_t StopMask(const uint8_t *block);
-typedef size_t StopList(Bytes window, uint16_t *stops);
+// Line feeds are listed a window at a time, so that no branch depends on where a line ends. The
+// kernels look at whole blocks, so what they find may lie in the padding.
+typedef struct {
+    size_t count;
+    bool joined; // There is a "}{".
+    uint16_t places[FEEDS_WINDOW_BYTES + 1];
+} Feeds;
 
-static ALWAYS_INLINE size_t stops_list(Bytes window, uint16_t *stops, StopMask *find) {
-    size_t count = 0;
-    for (size_t at = 0; at < window.size; at += MATCH_BYTES) {
-        uint64_t mask = find(window.data + at);
-        do {
-            stops[count] = (uint16_t)(at + match_first(mask | UINT64_C(1) << 63));
-            count += mask != 0;
-            mask &= mask - 1;
-        } while (UNLIKELY(mask != 0));
-    }
-    while (count > 0 && stops[count - 1] >= window.size) {
-        count--;
-    }
+typedef void FeedsKernel(Bytes window, Feeds *feeds);
+
+static ALWAYS_INLINE size_t feeds_add(uint16_t *places, size_t count, size_t at, uint64_t mask) {
+    do {
+        places[count] = (uint16_t)(at + match_first(mask | UINT64_C(1) << 63));
+        count += mask != 0;
+        mask &= mask - 1;
+    } while (UNLIKELY(mask != 0));
     return count;
 }
 
-static ALWAYS_INLINE uint64_t stops_mask_scalar(const uint8_t *block) {
-    return match_byte_scalar(block, '\n') |
-           (match_byte_scalar(block, '}') & match_byte_scalar(block + 1, '{'));
+static ALWAYS_INLINE void feeds_list(Bytes window, Feeds *feeds,
+                                     uint64_t (*match)(const uint8_t *, uint8_t)) {
+    size_t count = 0;
+    uint64_t joins = 0;
+    for (size_t at = 0; at < window.size; at += MATCH_BYTES) {
+        const uint8_t *block = window.data + at;
+        joins |= match(block, '}') & match(block + 1, '{');
+        count = feeds_add(feeds->places, count, at, match(block, '\n'));
+    }
+    feeds->count = count;
+    feeds->joined = joins != 0;
 }
 
-static size_t stops_list_scalar(Bytes window, uint16_t *stops) {
-    return stops_list(window, stops, stops_mask_scalar);
+static void feeds_list_scalar(Bytes window, Feeds *feeds) {
+    feeds_list(window, feeds, match_byte_scalar);
 }
 
-static ALWAYS_INLINE uint64_t stops_mask_vector(const uint8_t *block) {
-    return match_byte(block, '\n') | (match_byte(block, '}') & match_byte(block + 1, '{'));
-}
-
-static size_t stops_list_vector(Bytes window, uint16_t *stops) {
-    return stops_list(window, stops, stops_mask_vector);
+static void feeds_list_vector(Bytes window, Feeds *feeds) {
+    feeds_list(window, feeds, match_byte);
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static ALWAYS_INLINE uint64_t stops_half_avx2(const uint8_t *at) {
+TARGET_AVX2 static ALWAYS_INLINE uint64_t feeds_half_avx2(const uint8_t *at, __m256i *joins) {
     __m256i bytes = _mm256_loadu_si256((const void *)at);
     __m256i after = _mm256_loadu_si256((const void *)(at + 1));
-    __m256i joins = _mm256_and_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('}')),
-                                     _mm256_cmpeq_epi8(after, _mm256_set1_epi8('{')));
-    __m256i feeds = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n'));
-    return (uint32_t)_mm256_movemask_epi8(_mm256_or_si256(feeds, joins));
+    __m256i here = _mm256_and_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('}')),
+                                    _mm256_cmpeq_epi8(after, _mm256_set1_epi8('{')));
+    *joins = _mm256_or_si256(*joins, here);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n')));
 }
 
-TARGET_AVX2 static ALWAYS_INLINE uint64_t stops_mask_avx2(const uint8_t *block) {
-    return stops_half_avx2(block) | stops_half_avx2(block + 32) << 32;
-}
-
-TARGET_AVX2 static size_t stops_list_avx2(Bytes window, uint16_t *stops) {
-    return stops_list(window, stops, stops_mask_avx2);
+TARGET_AVX2 static void feeds_list_avx2(Bytes window, Feeds *feeds) {
+    size_t count = 0;
+    __m256i joins = _mm256_setzero_si256();
+    for (size_t at = 0; at < window.size; at += MATCH_BYTES) {
+        uint64_t low = feeds_half_avx2(window.data + at, &joins);
+        uint64_t high = feeds_half_avx2(window.data + at + 32, &joins);
+        count = feeds_add(feeds->places, count, at, low | high << 32);
+    }
+    feeds->count = count;
+    feeds->joined = _mm256_movemask_epi8(joins) != 0;
 }
 #endif
 
-static StopList *stops_select(CpuLevel level) {
+static FeedsKernel *feeds_select(CpuLevel level) {
 #ifdef __x86_64__
-    if (level == CPU_AVX2) return stops_list_avx2;
+    if (level == CPU_AVX2) return feeds_list_avx2;
 #endif
-    return level == CPU_SCALAR ? stops_list_scalar : stops_list_vector;
+    return level == CPU_SCALAR ? feeds_list_scalar : feeds_list_vector;
 }
 
-// False at the first stop that does not end a plain or an empty line.
-static bool stops_take_lines(Split *split, const uint8_t *window, const uint16_t *stops,
-                             size_t count) {
+// False at the first line that is neither plain nor empty.
+static bool feeds_take_lines(Split *split, const uint8_t *window, const Feeds *feeds) {
+    size_t count = feeds->count, line = 0, taken = 0;
     Bytes *records = (void *)buffer_reserve(split->records, count * sizeof *records);
     if (records == NULL) return false;
     const uint8_t *start = split->input.data;
-    size_t line = 0, taken = 0;
+    if (count > 0 && (size_t)(window + feeds->places[0] - start) > JSON_PLAIN_LINE_BYTES_MAX) {
+        return false; // The other lines lie within the window.
+    }
     for (; line < count; line++) {
-        const uint8_t *stop = window + stops[line];
-        if (UNLIKELY(*stop != '\n')) break;
-        size_t size = (size_t)(stop - start);
-        if (size > 0 && stop[-1] == '\r') size--;
+        const uint8_t *feed = window + feeds->places[line];
+        size_t size = (size_t)(feed - start);
+        if (size > 0 && feed[-1] == '\r') size--;
         if (LIKELY(size > 0)) {
-            if (start[0] != '{' || start[size - 1] != '}') break;
-            if (UNLIKELY((size_t)(stop - start) > JSON_PLAIN_LINE_BYTES_MAX)) break;
+            if (UNLIKELY(start[0] != '{' || start[size - 1] != '}')) break;
             records[taken++] = (Bytes){start, size};
         }
-        start = stop + 1;
+        start = feed + 1;
     }
     split->records->size += taken * sizeof *records;
     split->lines += line;
@@ -98,12 +104,20 @@ static bool stops_take_lines(Split *split, const uint8_t *window, const uint16_t
 }
 
 bool json_split_plain_lines(Split *split, CpuLevel level) {
-    StopList *list = stops_select(level);
-    uint16_t stops[STOP_WINDOW_BYTES + 1];
-    for (Bytes rest = split->input; rest.size > 0;) {
-        // Every window but the first starts on a cache line.
-        Bytes window = bytes_take(rest, STOP_WINDOW_BYTES - (uintptr_t)rest.data % MATCH_BYTES);
-        if (!stops_take_lines(split, window.data, stops, list(window, stops))) return false;
+    FeedsKernel *list = feeds_select(level);
+    Feeds feeds;
+    // Windows start short, in case the very next line is odd too, and then start on cache lines.
+    size_t size = KIB;
+    for (Bytes rest = split->input; rest.size > 0; size = MIN(2 * size, FEEDS_WINDOW_BYTES)) {
+        Bytes window = bytes_take(rest, size - (uintptr_t)rest.data % MATCH_BYTES);
+        list(window, &feeds);
+        const uint8_t *join =
+            feeds.joined ? memmem(rest.data, MIN(window.size + 1, rest.size), "}{", 2) : NULL;
+        size_t end = join != NULL ? (size_t)(join - rest.data) : window.size;
+        while (feeds.count > 0 && feeds.places[feeds.count - 1] >= end) {
+            feeds.count--;
+        }
+        if (!feeds_take_lines(split, window.data, &feeds) || join != NULL) return false;
         rest = bytes_drop(rest, window.size);
     }
     return split->input.size <= JSON_PLAIN_LINE_BYTES_MAX;

@@ -69,7 +69,8 @@ TypeKind csv_column_settle(CsvColumn *column, CsvHabits habits) {
         *by_comma = TYPE_TEXT;
     }
     if (*by_point == TYPE_TEXT) return *by_comma;
-    return *by_comma == TYPE_TEXT ? *by_point : csv_kind_join(*by_point, *by_comma);
+    if (*by_comma != TYPE_TEXT) *by_point = *by_comma = csv_kind_join(*by_point, *by_comma);
+    return *by_point;
 }
 
 int32_t *csv_match_columns(const CsvLayout *layout, const Field *fields, size_t count, Arena *arena,

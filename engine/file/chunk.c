@@ -47,6 +47,16 @@ void file_chunks_free(FileContext *context) {
     }
 }
 
+// On some processors the kernel's copy is five times slower when its two ends are aligned almost
+// alike, which is just how a page of a file and a large block from malloc are.
+uint8_t *file_chunk_reserve(FileChunk *chunk, uint64_t position, size_t size, Error *error) {
+    const size_t cache_line = 64;
+    uint8_t *room = buffer_reserve(&chunk->body, size + cache_line);
+    if (!buffer_check(&chunk->body, error)) return NULL;
+    chunk->body.size = chunk->lead = (size_t)((position - (uintptr_t)room) % cache_line);
+    return room + chunk->lead;
+}
+
 static FileRegion chunk_region_of(const FileChunk *chunk, uint32_t record) {
     return record < chunk->seam_count ? chunk->seam_region : chunk->body_region;
 }

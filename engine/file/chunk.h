@@ -19,6 +19,7 @@ struct FileChunk {
     SplitEnding ending;
     uint64_t claim_offset; // The range that `load` must read into the body. With a size of 0, the
     size_t claim_size;     // body is already there.
+    size_t lead;           // Bytes at the front of `body` that only align it.
     uint64_t skipped;
     uint64_t block_records; // In a container.
     bool passed, loaded;
@@ -36,6 +37,14 @@ struct FileChunk {
 MUST_CHECK FileChunk *file_chunk_create(FileContext *context, Error *error);
 void file_chunk_release(FileContext *context, FileChunk *chunk);
 void file_chunks_free(FileContext *context); // The spare ones.
+
+// Makes room in the empty body for bytes that will be read from this position in a file.
+MUST_CHECK uint8_t *file_chunk_reserve(FileChunk *chunk, uint64_t position, size_t size,
+                                       Error *error);
+
+static inline Bytes file_chunk_body(const FileChunk *chunk) {
+    return bytes_drop(buffer_bytes(&chunk->body), chunk->lead);
+}
 
 Place file_chunk_locate(const FileChunk *chunk, uint32_t record);
 MUST_CHECK bool file_chunk_add_lanes(const FileChunk *chunk, uint32_t first, LaneSet lanes,

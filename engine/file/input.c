@@ -89,7 +89,8 @@ static bool input_fill(FileInput *input, FileChunk *chunk, Error *error) {
         chunk->claim_size = (size_t)MIN(size, stream->end - stream->position);
         stream->position += chunk->claim_size;
         if (stream->position == stream->end) input->ending = SPLIT_END;
-    } else if (!file_input_read(input, &chunk->body, size, error)) {
+    } else if (file_chunk_reserve(chunk, stream->position, size, error) == NULL ||
+               !file_input_read(input, &chunk->body, size, error)) {
         return false;
     }
     if (input->pending.size == 0) buffer_release(&input->pending);
@@ -109,8 +110,8 @@ bool file_input_next(FileInput *input, FileChunk **chunk, Error *error) {
     FileChunk *fresh = file_chunk_create(input->context, error);
     if (fresh == NULL) return false;
     bool filled = input_fill(input, fresh, error);
-    bool repeats_pause =
-        fresh->body.size == 0 && fresh->ending == SPLIT_PAUSE && input->handed == SPLIT_PAUSE;
+    bool repeats_pause = file_chunk_body(fresh).size == 0 && fresh->ending == SPLIT_PAUSE &&
+                         input->handed == SPLIT_PAUSE;
     if (!filled || repeats_pause) {
         file_chunk_release(input->context, fresh);
         return filled;

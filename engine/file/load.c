@@ -58,7 +58,7 @@ typedef struct {
 
 static void load_guess(FileChunk *chunk, LoadGuess *guess) {
     FileInput *input = chunk->input;
-    Bytes body = buffer_bytes(&chunk->body);
+    Bytes body = file_chunk_body(chunk);
     *guess = (LoadGuess){.head_size = body.size};
     if (input->framing == FRAMING_DATUMS) return;
     guess->head_size = MIN(match_find(body, 0, '\n', '\n') + 1, body.size);
@@ -72,7 +72,7 @@ static void load_guess(FileChunk *chunk, LoadGuess *guess) {
 // Splits the carry and the body's head, and then the rest of the body unless the guess holds.
 static bool load_split_seam(FileChunk *chunk, LoadGuess *guess, Split *seam, Error *error) {
     FileInput *input = chunk->input;
-    Bytes body = buffer_bytes(&chunk->body), rest = bytes_drop(body, guess->head_size);
+    Bytes body = file_chunk_body(chunk), rest = bytes_drop(body, guess->head_size);
     // Records will point into the carry, so it must not move when the rest joins it.
     if (buffer_reserve(&input->carry, body.size) == NULL) return buffer_check(&input->carry, error);
     buffer_append(&input->carry, bytes_take(body, guess->head_size));
@@ -107,7 +107,7 @@ static bool load_in_turn(FileChunk *chunk, LoadGuess *guess, Error *error) {
     Bytes left = seam.input;
     if (guess->held) {
         chunk->body_region =
-            load_advance(input, chunk->body.data + guess->head_size, &guess->split);
+            load_advance(input, file_chunk_body(chunk).data + guess->head_size, &guess->split);
         input->splitter = guess->splitter;
         left = guess->split.input;
     }
@@ -134,10 +134,10 @@ static bool load_read_claim(FileChunk *chunk, Error *error) {
     if (chunk->claim_size == 0) return true;
     const FileStream *stream = &chunk->input->stream;
     size_t size = chunk->claim_size;
-    uint8_t *room = buffer_reserve(&chunk->body, size);
-    if (room == NULL) return buffer_check(&chunk->body, error);
-    if (!file_read_exactly(stream, chunk->claim_offset, room, size, error)) return false;
-    chunk->body.size = size;
+    uint8_t *room = file_chunk_reserve(chunk, chunk->claim_offset, size, error);
+    if (room == NULL || !file_read_exactly(stream, chunk->claim_offset, room, size, error))
+        return false;
+    chunk->body.size += size;
     return true;
 }
 
