@@ -3,7 +3,7 @@
 
 enum {
     AVRO_STEPS_MAX = 4 * AVRO_PLACES_MAX,
-    // A skipped record or union gets steps of its own, which are faster than a walk, within these.
+    // Within these, the parts of a skipped value get steps, which are faster than a walk.
     AVRO_UNROLLED_STEPS_MAX = 4096,
     AVRO_UNROLLED_DEPTH_MAX = 8,
 };
@@ -342,6 +342,15 @@ static bool avro_compile_unused(AvroCompiler *compiler, AvroTail *tail, const Av
                     compiler->step_count + schema->count < AVRO_UNROLLED_STEPS_MAX;
     if (unrolled && schema->kind == AVRO_UNION) {
         return avro_compile_union(compiler, tail, schema, avro_target_unused(depth));
+    }
+    bool keyed = schema->kind == AVRO_MAP;
+    if (unrolled && (keyed || (schema->kind == AVRO_ARRAY && schema->items->size != 0))) {
+        AvroStep *step =
+            avro_emit(compiler, tail, avro_step_pass, schema, avro_target_unused(depth));
+        if (step == NULL) return false;
+        AvroTail body = &step->body;
+        return (!keyed || avro_compile_unused(compiler, &body, schema->keys, depth + 1)) &&
+               avro_compile_unused(compiler, &body, schema->items, depth + 1);
     }
     if (!unrolled || schema->kind != AVRO_RECORD) {
         return avro_emit(compiler, tail, avro_action_to_skip(schema), schema,

@@ -100,6 +100,52 @@ bool avro_step_union(const AvroStep *step, AvroStrip *strip, AvroLanes lanes, Ve
     return true;
 }
 
+static void avro_skip_item(const AvroStep *step, AvroCursor *cursor) {
+    if (step->schema->kind == AVRO_MAP) avro_sized(cursor);
+    avro_skip(step->schema->items, cursor, step->depth + 1);
+}
+
+// Takes each lane past its next item, round after round, so that no jump depends on a list's
+// length. The few lanes that outlast the others, and any second block, are walked alone.
+bool avro_step_pass(const AvroStep *step, AvroStrip *strip, AvroLanes lanes, Vector *vector) {
+    enum { ROUND_LANES_MIN = 8 };
+    uint64_t left[AVRO_LANES];
+    uint8_t busy[AVRO_LANES];
+    size_t busy_count = 0;
+    for (size_t at = 0; at < lanes.count; at++) {
+        uint8_t lane = busy[busy_count] = lanes.items[at];
+        AvroCursor cursor = strip->cursors[lane];
+        left[lane] = avro_block(&cursor);
+        busy_count += left[lane] > 0;
+        strip->cursors[lane].at = cursor.at;
+    }
+    while (busy_count >= ROUND_LANES_MIN) {
+        AvroLanes round = {busy, busy_count};
+        if (!avro_run_steps(step->body, strip, round, vector)) return false;
+        busy_count = 0;
+        for (size_t at = 0; at < round.count; at++) {
+            uint8_t lane = busy[busy_count] = busy[at];
+            AvroCursor *cursor = &strip->cursors[lane];
+            if (UNLIKELY(avro_is_broken(cursor))) continue;
+            size_t block_ends = --left[lane] == 0;
+            busy_count += !block_ends;
+            if (UNLIKELY(block_ends * *cursor->at != 0)) {
+                avro_skip(step->schema, cursor, step->depth);
+            } else {
+                cursor->at += block_ends;
+            }
+        }
+    }
+    for (size_t at = 0; at < busy_count; at++) {
+        AvroCursor *cursor = &strip->cursors[busy[at]];
+        for (uint64_t count = left[busy[at]]; count > 0 && !avro_is_broken(cursor); count--) {
+            avro_skip_item(step, cursor);
+        }
+        avro_skip(step->schema, cursor, step->depth);
+    }
+    return true;
+}
+
 // The items of many lists, gathered until they fill a strip of their own.
 typedef struct {
     const AvroStep *step;
@@ -124,12 +170,10 @@ static bool avro_gathering_flush(AvroGathering *items) {
 // An item is skipped before it is given a row, so a count that lies allocates nothing.
 static bool avro_gather_block(AvroGathering *items, AvroCursor *cursor, uint32_t datum,
                               uint64_t count) {
-    const AvroSchema *schema = items->step->schema;
     for (; count > 0; count--) {
         items->strip.cursors[items->count] = *cursor;
         items->strip.datums[items->count] = datum;
-        if (schema->kind == AVRO_MAP) avro_sized(cursor);
-        avro_skip(schema->items, cursor, items->step->depth + 1);
+        avro_skip_item(items->step, cursor);
         if (avro_is_broken(cursor)) break;
         if (++items->count == AVRO_LANES && !avro_gathering_flush(items)) return false;
     }

@@ -76,6 +76,7 @@ AvroAction avro_step_peek;    // Runs the body, then puts the cursors back.
 AvroAction avro_step_default; // Runs the body over the step's datum instead of the input.
 AvroAction avro_step_choice;  // Makes all fields NULL but the chosen one, and runs the body.
 AvroAction avro_step_union;   // Reads the index, and runs that branch.
+AvroAction avro_step_pass;    // Skips an array or a map; the body skips one item.
 AvroAction avro_step_items;   // Runs the body over the items of an array or a map.
 
 // Fails the lane's datum with the run's error. False if that is no fault of the datum's.

@@ -6,15 +6,22 @@
 #include "fuzz/fuzz.h"
 #include "json/write.h"
 
+enum { COPIES = 8 }; // Fewer, and skipped arrays are only ever walked.
+
 static ErrorCode decode(const AvroSchema *writer, const AvroRow *row, const Type *wanted,
                         Bytes datum, Arena *arena) {
     Error error;
     Batch batch;
-    Failures failures = {.arena = arena, .row_count = 1};
+    Bytes datums[COPIES];
+    for (size_t copy = 0; copy < COPIES; copy++) {
+        datums[copy] = datum;
+    }
+    Failures failures = {.arena = arena, .row_count = COPIES};
     const AvroProgram *program = avro_compile(writer, row, wanted, arena, &error);
     if (program == NULL) return error.code;
-    CHECK(batch_create(&batch, wanted, 1, arena, &error));
-    CHECK(avro_decode(program, &datum, batch.selection, &batch, arena, &failures, &error));
+    CHECK(batch_create(&batch, wanted, COPIES, arena, &error));
+    CHECK(avro_decode(program, datums, batch.selection, &batch, arena, &failures, &error));
+    CHECK(failures.count == 0 || failures.count == COPIES);
     if (failures.count > 0) return failures_find(&failures, 0)->code;
     size_t size;
     CHECK(avro_measure(writer, datum, &size, &error) == AVRO_COMPLETE && size == datum.size);
