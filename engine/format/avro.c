@@ -52,8 +52,8 @@ static ALWAYS_INLINE bool avro_unframe(const Chunk *chunk, uint32_t record, Byte
 
 static const AvroSchema *avro_chunk_schema(const AvroFormat *format, const Chunk *chunk,
                                            Error *error) {
-    if (format->bare != NULL) return format->bare->schema;
     if (chunk->preamble != NULL && chunk->preamble->avro != NULL) return chunk->preamble->avro;
+    if (format->bare != NULL) return format->bare->schema;
     error_set(error, ERROR_SOURCE, "the input is not an Avro container file");
     return NULL;
 }
@@ -260,7 +260,7 @@ static bool avro_format_decode(Decoder *base, const Chunk *chunk, uint32_t first
     return compiled != NULL &&
            avro_decode(compiled->program, chunk->values + first, batch->selection, batch, arena,
                        failures, error) &&
-           (format->bare == NULL || avro_suggest_registry(chunk, first, failures, error));
+           (chunk->preamble != NULL || avro_suggest_registry(chunk, first, failures, error));
 }
 
 static void avro_format_destroy_decoder(Decoder *decoder) {

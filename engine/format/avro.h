@@ -6,7 +6,8 @@
 #include "engine/format/format.h"
 #include "engine/registry.h"
 
-// "avro": messages with no frame, all written by the schema whose text this is.
+// "avro": messages with no frame, all written by the schema whose text this is. A container
+// file's records are resolved into it.
 MUST_CHECK Format *format_create_bare_avro(Bytes schema_text, Error *error);
 
 // "confluent-avro": each message names its schema, in a prefix or in a header. The registry must

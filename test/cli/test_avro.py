@@ -210,3 +210,10 @@ def test_a_declared_column_converts_or_names_the_record(weir, tmp_path):
     assert weir(*query, "--on-error", "skip").rows == [{"m": 13}]
     message = weir(*query).error["message"]
     assert 'field "n"' in message and "1.5" in message
+
+
+def test_a_schema_file_is_the_reader_of_a_container(weir, tmp_path):
+    path = write(tmp_path / "t.avro", FIRST, [{"id": 1, "cust": "a", "at": {"x": 0.25}}])
+    (reader := tmp_path / "latest.avsc").write_text(json.dumps(LATEST))
+    expected = list(fastavro.reader(io.BytesIO(path.read_bytes()), LATEST))
+    assert weir("--from", path, "--schema", reader, "SELECT * FROM t").rows == expected

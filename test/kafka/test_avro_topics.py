@@ -217,11 +217,13 @@ def test_a_schema_that_cannot_be_used_is_explained(broker, topic, registry, quer
     assert reason in query("--schema-registry", registry.url).error["message"]
 
 
-def test_the_id_may_be_in_a_header(broker, topic, registry, versions, query):
-    guid = uuid.UUID(registry.schemas[0]["guid"]).bytes
-    headers = [{"__value_schema_id": value} for value in (b"\1" + guid, frame(1, b""))]
-    messages = [{"value": bare(FIRST, OLD), "headers": each} for each in headers]
-    broker.produce(topic, [*messages, versions[0], b"\1" + guid + bare(FIRST, OLD)])
+def test_the_id_may_be_in_a_header(broker, topic, registry, query):
+    client, by_guid = SchemaRegistryClient({"url": registry.url}), []
+    settings = {"schema.id.serializer": header_schema_id_serializer}
+    datum = AvroSerializer(client, json.dumps(FIRST), conf=settings)(OLD, context(topic, by_guid))
+    by_number = {"__value_schema_id": frame(1, b"")}
+    headed = [{"value": datum, "headers": headers} for headers in (by_guid, by_number)]
+    broker.produce(topic, [*headed, frame(1, datum), by_guid[0][1] + datum])
     assert query("--schema-registry", registry.url).rows == [OLD] * 4
 
 
@@ -273,11 +275,11 @@ def test_references_and_guids_on_two_registries(broker, topic, query, tmp_path, 
         client.register_schema("geo g.Point", schema(record("g.Point", x="int")))
         client.register_schema("geo g.Line", schema(record("g.Line", to="g.Point"), "g.Point"))
         trip = schema(record(leg="g.Line", end="g.Point"), "g.Line", "g.Point")
-        value, headers = {"leg": {"to": {"x": 1}}, "end": {"x": 2}}, []
+        value = {"leg": {"to": {"x": 1}}, "end": {"x": 2}}
         prefixed = AvroSerializer(client, trip)(value, context(topic))
-        settings = {"schema.id.serializer": header_schema_id_serializer}
-        plain = AvroSerializer(client, trip, conf=settings)(value, context(topic, headers))
-        broker.produce(topic, [prefixed, {"value": plain, "headers": headers}, frame(999, b"")])
+        guid = uuid.UUID(client.get_version(f"{topic}-value", 1).guid).bytes
+        headed = {"value": prefixed[5:], "headers": {"__value_schema_id": b"\1" + guid}}
+        broker.produce(topic, [prefixed, headed, frame(999, b"")])
         url = url.replace("//", "//me:secret@")
         result = query("--schema-registry", url, "--on-error", "skip")
         assert result.rows == [value, value] and result.stats["bad_records"] == 1
