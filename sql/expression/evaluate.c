@@ -13,13 +13,6 @@ typedef struct Memo {
     Selection computed;
 } Memo;
 
-static ALWAYS_INLINE void broadcast_flat(uint8_t *to, const uint8_t *value, size_t width,
-                                         Selection selection) {
-    FOR_SELECTED (row, selection) {
-        memcpy(to + row * width, value, width);
-    }
-}
-
 static bool evaluate_constant(const EvaluationFrame *frame, const Vector *value,
                               Selection selection, Vector *result, Error *error) {
     if (type_is_nested(value->type)) {
@@ -28,16 +21,7 @@ static bool evaluate_constant(const EvaluationFrame *frame, const Vector *value,
                vector_gather(result, value, zeros, frame->count, frame->arena, error);
     }
     if (!vector_reserve(result, value->type, frame->count, frame->arena, error)) return false;
-    if (value->nulls[0]) {
-        vector_set_all_null(result);
-        return true;
-    }
-    switch (value->type->width) { // Spelled out so that each copy is a plain move.
-    case 1: memset(result->data, value->data[0], frame->count); break;
-    case 8: broadcast_flat(result->data, value->data, 8, selection); break;
-    case 16: broadcast_flat(result->data, value->data, 16, selection); break;
-    default: broadcast_flat(result->data, value->data, value->type->width, selection);
-    }
+    vector_fill(result, value, selection);
     return true;
 }
 

@@ -72,6 +72,10 @@ static bool lazy_logic(const EvaluationFrame *frame, const Expression *node, Sel
 static bool lazy_fill(const EvaluationFrame *frame, const Expression *node, Selection selection,
                       Vector *result, Error *error) {
     if (selection.count == 0) return true;
+    if (node->kind == EXPRESSION_CONSTANT && !type_is_nested(node->type)) {
+        vector_fill(result, &node->value, selection);
+        return true;
+    }
     Vector part;
     return frame_evaluate(frame, node, selection, &part, error) &&
            vector_copy_rows(result, &part, selection, frame->arena, error);

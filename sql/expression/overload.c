@@ -1,5 +1,4 @@
 // From a name and its arguments to a call: the overload that needs the least casting wins.
-#include "base/suggest.h"
 #include "sql/expression/node.h"
 #include "sql/function/catalog.h"
 
@@ -45,20 +44,6 @@ static void overload_consider(const Function *function, const Argument *argument
         }
         if (fits && (best->function == NULL || overload.cost < best->cost)) *best = overload;
     }
-}
-
-static void overload_explain_unknown(Bytes name, Error *error) {
-    Suggestion suggestion = {.wanted = name};
-    FunctionCursor cursor = {0};
-    for (const Function *function; (function = function_next(&cursor)) != NULL;) {
-        Bytes names = bytes_of(function->names), candidate;
-        while (names.size > 0) {
-            bytes_cut(&names, ',', &candidate);
-            if (ascii_is_letter(candidate.data[0])) suggest(&suggestion, candidate);
-        }
-    }
-    error_set(error, ERROR_BIND, "there is no function named %.*s", BYTES_SHOWN(name));
-    if (suggestion.found) error_hint(error, "did you mean %.*s?", BYTES_SHOWN(suggestion.best));
 }
 
 static void overload_explain_misfit(Bytes name, const Argument *arguments, size_t count,
@@ -189,7 +174,7 @@ const Expression *expression_call(ExpressionBuilder *builder, Bytes name, const 
         if (function_exists(name)) {
             overload_explain_misfit(name, arguments, count, error);
         } else {
-            overload_explain_unknown(name, error);
+            error_set(error, ERROR_BIND, "there is no function \"%.*s\"", BYTES_SHOWN(name));
         }
         return NULL;
     }

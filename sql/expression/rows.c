@@ -43,6 +43,24 @@ bool vector_reserve(Vector *vector, const Type *type, uint32_t count, Arena *are
     return vector->nulls != NULL && vector->data != NULL;
 }
 
+static ALWAYS_INLINE void vector_fill_as(Vector to, Vector value, size_t width,
+                                         Selection selection) {
+    uint8_t null = value.nulls[0];
+    FOR_SELECTED (row, selection) {
+        to.nulls[row] = null;
+        memcpy(to.data + row * width, value.data, width);
+    }
+}
+
+void vector_fill(Vector *vector, const Vector *value, Selection selection) {
+    switch (value->type->width) { // Spelled out so that each copy is a plain move.
+    case 1: vector_fill_as(*vector, *value, 1, selection); break;
+    case 8: vector_fill_as(*vector, *value, 8, selection); break;
+    case 16: vector_fill_as(*vector, *value, 16, selection); break;
+    default: vector_fill_as(*vector, *value, value->type->width, selection);
+    }
+}
+
 bool vector_restrict(Vector *vector, Selection selection, Arena *arena, Error *error) {
     Vector shared = *vector;
     uint32_t *sources = arena_reserve_array(arena, shared.count, sizeof *sources, error);

@@ -20,6 +20,9 @@ MUST_CHECK uint8_t *selection_flags(Selection selection, uint32_t count, Arena *
 MUST_CHECK bool vector_reserve(Vector *vector, const Type *type, uint32_t count, Arena *arena,
                                Error *error);
 
+// Gives each selected row the value in row 0 of `value`, whose type is the same and not nested.
+void vector_fill(Vector *vector, const Vector *value, Selection selection);
+
 // Replaces a vector, which may be shared, by a copy that is NULL outside the selection.
 MUST_CHECK bool vector_restrict(Vector *vector, Selection selection, Arena *arena, Error *error);
 
