@@ -65,6 +65,7 @@ typedef struct {
     Arena *arena;
     Expression **nodes; // A hash table.
     uint32_t node_count, slot_count;
+    struct OverloadSet *overload_sets; // Of the names called so far.
     uint32_t walk_count;
     uint32_t parameter_count; // Of the lambdas whose bodies are being bound.
 } ExpressionBuilder;

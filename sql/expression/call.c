@@ -35,9 +35,14 @@ static bool call_prepare(Call *call, const EvaluationFrame *frame, const Express
 }
 
 static bool call_run_filter(const Call *call, Selection *passed, Error *error) {
-    uint32_t *rows = arena_reserve_array(call->arena, call->selection.count, sizeof *rows, error);
+    uint32_t **room = &call->frame->workspace->passed_rows;
+    if (*room == NULL)
+        *room = arena_reserve_array(call->arena, call->frame->count, sizeof **room, error);
+    if (*room == NULL) return false;
+    size_t count = call->function->filter(call, *room);
+    uint32_t *rows = arena_reserve_array(call->arena, count, sizeof *rows, error);
     if (rows == NULL) return false;
-    *passed = (Selection){rows, (uint32_t)call->function->filter(call, rows)};
+    *passed = (Selection){memcpy(rows, *room, count * sizeof *rows), (uint32_t)count};
     return true;
 }
 
@@ -166,12 +171,12 @@ bool call_keep_text(Call *call, uint32_t row, Error *error) {
 bool call_lambda(Call *call, uint32_t argument, const Vector *parameters, const uint32_t *owners,
                  uint32_t count, Selection selection, Vector *result, Error *error) {
     const Expression *lambda = call->expression->arguments[argument];
-    MemoTable memos = {0};
+    FrameWorkspace workspace = {0};
     Failures failures = {.arena = call->arena, .row_count = count, .muted = call->failures->muted};
     EvaluationFrame frame = {.count = count,
                              .arena = call->arena,
                              .failures = &failures,
-                             .memos = &memos,
+                             .workspace = &workspace,
                              .parent = call->frame,
                              .owners = owners,
                              .parameters = parameters,

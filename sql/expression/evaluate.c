@@ -96,7 +96,7 @@ static bool evaluate_node(const EvaluationFrame *frame, const Expression *node, 
 
 static Memo *memo_find(const EvaluationFrame *frame, const Expression *node, Error *error) {
     bool muted = frame->failures->muted;
-    Memo **chain = &frame->memos->chains[node->hash % COUNT_OF(frame->memos->chains)];
+    Memo **chain = &frame->workspace->memos[node->hash % COUNT_OF(frame->workspace->memos)];
     for (Memo *memo = *chain; memo != NULL; memo = memo->next) {
         if (memo->node == node && memo->failures.muted == muted) return memo;
     }
@@ -160,11 +160,11 @@ bool frame_evaluate(const EvaluationFrame *frame, const Expression *node, Select
     return evaluate_node(frame, node, selection, result, error);
 }
 
-static EvaluationFrame frame_of_batch(const Evaluation *evaluation, MemoTable *memos) {
+static EvaluationFrame frame_of_batch(const Evaluation *evaluation, FrameWorkspace *workspace) {
     return (EvaluationFrame){.count = evaluation->batch->count,
                              .arena = evaluation->arena,
                              .failures = evaluation->failures,
-                             .memos = memos,
+                             .workspace = workspace,
                              .batch = evaluation->batch};
 }
 
@@ -177,15 +177,15 @@ static bool evaluate_root(const EvaluationFrame *frame, const Expression *expres
 
 bool evaluate(const Evaluation *evaluation, const Expression *expression, Selection selection,
               Vector *result, Error *error) {
-    MemoTable memos = {0};
-    EvaluationFrame frame = frame_of_batch(evaluation, &memos);
+    FrameWorkspace workspace = {0};
+    EvaluationFrame frame = frame_of_batch(evaluation, &workspace);
     return evaluate_root(&frame, expression, selection, result, error);
 }
 
 Vector *evaluate_all(const Evaluation *evaluation, Expressions expressions, Selection selection,
                      Error *error) {
-    MemoTable memos = {0};
-    EvaluationFrame frame = frame_of_batch(evaluation, &memos);
+    FrameWorkspace workspace = {0};
+    EvaluationFrame frame = frame_of_batch(evaluation, &workspace);
     Vector *results = arena_reserve_array(frame.arena, expressions.count, sizeof *results, error);
     for (uint32_t at = 0; results != NULL && at < expressions.count; at++) {
         const Expression *item = expressions.items[at];
@@ -200,8 +200,8 @@ Vector *evaluate_all(const Evaluation *evaluation, Expressions expressions, Sele
 
 bool evaluate_filter(const Evaluation *evaluation, const Expression *condition,
                      Selection *selection, Error *error) {
-    MemoTable memos = {0};
-    EvaluationFrame frame = frame_of_batch(evaluation, &memos);
+    FrameWorkspace workspace = {0};
+    EvaluationFrame frame = frame_of_batch(evaluation, &workspace);
     return frame_filter(&frame, condition, selection, error) &&
            failures_remove(frame.failures, selection, error);
 }

@@ -5,16 +5,17 @@
 
 #include "sql/function.h"
 
-// What has been computed of the nodes that have several parents.
+// What a frame's nodes share. It starts as zeros.
 typedef struct {
-    struct Memo *chains[32];
-} MemoTable;
+    struct Memo *memos[32]; // Hash chains: what has been computed of nodes with several parents.
+    uint32_t *passed_rows; // Where each filter writes, so that only the rows that pass take memory.
+} FrameWorkspace;
 
 typedef struct EvaluationFrame {
     uint32_t count; // Rows in each vector.
     Arena *arena;
     Failures *failures;
-    MemoTable *memos;
+    FrameWorkspace *workspace;
     const Batch *batch; // NULL for a lambda's frame, which has the rest instead.
     const struct EvaluationFrame *parent;
     const uint32_t *owners; // For each row, the parent's row that it stands in.

@@ -10,6 +10,33 @@ typedef struct {
     TypeKind number; // What TAKES_INTEGER and TAKES_NUMBER stand for.
 } Overload;
 
+// The rows with one name. A builder keeps these, so that each name is sought in the catalog once.
+typedef struct OverloadSet {
+    const struct OverloadSet *next;
+    Bytes name;
+    const Function **functions;
+    size_t count;
+} OverloadSet;
+
+static const OverloadSet *overload_set_find(ExpressionBuilder *builder, Bytes name, Error *error) {
+    for (const OverloadSet *set = builder->overload_sets; set != NULL; set = set->next) {
+        if (bytes_equal_any_case(set->name, name)) return set;
+    }
+    OverloadSet *set = arena_reserve(builder->arena, sizeof *set, error);
+    if (set == NULL || !arena_keep(builder->arena, &name, error)) return NULL;
+    *set = (OverloadSet){.next = builder->overload_sets, .name = name};
+    FunctionCursor cursor = {0};
+    for (const Function *function; (function = function_next_named(&cursor, name)) != NULL;) {
+        set->functions = arena_grow_array(builder->arena, set->functions, set->count,
+                                          sizeof *set->functions, error);
+        if (set->functions == NULL) return NULL;
+        set->functions[set->count++] = function;
+    }
+    if (set->count > 0) return builder->overload_sets = set;
+    error_set(error, ERROR_BIND, "there is no function \"%.*s\"", BYTES_SHOWN(name));
+    return NULL;
+}
+
 // The parameter that takes an argument.
 static uint8_t overload_parameter(const Overload *overload, size_t argument) {
     const Function *function = overload->function;
@@ -46,8 +73,9 @@ static void overload_consider(const Function *function, const Argument *argument
     }
 }
 
-static void overload_explain_misfit(Bytes name, const Argument *arguments, size_t count,
+static void overload_explain_misfit(const OverloadSet *set, const Argument *arguments, size_t count,
                                     Error *error) {
+    Bytes name = set->name;
     Buffer text = {0};
     for (size_t at = 0; at < count; at++) {
         const Expression *value = arguments[at].value;
@@ -58,17 +86,13 @@ static void overload_explain_misfit(Bytes name, const Argument *arguments, size_
               ascii_is_letter(name.data[0]) ? "function" : "operator", BYTES_SHOWN(name),
               buffer_text(&text));
     text.size = 0;
-    FunctionCursor cursor = {0};
-    for (const Function *function; (function = function_next_named(&cursor, name)) != NULL;) {
-        if (text.size > sizeof error->hint - 80) {
-            buffer_append_text(&text, " and others");
-            break;
-        }
-        if (text.size > 0) buffer_append_text(&text, ", ");
-        function_format(&text, function);
+    size_t shown = 0;
+    for (; shown < set->count && text.size < sizeof error->hint - 80; shown++) {
+        if (shown > 0) buffer_append_text(&text, ", ");
+        function_format(&text, set->functions[shown]);
     }
-    error_hint(error, "there %s %s", strstr(buffer_text(&text), "), ") ? "are" : "is",
-               buffer_text(&text));
+    error_hint(error, "its %s %s%s", set->count > 1 ? "forms are" : "form is", buffer_text(&text),
+               shown < set->count ? " and others" : "");
     buffer_release(&text);
 }
 
@@ -165,17 +189,14 @@ static const Expression *binding_finish(Binding *binding, Error *error) {
 
 const Expression *expression_call(ExpressionBuilder *builder, Bytes name, const Argument *arguments,
                                   size_t count, Error *error) {
+    const OverloadSet *set = overload_set_find(builder, name, error);
+    if (set == NULL) return NULL;
     Overload best = {0};
-    FunctionCursor cursor = {0};
-    for (const Function *function; (function = function_next_named(&cursor, name)) != NULL;) {
-        overload_consider(function, arguments, count, &best);
+    for (size_t at = 0; at < set->count; at++) {
+        overload_consider(set->functions[at], arguments, count, &best);
     }
     if (best.function == NULL) {
-        if (function_exists(name)) {
-            overload_explain_misfit(name, arguments, count, error);
-        } else {
-            error_set(error, ERROR_BIND, "there is no function \"%.*s\"", BYTES_SHOWN(name));
-        }
+        overload_explain_misfit(set, arguments, count, error);
         return NULL;
     }
     Binding binding = {.builder = builder,
