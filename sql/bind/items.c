@@ -217,7 +217,8 @@ const Expression *bind_item(Scope *scope, Item *item) {
 
 static bool item_bind_and_name(Scope *scope, Item *item) {
     bool unnamed = item->name.data == NULL;
-    bool is_path = unnamed && syntax_is_path(item->syntax);
+    bool is_path =
+        unnamed && (syntax_is_path(item->syntax) || item->syntax->kind == SYNTAX_POSITION);
     Bytes spelled = item->name;
     item->value = bind_item_named(scope, item, is_path ? &spelled : NULL);
     item->name = spelled;
@@ -265,9 +266,7 @@ bool items_bind(Scope *scope) {
 bool items_find_numbered(Scope *scope, const Syntax *syntax, Item **item) {
     *item = NULL;
     if (syntax->kind != SYNTAX_NUMBER && syntax->kind != SYNTAX_POSITION) return true;
-    Syntax number = *syntax;
-    number.kind = SYNTAX_NUMBER;
-    const Expression *value = bind_expression(scope, &number);
+    const Expression *value = bind_number(scope->binder, syntax->text);
     if (value == NULL || !type_is_integer(value->type)) return value != NULL;
     int64_t place = value->type->layout == LAYOUT_INTEGER ? value->value.integers[0] : 0;
     if (place < 1 || place > scope->item_count) {

@@ -326,8 +326,25 @@ static bool bind_qualified(Scope *scope, const Syntax *syntax, Bytes *spelled,
                       BYTES_SHOWN(column->name));
 }
 
+// `#2` is the second column of FROM.
+static const Expression *bind_position(Scope *scope, const Syntax *syntax, Bytes *spelled) {
+    const Vector *number = bind_constant(scope->binder, bind_number(scope->binder, syntax->text),
+                                         TYPE_BIGINT, "a position", syntax->place);
+    if (number == NULL) return NULL;
+    int64_t seen = 0;
+    for (uint32_t at = 0; at < scope->rows.columns.count; at++) {
+        const Column *column = &scope->rows.columns.items[at];
+        if (column->role != COLUMN_PLAIN || ++seen != number->integers[0]) continue;
+        *spelled = column->name;
+        return scope_mention(scope, column, syntax);
+    }
+    bind_fail(scope->binder, ERROR_BIND, syntax->place, "FROM has only %" PRId64 " columns", seen);
+    return NULL;
+}
+
 const Expression *bind_path(Scope *scope, const Syntax *syntax, Bytes *spelled) {
     if (syntax->kind == SYNTAX_NAME) return bind_name(scope, syntax, spelled);
+    if (syntax->kind == SYNTAX_POSITION) return bind_position(scope, syntax, spelled);
     const Expression *value = NULL;
     if (!bind_qualified(scope, syntax, spelled, &value) || value != NULL) return value;
     const Expression *parent = bind_expression(scope, syntax->arguments.items[0]);

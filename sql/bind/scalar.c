@@ -2,7 +2,7 @@
 #include "sql/bind/scope.h"
 #include "sql/function.h"
 
-static const Expression *bind_number(Binder *binder, Bytes text) {
+const Expression *bind_number(Binder *binder, Bytes text) {
     uint8_t *digits = bind_allocate(binder, text.size, 1);
     if (digits == NULL) return NULL;
     size_t size = 0;
@@ -10,20 +10,6 @@ static const Expression *bind_number(Binder *binder, Bytes text) {
         if (text.data[at] != '_') digits[size++] = text.data[at];
     }
     return expression_number(&binder->builder, (Bytes){digits, size}, binder->error);
-}
-
-// `#2` is the second column of FROM.
-static const Expression *bind_position(Scope *scope, const Syntax *syntax) {
-    const Vector *number = bind_constant(scope->binder, bind_number(scope->binder, syntax->text),
-                                         TYPE_BIGINT, "a position", syntax->place);
-    if (number == NULL) return NULL;
-    int64_t seen = 0;
-    for (uint32_t at = 0; at < scope->rows.columns.count; at++) {
-        const Column *column = &scope->rows.columns.items[at];
-        if (column->role == COLUMN_PLAIN && ++seen == number->integers[0]) return column->value;
-    }
-    bind_fail(scope->binder, ERROR_BIND, syntax->place, "FROM has only %" PRId64 " columns", seen);
-    return NULL;
 }
 
 static const Expression *bind_cast(Scope *scope, const Syntax *syntax) {
@@ -233,8 +219,8 @@ static const Expression *bind_by_kind(Scope *scope, const Syntax *syntax) {
     case SYNTAX_NUMBER: return bind_number(binder, syntax->text);
     case SYNTAX_STRING: return make_text(binder, syntax->text);
     case SYNTAX_NAME:
+    case SYNTAX_POSITION:
     case SYNTAX_MEMBER: return bind_path(scope, syntax, &spelled);
-    case SYNTAX_POSITION: return bind_position(scope, syntax);
     case SYNTAX_RECORD_TIME: return make_lane(binder, LANE_TIMESTAMP);
     case SYNTAX_STAR: return bind_star(scope, syntax);
     case SYNTAX_CALL: return bind_call(scope, syntax);

@@ -179,12 +179,13 @@ MUST_CHECK bool columns_find(Binder *binder, Columns columns, Bytes table, Name 
 bool columns_fail_unknown(Scope *scope, Columns columns, Bytes table, Name name);
 Item *scope_find_alias(const Scope *scope, Bytes name);
 
-// A NAME or a MEMBER. `*spelled` becomes the name as the data spells it.
+// A NAME, POSITION or MEMBER. `*spelled` becomes the name as the data spells it.
 MUST_CHECK const Expression *bind_path(Scope *scope, const Syntax *syntax, Bytes *spelled);
 MUST_CHECK const Expression *bind_field(Scope *scope, const Expression *parent, Name name,
                                         Bytes *spelled);
 
 // scalar.c
+MUST_CHECK const Expression *bind_number(Binder *binder, Bytes text);
 MUST_CHECK const Expression *bind_expression(Scope *scope, const Syntax *syntax);
 MUST_CHECK const Expression *bind_in(Scope *scope, Clause clause, const Syntax *syntax);
 MUST_CHECK const Expression *bind_condition(Scope *scope, Clause clause, const Syntax *syntax);

@@ -23,6 +23,7 @@ const FunctionFamily *function_family(size_t index) {
         &time_measure_functions,
         &time_make_functions,
         &time_formatted_functions,
+        &record_functions,
     };
     // clang-format on
     return index < COUNT_OF(families) ? families[index] : NULL;

@@ -24,5 +24,6 @@ extern const FunctionFamily time_part_functions;
 extern const FunctionFamily time_measure_functions;
 extern const FunctionFamily time_make_functions;
 extern const FunctionFamily time_formatted_functions;
+extern const FunctionFamily record_functions;
 
 #endif

@@ -240,7 +240,7 @@ static Syntax *operator_negate_number(Parser *parser, Syntax *number, Place firs
     return syntax_make(parser, SYNTAX_NUMBER, text, first);
 }
 
-// prefixed := NOT expression | ("-" | "+" | "~" | "@") prefixed | postfix
+// prefixed := NOT expression | ("-" | "+") prefixed | ("~" | "@") sum | postfix
 static Syntax *parse_prefixed(Parser *parser) {
     static const char *const signs[] = {"-", "+", "~", "@"};
     Place first = parser->token->place;
@@ -251,7 +251,7 @@ static Syntax *parse_prefixed(Parser *parser) {
     }
     for (size_t row = 0; row < COUNT_OF(signs); row++) {
         if (!parser_accept(parser, signs[row])) continue;
-        Syntax *operand = parse_binding(parser, BINDS_SIGN);
+        Syntax *operand = parse_binding(parser, strchr("~@", *signs[row]) ? BINDS_SUM : BINDS_SIGN);
         if (*signs[row] == '-' && operand->kind == SYNTAX_NUMBER && !parser->failed) {
             return operator_negate_number(parser, operand, first);
         }
