@@ -65,7 +65,8 @@ static double real_floored_quotient(double left, double right) {
 
 static double real_floored_remainder(double left, double right) {
     double rest = fmod(left, right);
-    return rest != 0 && (rest < 0) != (right < 0) ? rest + right : rest;
+    if (rest == 0) return 0; // Never -0.0.
+    return (rest < 0) != (right < 0) ? rest + right : rest;
 }
 
 static double real_next_float(double from, double toward) {
