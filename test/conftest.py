@@ -126,7 +126,7 @@ class Weir:
     def __call__(self, *arguments, stdin=b"", env=None, timeout=PATIENCE_S):
         """Runs the program to its end."""
         done = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,
             env=environment(env or {}),
@@ -136,7 +136,7 @@ class Weir:
         return checked(done.returncode, done.stdout.decode(), done.stderr.decode())
 
     def start(self, *arguments, env=None):
-        self.started.append(Live([PROGRAM, *map(str, arguments)], environment(env or {})))
+        self.started.append(Live([self.program, *map(str, arguments)], environment(env or {})))
         return self.started[-1]
 
 

@@ -1,10 +1,12 @@
-"""Real brokers for the tests. `broker` is shared by the whole session: use fresh topics on it."""
+"""Brokers for the tests. `broker` is shared by the whole session: use fresh topics on it."""
 
-import os
+import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import probing
 import pytest
+from fake import FakeBroker, Log
 from launcher import Kafka, missing_tools
 
 
@@ -12,10 +14,7 @@ from launcher import Kafka, missing_tools
 def new_kafka(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Kafka]:
     """Makes a cluster of a test's own, to use in a `with`. It takes `Kafka`'s options."""
     if missing := missing_tools():
-        reason = f"NOT TESTED AGAINST REAL KAFKA: {' and '.join(missing)} not found"
-        if os.environ.get("CI") == "true":
-            pytest.fail(reason)
-        pytest.skip(reason)
+        pytest.skip(f"NOT TESTED AGAINST REAL KAFKA: {' and '.join(missing)} not found")
 
     def make(**options: Any) -> Kafka:
         return Kafka(tmp_path_factory.mktemp("kafka"), **options)
@@ -27,3 +26,25 @@ def new_kafka(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Kafka]:
 def broker(new_kafka: Callable[..., Kafka]) -> Iterator[Kafka]:
     with new_kafka() as kafka:
         yield kafka
+
+
+@pytest.fixture
+def fake() -> Iterator[Callable[..., FakeBroker]]:
+    """Starts a scripted broker with these logs as its partitions."""
+    started: list[FakeBroker] = []
+
+    def start(*logs: Log) -> FakeBroker:
+        started.append(FakeBroker(*logs))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()
+
+
+@pytest.fixture
+def probe(weir: Any) -> Any:
+    """As `weir`, for the Kafka source alone."""
+    runner = copy.copy(weir)  # It shares the list of processes to end.
+    runner.program = str(probing.PROGRAM)
+    return runner

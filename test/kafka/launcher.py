@@ -109,7 +109,9 @@ class Node:
     def launch(self) -> None:
         with self.log.open("w") as log:
             command = [*self.java, "kafka.Kafka", str(self.properties)]
-            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
 
     def wait(self) -> None:
         def started() -> bool:
@@ -215,6 +217,16 @@ class Kafka:
 
         wait_until(ready, f"topic {topic}")
 
+    def wait_for_offset(self, topic: str, offset: int) -> None:
+        """Until partition 0 ends here. A commit returns before its marker is written."""
+        partition = TopicPartition(topic, 0)
+
+        def ready() -> bool:
+            answers = self.admin.list_offsets({partition: OffsetSpec.latest()})
+            return all(answer.result().offset >= offset for answer in answers.values())
+
+        wait_until(ready, f"offset {offset} of {topic}")
+
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
         wait_until(lambda: topic not in self.admin.list_topics().topics, f"{topic} to go")
@@ -228,7 +240,7 @@ class Kafka:
         records: Iterable[bytes | str | Mapping[str, Any] | None],
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        """Writes values, or mappings of `Producer.produce`'s arguments, and waits for the broker."""
+        """Writes values, or mappings of `Producer.produce`'s arguments, and waits for them."""
         faults: list[object] = []
         producer = self.producer({"enable.idempotence": False, **(settings or {})})
         producer.list_topics(topic, PATIENCE_S)
