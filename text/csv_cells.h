@@ -5,6 +5,8 @@
 
 #include "base/arena.h"
 
+enum { CSV_SHOWN_CHARACTERS = 40 }; // Of a cell or a name, in a message.
+
 typedef struct {
     Bytes text; // Without the quotes around it.
     bool quoted;

@@ -117,7 +117,8 @@ static bool decoder_refuse(const CsvDecoder *decoder, const CsvStep *step, Error
                            const char *complaint, Arena *arena, Error *error) {
     Bytes text;
     if (!csv_cell_text(&decoder->cells[step->column], &text, arena, error)) return false;
-    Bytes shown = utf8_take(text, 40), name = utf8_take(decoder->layout->names[step->column], 40);
+    Bytes shown = utf8_take(text, CSV_SHOWN_CHARACTERS),
+          name = utf8_take(decoder->layout->names[step->column], CSV_SHOWN_CHARACTERS);
     return error_set(error, code, "column \"%.*s\" %s \"%.*s%s\"", BYTES_SHOWN(name), complaint,
                      BYTES_SHOWN(shown), shown.size < text.size ? "..." : "");
 }

@@ -1,5 +1,10 @@
 #include "text/csv_sample.h"
 
+#include "base/utf8.h"
+#include "base/value/number.h"
+
+enum { SAMPLE_ODD_LEAD_MAX = 16 }; // A column with so many more odd cells is plainly text.
+
 CsvColumn csv_column_unseen(void) {
     return (CsvColumn){.kinds = {TYPE_NULL, TYPE_NULL}};
 }
@@ -28,8 +33,8 @@ static Convention sample_only_witness(const bool seen[CONVENTION_COUNT]) {
 
 CsvHabits csv_sample_habits(const CsvSample *sample) {
     bool numbers[CONVENTION_COUNT] = {false}, dates[CONVENTION_COUNT] = {false};
-    for (const CsvColumn *column = sample->columns;
-         column != NULL && column < sample->columns + sample->count; column++) {
+    for (size_t index = 0; index < sample->count; index++) {
+        const CsvColumn *column = &sample->columns[index];
         bool point = column->kinds[CONVENTION_POINT] != TYPE_TEXT;
         if (point == (column->kinds[CONVENTION_COMMA] != TYPE_TEXT)) continue;
         Convention convention = point ? CONVENTION_POINT : CONVENTION_COMMA;
@@ -102,13 +107,33 @@ static bool sample_add_column(CsvSample *sample, Bytes name, Error *error) {
         arena_grow_array(&sample->arena, sample->fields, sample->count, sizeof *fields, error);
     CsvColumn *columns =
         arena_grow_array(&sample->arena, sample->columns, sample->count, sizeof *columns, error);
-    if (fields == NULL || columns == NULL || !arena_keep(&sample->arena, &name, error))
+    CsvTally *tallies =
+        arena_grow_array(&sample->arena, sample->tallies, sample->count, sizeof *tallies, error);
+    if (fields == NULL || columns == NULL || tallies == NULL ||
+        !arena_keep(&sample->arena, &name, error)) {
         return false;
+    }
+    tallies[sample->count].kind = TYPE_NULL;
     fields[sample->count].name = name;
     columns[sample->count++] = csv_column_unseen();
     sample->fields = fields;
     sample->columns = columns;
+    sample->tallies = tallies;
     return true;
+}
+
+static bool sample_tally(CsvTally *tally, const CsvCell *cell, Arena *arena, Error *error) {
+    if (tally->odd > tally->typed + SAMPLE_ODD_LEAD_MAX) return true;
+    TypeKind kind = csv_guess_kind(cell->text);
+    if (csv_kind_is_typed(kind)) {
+        tally->typed++;
+        tally->kind = csv_kind_join(tally->kind, kind);
+    }
+    int64_t code; // Postcodes are text on purpose.
+    if (kind != TYPE_TEXT || number_parse_int64(cell->text, &code) || tally->odd++ > 0) return true;
+    if (!csv_cell_text(cell, &tally->first_odd, arena, error)) return false;
+    tally->first_odd = utf8_take(tally->first_odd, CSV_SHOWN_CHARACTERS);
+    return arena_keep(arena, &tally->first_odd, error);
 }
 
 static bool sample_observe_with(CsvSample *sample, const CsvLayout *layout, const Bytes *records,
@@ -125,7 +150,11 @@ static bool sample_observe_with(CsvSample *sample, const CsvLayout *layout, cons
     for (size_t record = 0; record < count; record++) {
         CsvRow row = csv_cut_cells(records[record], layout->delimiter, cells, width);
         for (uint32_t column = 0; csv_row_fits(row, width) && column < width; column++) {
-            csv_column_observe(&sample->columns[matches[column]], &cells[column], &sample->options);
+            int32_t field = matches[column];
+            csv_column_observe(&sample->columns[field], &cells[column], &sample->options);
+            if (!sample_tally(&sample->tallies[field], &cells[column], &sample->arena, error)) {
+                return false;
+            }
         }
     }
     return true;

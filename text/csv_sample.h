@@ -19,12 +19,20 @@ typedef struct {
     uint8_t delimiter;
 } CsvHabits;
 
+// Whether a few cells such as "n/a" are all that makes a column text.
+typedef struct {
+    size_t typed, odd;
+    TypeKind kind;   // That holds the typed cells.
+    Bytes first_odd; // The start of it.
+} CsvTally;
+
 // Start with `{.options = options}`, and end with `arena_release`.
 typedef struct {
     CsvOptions options;
     Arena arena;
     Field *fields; // Only their names are set.
     CsvColumn *columns;
+    CsvTally *tallies;
     size_t count;
     uint8_t delimiter; // The first layout's.
 } CsvSample;

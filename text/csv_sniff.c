@@ -27,22 +27,8 @@ typedef struct {
     TypeKind *body; // For each of `width` columns, what the later rows mostly hold.
 } SniffTable;
 
-static TypeKind sniff_kind(Bytes text) {
-    static const CsvOptions none;
-    CsvValue value = {.kind = TYPE_TEXT};
-    if (text.size == 0) return TYPE_NULL;
-    for (Convention by = 0; by < CONVENTION_COUNT && value.kind == TYPE_TEXT; by++) {
-        csv_read_value(text, by, &none, &value);
-    }
-    return value.kind;
-}
-
 static TypeKind sniff_kind_at(const SniffRow *row, size_t column) {
     return column < row->stored ? row->kinds[column] : TYPE_NULL;
-}
-
-static bool sniff_is_typed(TypeKind kind) {
-    return kind != TYPE_NULL && kind != TYPE_TEXT;
 }
 
 static bool sniff_read_row(SniffRow *row, uint8_t delimiter, Arena *arena, Error *error) {
@@ -53,9 +39,9 @@ static bool sniff_read_row(SniffRow *row, uint8_t delimiter, Arena *arena, Error
     if (row->cells == NULL || row->kinds == NULL) return false;
     csv_cut_cells(row->line, delimiter, row->cells, row->stored);
     for (size_t column = 0; column < row->stored; column++) {
-        row->kinds[column] = sniff_kind(row->cells[column].text);
+        row->kinds[column] = csv_guess_kind(row->cells[column].text);
         row->written += row->kinds[column] != TYPE_NULL;
-        row->typed += sniff_is_typed(row->kinds[column]);
+        row->typed += csv_kind_is_typed(row->kinds[column]);
     }
     return true;
 }
@@ -130,7 +116,7 @@ static bool sniff_is_better(const SniffTable *table, const SniffTable *best) {
 static bool sniff_is_lone_column(const SniffTable *table) {
     if (table->count < 2 || table->rows[0].cut.count > 1) return false;
     for (size_t index = 1; index < table->count; index++) {
-        if (!csv_kind_is_number(sniff_kind(table->rows[index].line))) return false;
+        if (!csv_kind_is_number(csv_guess_kind(table->rows[index].line))) return false;
     }
     return true;
 }
@@ -170,8 +156,8 @@ static bool sniff_find_body(SniffTable *table, Arena *arena, Error *error) {
         for (size_t index = (table->count + 1) / 2; index < table->count; index++) {
             TypeKind kind = sniff_kind_at(&table->rows[index], column);
             text += kind == TYPE_TEXT;
-            typed += sniff_is_typed(kind);
-            if (sniff_is_typed(kind)) latest = kind;
+            typed += csv_kind_is_typed(kind);
+            if (csv_kind_is_typed(kind)) latest = kind;
         }
         table->body[column] = typed > text ? latest : TYPE_TEXT;
     }
@@ -182,7 +168,7 @@ static bool sniff_find_body(SniffTable *table, Arena *arena, Error *error) {
 static bool sniff_names_years(const SniffRow *row) {
     int64_t year, before = 0;
     for (size_t column = 0; column < row->stored; column++) {
-        if (!sniff_is_typed(row->kinds[column])) continue;
+        if (!csv_kind_is_typed(row->kinds[column])) continue;
         if (!number_parse_int64(row->cells[column].text, &year) || year < 1900 || year > 2100 ||
             (before != 0 && year != before + 1)) {
             return false;

@@ -180,6 +180,16 @@ void csv_read_value(Bytes cell, Convention convention, const CsvOptions *options
     value->kind = cell_read(cell, convention, options, value);
 }
 
+TypeKind csv_guess_kind(Bytes text) {
+    static const CsvOptions none;
+    CsvValue value = {.kind = TYPE_TEXT};
+    if (text.size == 0) return TYPE_NULL;
+    for (Convention by = 0; by < CONVENTION_COUNT && value.kind == TYPE_TEXT; by++) {
+        csv_read_value(text, by, &none, &value);
+    }
+    return value.kind;
+}
+
 bool csv_values_equal(const CsvValue *left, const CsvValue *right) {
     return left->kind == right->kind && left->integer == right->integer &&
            bytes_equal((Bytes){left->plain, left->size}, (Bytes){right->plain, right->size});

@@ -25,6 +25,9 @@ typedef struct {
 // date. Digits after a needless zero or a plus sign are text, like a postcode or a phone number.
 void csv_read_value(Bytes cell, Convention convention, const CsvOptions *options, CsvValue *value);
 
+// The kind of a cell by either convention; TYPE_NULL if it is empty.
+TypeKind csv_guess_kind(Bytes text);
+
 bool csv_values_equal(const CsvValue *left, const CsvValue *right);
 
 // The narrowest of those kinds that holds both. TYPE_NULL holds nothing.
@@ -32,6 +35,10 @@ TypeKind csv_kind_join(TypeKind left, TypeKind right);
 
 static inline bool csv_kind_is_number(TypeKind kind) {
     return kind >= TYPE_BIGINT && kind <= TYPE_DOUBLE;
+}
+
+static inline bool csv_kind_is_typed(TypeKind kind) {
+    return kind != TYPE_NULL && kind != TYPE_TEXT;
 }
 
 #endif

@@ -2,6 +2,22 @@
 
 #include "base/utf8.h"
 
+static uint32_t encoding_load_unit(const uint8_t *at, Encoding encoding) {
+    return encoding == ENCODING_UTF16_LE ? load_le16(at) : load_be16(at);
+}
+
+// Even Chinese text has separators, digits and line ends in ASCII, and no text has many controls.
+static bool encoding_shows_utf16(Bytes start, Encoding encoding) {
+    size_t units = MIN(start.size, KIB) / 2, ascii = 0, controls = 0;
+    for (size_t index = 0; index < units; index++) {
+        uint32_t unit = encoding_load_unit(start.data + 2 * index, encoding);
+        bool control = unit < ' ' && !ascii_is_space((uint8_t)unit);
+        controls += control;
+        ascii += unit < 0x80 && !control;
+    }
+    return ascii >= MAX(units / 8, 2) && 16 * controls < ascii;
+}
+
 Encoding encoding_detect(Bytes start, size_t *mark_size) {
     static const struct {
         const char *mark;
@@ -19,19 +35,8 @@ Encoding encoding_detect(Bytes start, size_t *mark_size) {
         }
     }
     *mark_size = 0;
-    // Even Chinese text has ASCII separators, digits and line ends, whose other byte is zero.
-    size_t units = MIN(start.size, KIB) / 2, little = 0, big = 0;
-    for (size_t unit = 0; unit < units; unit++) {
-        little += start.data[2 * unit + 1] == 0;
-        big += start.data[2 * unit] == 0;
-    }
-    if (MAX(little, big) < MAX(units / 8, 2)) return ENCODING_UTF8;
-    if (little > 4 * big) return ENCODING_UTF16_LE;
-    return big > 4 * little ? ENCODING_UTF16_BE : ENCODING_UTF8;
-}
-
-static uint32_t encoding_load_unit(const uint8_t *at, Encoding encoding) {
-    return encoding == ENCODING_UTF16_LE ? load_le16(at) : load_be16(at);
+    if (encoding_shows_utf16(start, ENCODING_UTF16_LE)) return ENCODING_UTF16_LE;
+    return encoding_shows_utf16(start, ENCODING_UTF16_BE) ? ENCODING_UTF16_BE : ENCODING_UTF8;
 }
 
 size_t encoding_append_utf16(Buffer *to, Bytes units, Encoding encoding, bool last) {

@@ -12,6 +12,11 @@
 // A compressed file that has not changed for this long is taken to be whole.
 enum { STREAM_SETTLE_SECONDS = 2, STREAM_SETTLE_STEP_MS = 20 };
 
+bool file_check_latches(const Latch *stop, const Latch *interrupt, Error *error) {
+    return (stop == NULL || latch_check(stop, error)) &&
+           (interrupt == NULL || latch_check(interrupt, error));
+}
+
 bool file_wait(int descriptor, int64_t timeout_ms, const Latch *stop, const Latch *interrupt,
                Error *error) {
     struct pollfd waits[] = {
@@ -22,8 +27,7 @@ bool file_wait(int descriptor, int64_t timeout_ms, const Latch *stop, const Latc
     if (poll(waits, COUNT_OF(waits), (int)MIN(timeout_ms, INT_MAX)) < 0 && errno != EINTR) {
         return error_set_errno(error, ERROR_SYSTEM, "could not wait for input");
     }
-    return (stop == NULL || latch_check(stop, error)) &&
-           (interrupt == NULL || latch_check(interrupt, error));
+    return file_check_latches(stop, interrupt, error);
 }
 
 static bool stream_read_pipe(FileStream *stream, uint8_t *room, size_t *size, SplitEnding *ending,

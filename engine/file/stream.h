@@ -47,8 +47,10 @@ MUST_CHECK bool file_stream_resize(FileStream *stream, uint64_t size, Error *err
 
 void file_stream_release(FileStream *stream);
 
-// Sleeps until the descriptor is readable or the time has passed (-1: never). Fails with
-// ERROR_STOPPED if either latch is raised; each may be NULL.
+// Fails with ERROR_STOPPED if either latch is raised. Each may be NULL.
+MUST_CHECK bool file_check_latches(const Latch *stop, const Latch *interrupt, Error *error);
+
+// The same, after sleeping until the descriptor is readable or the time has passed (-1: never).
 MUST_CHECK bool file_wait(int descriptor, int64_t timeout_ms, const Latch *stop,
                           const Latch *interrupt, Error *error);
 

@@ -1,6 +1,7 @@
 #include "engine/format/csv.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "engine/source/preamble.h"
 #include "text/csv_decode.h"
 #include "text/csv_sniff.h"
@@ -8,6 +9,8 @@
 typedef struct {
     Format format;
     CsvSample sample;
+    Warnings warnings;
+    bool has_warned;
     CsvLayout unnamed; // For messages, which have no preamble: as wide as the first one seen.
 } CsvFormat;
 
@@ -47,8 +50,34 @@ static bool csv_format_observe(Format *format, const Chunk *chunk, uint32_t firs
     return true;
 }
 
+// Names the cells that alone made columns text, since nothing else would show why they are.
+static void csv_format_warn_of_odd_cells(CsvFormat *csv) {
+    Buffer message = {0}, hint = {0};
+    for (size_t index = 0; index < csv->sample.count && message.size < KIB / 4; index++) {
+        const CsvTally *tally = &csv->sample.tallies[index];
+        if (tally->odd == 0 || tally->typed <= tally->odd || tally->kind == TYPE_TEXT) continue;
+        Bytes name = csv->sample.fields[index].name;
+        buffer_printf(&message, "%scolumn \"%.*s\" is read as VARCHAR because it holds \"%.*s\"",
+                      message.size > 0 ? "; " : "",
+                      BYTES_SHOWN(utf8_take(name, CSV_SHOWN_CHARACTERS)),
+                      BYTES_SHOWN(tally->first_odd));
+        if (hint.size > 0) continue;
+        buffer_append_text(&hint, "try_cast(");
+        type_format_name(&hint, name);
+        buffer_printf(&hint, " AS %s) makes such cells NULL", type_name(type_of(tally->kind)).text);
+    }
+    csv->has_warned = message.size > 0 && !message.failed && !hint.failed;
+    if (csv->has_warned) {
+        csv->warnings.warn(csv->warnings.context, buffer_text(&message), buffer_text(&hint));
+    }
+    buffer_release(&message);
+    buffer_release(&hint);
+}
+
 static const Type *csv_format_row(Format *format, Arena *arena, Error *error) {
-    return csv_sample_row(&((CsvFormat *)format)->sample, arena, error);
+    CsvFormat *csv = (CsvFormat *)format;
+    if (!csv->has_warned) csv_format_warn_of_odd_cells(csv);
+    return csv_sample_row(&csv->sample, arena, error);
 }
 
 static Decoder *csv_format_create_decoder(Format *format, const Type *wanted, Error *error) {
@@ -84,7 +113,7 @@ static void csv_format_destroy(Format *format) {
     memory_free(format);
 }
 
-Format *csv_format_create(const CsvOptions *options, Error *error) {
+Format *csv_format_create(const CsvOptions *options, Warnings warnings, Error *error) {
     static const FormatMethods methods = {
         .observe = csv_format_observe,
         .row = csv_format_row,
@@ -97,6 +126,7 @@ Format *csv_format_create(const CsvOptions *options, Error *error) {
     if (csv == NULL) return NULL;
     csv->format = (Format){.methods = &methods, .name = "csv", .needs_sample = true};
     csv->sample.options = *options;
+    csv->warnings = warnings;
     csv->unnamed.delimiter = options->delimiter != 0 ? options->delimiter : ',';
     return &csv->format;
 }

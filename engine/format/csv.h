@@ -6,6 +6,6 @@
 #include "engine/format/format.h"
 #include "text/csv.h"
 
-MUST_CHECK Format *csv_format_create(const CsvOptions *options, Error *error);
+MUST_CHECK Format *csv_format_create(const CsvOptions *options, Warnings warnings, Error *error);
 
 #endif

@@ -17,7 +17,8 @@ static Format *input_create_format(const Input *input, Error *error) {
     if (input->schema != NULL) return format_create_bare_avro(input->schema_text, error);
     if (input->kind == FORMAT_CSV) {
         bool is_main = input->own == input->settings->inputs;
-        return csv_format_create(is_main ? &input->settings->csv : &(CsvOptions){0}, error);
+        return csv_format_create(is_main ? &input->settings->csv : &(CsvOptions){0},
+                                 input->settings->warnings, error);
     }
     if (input->kind != FORMAT_AVRO) return json_format_create(error);
     if (input->source->format == FORMAT_AVRO) return format_create_container_avro(error);

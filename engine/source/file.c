@@ -34,12 +34,6 @@ typedef struct {
     bool ended;
 } FileSource;
 
-static bool file_check_latches(const FileSource *file, const Latch *interrupt, Error *error) {
-    const Latch *stop = file->context.options.stop;
-    return (stop == NULL || latch_check(stop, error)) &&
-           (interrupt == NULL || latch_check(interrupt, error));
-}
-
 // Gives NULL, and no error, for a followed file that has gone.
 static bool file_open_listed(FileSource *file, const FileEntry *entry, FileInput **input,
                              Error *error) {
@@ -82,7 +76,7 @@ static bool file_sample_input(FileSource *file, FileInput *input, uint64_t until
                               FileSample *sample, Error *error) {
     while (sample->shown < until && !sample->enough) {
         FileChunk *chunk;
-        if (!file_check_latches(file, NULL, error)) return false;
+        if (!file_check_latches(file->context.options.stop, NULL, error)) return false;
         if (!file_input_next(input, &chunk, error)) return file_sample_survives(sample, error);
         if (chunk == NULL) break;
         Error fault;
@@ -139,7 +133,7 @@ static bool file_sample_pipe(FileSource *file, FileSample *sample, Error *error)
     for (FileChunk **link = &file->kept; sample->shown < sample->wanted && !sample->enough;) {
         if (*link == NULL) {
             if (sample->shown > 0 && kept_bytes > FILE_KEPT_BYTES_MAX) break;
-            if (!file_check_latches(file, NULL, error)) return false;
+            if (!file_check_latches(file->context.options.stop, NULL, error)) return false;
             if (!file_input_next(file->input, link, error))
                 return file_sample_survives(sample, error);
         }
@@ -158,6 +152,8 @@ static bool file_sample_pipe(FileSource *file, FileSample *sample, Error *error)
         if (context->options.follow && sample->shown > 0 && deadline_ms == INT64_MAX) {
             deadline_ms = clock_steady_ms() + FILE_SAMPLE_GRACE_MS;
         }
+        // Asking a compressed pipe for more would wait for it.
+        if (deadline_ms < INT64_MAX && file->input->stream.compression != COMPRESSION_NONE) break;
         kept_bytes += chunk->body.size + chunk->seam.size + chunk->records.size;
         link = &chunk->next;
     }
@@ -243,7 +239,8 @@ static SourceStatus file_next(Source *source, int64_t timeout_ms, const Latch *i
     int64_t start_ms = clock_steady_ms();
     for (bool has_waited = false;; has_waited = true) {
         FileChunk *found;
-        if (!file_check_latches(file, interrupt, error) || !file_next_now(file, &found, error)) {
+        if (!file_check_latches(file->context.options.stop, interrupt, error) ||
+            !file_next_now(file, &found, error)) {
             return SOURCE_FAILED;
         }
         if (found != NULL) {
