@@ -37,27 +37,17 @@ bool avro_step_body(const AvroStep *step, AvroStrip *strip, AvroLanes lanes, Vec
     return avro_run_steps(step->body, strip, lanes, vector);
 }
 
-// Runs the body with cursors of its own: over `datum`, or over the input if that is NULL.
-static bool avro_run_aside(const AvroStep *step, AvroStrip *strip, AvroLanes lanes, Vector *vector,
-                           const Bytes *datum) {
-    AvroCursor saved[AVRO_LANES];
-    for (size_t at = 0; at < lanes.count; at++) {
-        saved[at] = strip->cursors[lanes.items[at]];
-        if (datum != NULL) strip->cursors[lanes.items[at]] = avro_cursor(*datum);
-    }
-    if (!avro_run_steps(step->body, strip, lanes, vector)) return false;
-    for (size_t at = 0; at < lanes.count; at++) {
-        strip->cursors[lanes.items[at]] = saved[at];
-    }
-    return true;
-}
-
 bool avro_step_peek(const AvroStep *step, AvroStrip *strip, AvroLanes lanes, Vector *vector) {
-    return avro_run_aside(step, strip, lanes, vector, NULL);
+    AvroStrip aside = *strip;
+    return avro_run_steps(step->body, &aside, lanes, vector);
 }
 
 bool avro_step_default(const AvroStep *step, AvroStrip *strip, AvroLanes lanes, Vector *vector) {
-    return avro_run_aside(step, strip, lanes, vector, &step->datum);
+    AvroStrip aside = *strip;
+    for (size_t at = 0; at < lanes.count; at++) {
+        aside.cursors[lanes.items[at]] = avro_cursor(step->datum);
+    }
+    return avro_run_steps(step->body, &aside, lanes, vector);
 }
 
 bool avro_step_choice(const AvroStep *step, AvroStrip *strip, AvroLanes lanes, Vector *vector) {

@@ -72,7 +72,7 @@ AvroAction avro_step_convert; // A scalar, to a declared type, by way of its tex
 AvroAction avro_step_refuse;  // Reads nothing, and fails every lane.
 
 AvroAction avro_step_body;    // Runs the body: a record's fields.
-AvroAction avro_step_peek;    // Runs the body, then puts the cursors back.
+AvroAction avro_step_peek;    // Runs the body, but leaves the cursors where they were.
 AvroAction avro_step_default; // Runs the body over the step's datum instead of the input.
 AvroAction avro_step_choice;  // Makes all fields NULL but the chosen one, and runs the body.
 AvroAction avro_step_union;   // Reads the index, and runs that branch.
