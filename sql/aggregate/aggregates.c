@@ -1,21 +1,143 @@
-#include "sql/aggregate/binding.h"
+#include "sql/aggregate/families.h"
 
 static const AggregateFunction aggregate_functions[] = {
-    {"count,count_star",
-     0,
-     1,
-     count_bind,
-     0,
-     {"* or value", "The number of rows, or of values that are not NULL."}},
-    {"sum",
-     1,
-     1,
-     sum_bind,
-     SUM_TOTAL,
-     {"number", "The total. Integers and decimals are added exactly, in 38 digits."}},
-    {"avg,mean", 1, 1, sum_bind, SUM_MEAN, {"number", "The arithmetic mean."}},
-    {"min", 1, 1, extreme_bind, EXTREME_LEAST, {"value", "The least value."}},
-    {"max", 1, 1, extreme_bind, EXTREME_GREATEST, {"value", "The greatest value."}},
+    {"count,count_star", 0, 1, count_bind, 0,
+     .manual = {"* or value", "The number of rows, or of values that are not NULL."}},
+    {"count_if,countif", 1, 1, sum_bind, SUM_TRUTHS,
+     .manual = {"condition", "The number of rows for which it is true."}},
+    {"approx_count_distinct", 1, 1, cardinality_bind, 0,
+     .manual = {"value", "The number of distinct values: exact to 767, then usually within 2%."}},
+    {"sum", 1, 1, sum_bind, SUM_TOTAL,
+     .manual = {"number", "The total. Integers and decimals are added exactly, in 38 digits."}},
+    {"avg,mean", 1, 1, sum_bind, SUM_MEAN,
+     .manual = {"number, time or interval", "The arithmetic mean."}},
+    {"fsum,kahan_sum,sumkahan", 1, 1, reals_bind, REALS_CAREFUL_SUM,
+     .manual = {"number", "The total as a DOUBLE, corrected for rounding."}},
+    {"favg", 1, 1, reals_bind, REALS_CAREFUL_MEAN,
+     .manual = {"number", "The mean, corrected for rounding."}},
+    {"weighted_avg,wavg", 2, 2, reals_bind, REALS_WEIGHTED_MEAN,
+     .manual = {"number, weight", "The weighted mean."}},
+    {"geomean,geometric_mean", 1, 1, reals_bind, REALS_GEOMETRIC_MEAN,
+     .manual = {"number", "The geometric mean."}},
+    {"product", 1, 1, reals_bind, REALS_PRODUCT, .manual = {"number", "The product, as a DOUBLE."}},
+
+    {"bool_and", 1, 1, logic_bind_booleans, LOGIC_AND,
+     .manual = {"condition", "Whether it is true for every row."}},
+    {"bool_or", 1, 1, logic_bind_booleans, LOGIC_OR,
+     .manual = {"condition", "Whether it is true for any row."}},
+    {"bit_and", 1, 1, logic_bind_bits, LOGIC_AND,
+     .manual = {"integer", "The bits that every value has."}},
+    {"bit_or", 1, 1, logic_bind_bits, LOGIC_OR,
+     .manual = {"integer", "The bits that any value has."}},
+    {"bit_xor", 1, 1, logic_bind_bits, LOGIC_XOR,
+     .manual = {"integer", "The bits that an odd number of values have."}},
+
+    {"min", 1, 2, extreme_bind, PICK_LEAST,
+     .manual = {"value[, n]", "The least value, or a list of the n least."}},
+    {"max", 1, 2, extreme_bind, PICK_GREATEST,
+     .manual = {"value[, n]", "The greatest value, or a list of the n greatest."}},
+    {"arg_min,argmin,min_by", 2, 3, pick_bind_by_argument, PICK_LEAST,
+     .manual = {"value, by[, n]",
+                "The value in the row, or n rows, with the least `by`. Neither may be NULL."}},
+    {"arg_max,argmax,max_by", 2, 3, pick_bind_by_argument, PICK_GREATEST,
+     .manual = {"value, by[, n]",
+                "The value in the row, or n rows, with the greatest `by`. Neither may be NULL."}},
+    {"arg_min_null", 2, 2, pick_bind_by_argument, PICK_LEAST | PICK_NULL_VALUES,
+     .manual = {"value, by", "As arg_min, but the value may be NULL."}},
+    {"arg_max_null", 2, 2, pick_bind_by_argument, PICK_GREATEST | PICK_NULL_VALUES,
+     .manual = {"value, by", "As arg_max, but the value may be NULL."}},
+    {"arg_min_nulls_last", 2, 3, pick_bind_by_argument,
+     PICK_LEAST | PICK_NULL_VALUES | PICK_NULL_RANKS,
+     .manual = {"value, by[, n]", "As arg_min, but either may be NULL."}},
+    {"arg_max_nulls_last", 2, 3, pick_bind_by_argument,
+     PICK_GREATEST | PICK_NULL_VALUES | PICK_NULL_RANKS,
+     .manual = {"value, by[, n]", "As arg_max, but either may be NULL."}},
+    {"first,arbitrary", 1, 1, pick_bind_by_order, PICK_LEAST | PICK_NULL_VALUES,
+     .manual = {"value", "The value in the first row, NULL or not."}},
+    {"last", 1, 1, pick_bind_by_order, PICK_GREATEST | PICK_NULL_VALUES,
+     .manual = {"value", "The value in the last row, NULL or not."}},
+    {"any_value", 1, 1, pick_bind_by_order, PICK_LEAST,
+     .manual = {"value", "The first value that is not NULL."}},
+
+    {"list,array_agg", 1, 1, collect_bind, COLLECT_LIST,
+     .manual = {"value", "A list of the values, NULL included."}},
+    {"string_agg,group_concat,listagg", 1, 2, collect_bind, COLLECT_TEXT,
+     .manual = {"value[, separator]",
+                "The values as one text, with commas unless a separator is given."}},
+    {"json_group_array", 1, 1, collect_bind, COLLECT_JSON_ARRAY,
+     .manual = {"value", "A JSON array of the values."}},
+    {"json_group_object", 2, 2, collect_bind, COLLECT_JSON_OBJECT,
+     .manual = {"name, value", "A JSON object with a member for each row that has a name."}},
+
+    {"median", 1, 1, quantile_bind, QUANTILE_MEDIAN,
+     .manual = {"value", "The middle value: for numbers and times, the mean of the middle two."}},
+    {"quantile_cont,percentile_cont", 2, 2, quantile_bind, QUANTILE_CONTINUOUS,
+     .manual = {"number or time, fraction or list",
+                "The quantile, interpolated between two values."}},
+    {"quantile_disc,quantile,percentile_disc", 2, 2, quantile_bind, QUANTILE_DISCRETE,
+     .manual = {"value, fraction or list",
+                "The first value with this fraction of the values at or before it."}},
+    {"reservoir_quantile", 2, 3, quantile_bind, QUANTILE_LOWER,
+     .manual = {"value, fraction or list[, sample size]",
+                "The lower of the two values around the quantile. The sample is every value."}},
+    {"approx_quantile", 2, 2, sketch_bind, 0,
+     .manual = {"number or time, fraction or list",
+                "An estimate of the quantile of the finite values, in bounded memory."}},
+    {"mad", 1, 1, quantile_bind, QUANTILE_DEVIATION,
+     .manual = {"number or time", "The median distance from the median."}},
+
+    {"mode", 1, 1, frequency_bind, FREQUENCY_MOST,
+     .manual = {"value", "The most frequent value; of several, the one that came first."}},
+    {"approx_top_k", 2, 2, frequency_bind, FREQUENCY_MOST,
+     .manual = {"value, n", "The n most frequent values, counted exactly."}},
+    {"entropy", 1, 1, frequency_bind, FREQUENCY_ENTROPY,
+     .manual = {"value", "The entropy of the values, in bits."}},
+    {"histogram", 1, 2, frequency_bind, FREQUENCY_HISTOGRAM,
+     .manual = {"value[, upper bounds]", "A map from each value, or each bin, to its count."}},
+    {"histogram_exact", 2, 2, bins_bind, BINS_EXACT,
+     .manual = {"value, list", "A map from each value in the list to its count."}},
+
+    {"var_samp,variance", 1, 1, moments_bind, MOMENTS_VARIANCE_SAMPLE,
+     .manual = {"number", "The variance of a sample."}},
+    {"var_pop", 1, 1, moments_bind, MOMENTS_VARIANCE_POPULATION,
+     .manual = {"number", "The variance of a population."}},
+    {"stddev_samp,stddev", 1, 1, moments_bind, MOMENTS_DEVIATION_SAMPLE,
+     .manual = {"number", "The standard deviation of a sample."}},
+    {"stddev_pop", 1, 1, moments_bind, MOMENTS_DEVIATION_POPULATION,
+     .manual = {"number", "The standard deviation of a population."}},
+    {"sem", 1, 1, moments_bind, MOMENTS_STANDARD_ERROR,
+     .manual = {"number", "The standard error of the mean."}},
+    {"skewness", 1, 1, moments_bind, MOMENTS_SKEWNESS,
+     .manual = {"number", "The skewness of a sample."}},
+    {"kurtosis", 1, 1, moments_bind, MOMENTS_KURTOSIS_SAMPLE,
+     .manual = {"number", "The excess kurtosis of a sample."}},
+    {"kurtosis_pop", 1, 1, moments_bind, MOMENTS_KURTOSIS_POPULATION,
+     .manual = {"number", "The excess kurtosis of a population."}},
+
+    {"corr", 2, 2, regression_bind, REGRESSION_CORRELATION,
+     .manual = {"y, x", "Pearson's correlation."}},
+    {"covar_samp", 2, 2, regression_bind, REGRESSION_COVARIANCE_SAMPLE,
+     .manual = {"y, x", "The covariance of a sample."}},
+    {"covar_pop", 2, 2, regression_bind, REGRESSION_COVARIANCE_POPULATION,
+     .manual = {"y, x", "The covariance of a population."}},
+    {"regr_count", 2, 2, regression_bind, REGRESSION_COUNT,
+     .manual = {"y, x", "The number of pairs with no NULL."}},
+    {"regr_avgx", 2, 2, regression_bind, REGRESSION_MEAN_X,
+     .manual = {"y, x", "The mean of x in those pairs."}},
+    {"regr_avgy", 2, 2, regression_bind, REGRESSION_MEAN_Y,
+     .manual = {"y, x", "The mean of y in those pairs."}},
+    {"regr_slope", 2, 2, regression_bind, REGRESSION_SLOPE,
+     .manual = {"y, x", "The slope of the least-squares line."}},
+    {"regr_intercept", 2, 2, regression_bind, REGRESSION_INTERCEPT,
+     .manual = {"y, x", "That line's y where x is 0."}},
+    {"regr_r2", 2, 2, regression_bind, REGRESSION_R2,
+     .manual = {"y, x", "The share of y's variance that the line explains."}},
+    {"regr_sxx", 2, 2, regression_bind, REGRESSION_XX,
+     .manual = {"y, x", "The sum of the squared deviations of x."}},
+    {"regr_sxy", 2, 2, regression_bind, REGRESSION_XY,
+     .manual = {"y, x", "The sum of the products of the deviations."}},
+    {"regr_syy", 2, 2, regression_bind, REGRESSION_YY,
+     .manual = {"y, x", "The sum of the squared deviations of y."}},
 };
 
 const AggregateFunction *aggregate_at(size_t position) {
@@ -36,54 +158,4 @@ Bytes aggregate_name(const AggregateFunction *function) {
     Bytes names = bytes_of(function->names), first;
     bytes_cut(&names, ',', &first);
     return first;
-}
-
-bool aggregate_cast(AggregateBinding *binding, uint32_t argument, const Type *type, Error *error) {
-    const Expression **item = &binding->arguments.items[argument];
-    *item = expression_cast(binding->builder, *item, type, CAST_EXPLICIT, error);
-    return *item != NULL;
-}
-
-bool aggregate_refuse(const AggregateBinding *binding, uint32_t argument, const char *expected,
-                      Error *error) {
-    error_set(error, ERROR_BIND, "%.*s needs %s, not %s",
-              BYTES_SHOWN(aggregate_name(binding->function)), expected,
-              type_name(binding->arguments.items[argument]->type).text);
-    return error_hint(error, "convert it with CAST or TRY_CAST");
-}
-
-bool aggregate_check_stored(const Reader *reader, Error *error) {
-    return !reader->failed || error_set(error, ERROR_DECODE, "a stored aggregate is damaged");
-}
-
-bool aggregate_bind(const AggregateFunction *function, const AggregateRequest *request,
-                    PlanCall *call, ExpressionBuilder *builder, Error *error) {
-    uint32_t count = request->arguments.count;
-    if (count < function->least_arguments || count > function->most_arguments) {
-        Bytes name = aggregate_name(function);
-        error_set(error, ERROR_BIND, "%.*s cannot take %" PRIu32 " arguments", BYTES_SHOWN(name),
-                  count);
-        return error_hint(error, "write %.*s(%s)", BYTES_SHOWN(name), function->manual.parameters);
-    }
-    if (request->distinct) {
-        return error_set(error, ERROR_NOT_SUPPORTED, "DISTINCT in an aggregate is not supported");
-    }
-    const Expression **items = arena_reserve_array(builder->arena, count, sizeof *items, error);
-    if (items == NULL) return false;
-    for (uint32_t at = 0; at < count; at++) {
-        items[at] = request->arguments.items[at];
-    }
-    AggregateBinding binding = {builder, function, request, {items, count}, {0}};
-    if (!function->bind(&binding, error)) return false;
-    count = binding.arguments.count;
-    const Type **types = arena_reserve_array(builder->arena, count, sizeof *types, error);
-    if (types == NULL) return false;
-    for (uint32_t at = 0; at < count; at++) {
-        types[at] = binding.arguments.items[at]->type;
-    }
-    call->arguments = binding.arguments;
-    call->aggregate = binding.aggregate;
-    call->aggregate.arguments = types;
-    call->aggregate.argument_count = count;
-    return true;
 }

@@ -5,7 +5,8 @@
 #include "sql/expression.h"
 #include "sql/plan.h"
 
-// A call as it was written. WITHIN GROUP has become its first argument, and count(*) has none.
+// A call as it was written. WITHIN GROUP has become both its first argument and its ORDER BY, and
+// count(*) has no argument. Rows that tie in `order` and `arrival` keep the order of their updates.
 typedef struct {
     Expressions arguments;
     bool distinct;

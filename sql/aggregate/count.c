@@ -1,5 +1,5 @@
 // count(*) and count(value). The state is the count.
-#include "sql/aggregate/binding.h"
+#include "sql/aggregate/families.h"
 
 static void count_add(const Aggregate *aggregate, const AggregateUpdate *update, int64_t step) {
     if (aggregate->argument_count == 0) {
@@ -41,37 +41,18 @@ static bool count_finish(const Aggregate *aggregate, const AggregateFinish *fini
     return true;
 }
 
-static void count_serialise(const Aggregate *aggregate, const void *state, Buffer *buffer) {
-    (void)aggregate;
-    buffer_append_varint(buffer, zigzag_encode(*(const int64_t *)state));
-}
-
-static bool count_deserialise(const Aggregate *aggregate, void *state, Reader *reader, Arena *arena,
-                              Error *error) {
-    (void)aggregate, (void)arena;
-    *(int64_t *)state = reader_zigzag(reader);
-    return aggregate_check_stored(reader, error);
-}
-
-static bool count_widen(const Aggregate *aggregate, void *into, const Aggregate *narrower,
-                        const void *from, Arena *arena, Error *error) {
-    (void)narrower;
-    return count_merge(aggregate, into, from, arena, error);
-}
-
 static const AggregateMethods count_methods = {
     .update = count_update,
     .retract = count_retract,
     .merge = count_merge,
     .finish = count_finish,
-    .serialise = count_serialise,
-    .deserialise = count_deserialise,
-    .widen = count_widen,
+    FLAT_METHODS,
 };
 
 bool count_bind(AggregateBinding *binding, Error *error) {
-    (void)error;
-    binding->aggregate = (Aggregate){
-        .methods = &count_methods, .result = type_of(TYPE_BIGINT), .state_size = sizeof(int64_t)};
-    return true;
+    if (binding->distinct && binding->arguments.count == 0) {
+        error_set(error, ERROR_BIND, "count(DISTINCT) needs a value to count");
+        return error_hint(error, "to count distinct rows, write count(DISTINCT (a, b))");
+    }
+    return aggregate_define(binding, &count_methods, sizeof(int64_t), type_of(TYPE_BIGINT));
 }

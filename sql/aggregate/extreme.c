@@ -1,7 +1,7 @@
 // min and max, of any type. The state is the best value's key (base/key.h), since keys compare as
 // values do. Numbers and times, the usual case, are compared without being encoded first.
 #include "base/widen.h"
-#include "sql/aggregate/binding.h"
+#include "sql/aggregate/families.h"
 
 enum { EXTREME_INLINE_BYTES = 16 };
 
@@ -18,8 +18,7 @@ static Bytes extreme_key(const Extreme *extreme) {
 }
 
 static bool extreme_wants_greatest(const Aggregate *aggregate) {
-    const AggregateFunction *function = aggregate->settings;
-    return function->variant == EXTREME_GREATEST;
+    return aggregate_settings(aggregate)->variant == PICK_GREATEST;
 }
 
 static bool extreme_offer(const Aggregate *aggregate, Extreme *extreme, Bytes key, Arena *arena,
@@ -130,10 +129,8 @@ static const AggregateMethods extreme_methods = {
 };
 
 bool extreme_bind(AggregateBinding *binding, Error *error) {
-    (void)error;
-    binding->aggregate = (Aggregate){.methods = &extreme_methods,
-                                     .result = binding->arguments.items[0]->type,
-                                     .state_size = sizeof(Extreme),
-                                     .settings = binding->function};
-    return true;
+    if (binding->arguments.count > 1) return top_bind(binding, error);
+    binding->distinct = false;
+    return aggregate_define(binding, &extreme_methods, sizeof(Extreme),
+                            aggregate_argument_type(binding, 0));
 }

@@ -1,8 +1,8 @@
-// sum and avg. Doubles are added as doubles. Integers and decimals are added exactly, with a word
-// to spare, so that whether a total overflows does not depend on the order of its rows.
+// sum, avg and count_if. Doubles are added as doubles. Integers and decimals are added exactly,
+// with a word to spare, so that whether a total overflows does not depend on the order of its rows.
 #include "base/value/decimal.h"
 #include "base/widen.h"
-#include "sql/aggregate/binding.h"
+#include "sql/aggregate/families.h"
 
 enum { SUM_DIGITS = 38 };
 
@@ -104,13 +104,12 @@ static void sum_finish_exact(const Aggregate *aggregate, const AggregateFinish *
 
 static bool sum_finish(const Aggregate *aggregate, const AggregateFinish *finish, Error *error) {
     (void)error;
-    const AggregateFunction *function = aggregate->settings;
     Vector *result = finish->result;
     for (uint32_t row = 0; row < result->count; row++) {
         const Sum *sum = finish_state(finish, row);
         if (sum->count == 0) {
             result->nulls[row] = 1;
-        } else if (function->variant == SUM_MEAN) {
+        } else if (aggregate_settings(aggregate)->variant == SUM_MEAN) {
             result->doubles[row] = sum_as_real(aggregate, sum) / (double)sum->count;
         } else if (sum_is_real(aggregate)) {
             result->doubles[row] = sum->total->real;
@@ -121,34 +120,15 @@ static bool sum_finish(const Aggregate *aggregate, const AggregateFinish *finish
     return true;
 }
 
-static void sum_serialise(const Aggregate *aggregate, const void *state, Buffer *buffer) {
-    const Sum *sum = state;
-    buffer_append_varint(buffer, zigzag_encode(sum->count));
-    for (size_t at = 0; at < sum_word_count(aggregate); at++) {
-        buffer_append_uint64(buffer, sum->total[at].word);
-    }
-}
-
-static bool sum_deserialise(const Aggregate *aggregate, void *state, Reader *reader, Arena *arena,
-                            Error *error) {
-    (void)arena;
-    Sum *sum = state;
-    sum->count = reader_zigzag(reader);
-    for (size_t at = 0; at < sum_word_count(aggregate); at++) {
-        sum->total[at].word = reader_uint64(reader);
-    }
-    return aggregate_check_stored(reader, error);
-}
-
 static bool sum_widen(const Aggregate *aggregate, void *into, const Aggregate *narrower,
                       const void *from, Arena *arena, Error *error) {
     (void)arena;
     Sum *sum = into;
     const Sum *old = from;
     const Type *narrow = narrower->arguments[0], *wide = aggregate->arguments[0];
+    if (old->count == 0) return true;
     if (narrower->methods != aggregate->methods) return widen_refuse(narrow, wide, error);
     sum->count = old->count;
-    if (old->count == 0) return true;
     if (sum_is_real(aggregate)) {
         sum->total->real = sum_as_real(narrower, old);
         return true;
@@ -166,16 +146,25 @@ static const AggregateMethods sum_methods = {
     .retract = sum_retract,
     .merge = sum_merge,
     .finish = sum_finish,
-    .serialise = sum_serialise,
-    .deserialise = sum_deserialise,
+    .serialise = flat_serialise,
+    .deserialise = flat_deserialise,
     .widen = sum_widen,
 };
 
 bool sum_bind(AggregateBinding *binding, Error *error) {
-    const Type *type = binding->arguments.items[0]->type;
-    if (type->kind == TYPE_NULL || type->kind == TYPE_BOOLEAN) type = type_of(TYPE_BIGINT);
-    if (type->kind == TYPE_JSON) type = type_of(TYPE_DOUBLE); // What is no number fails its row.
-    if (!type_is_numeric(type)) return aggregate_refuse(binding, 0, "a number", error);
+    TypeKind kind = aggregate_argument_type(binding, 0)->kind;
+    if (binding->function->variant == SUM_MEAN && kind >= TYPE_DATE && kind <= TYPE_INTERVAL) {
+        return time_mean_bind(binding, error);
+    }
+    if (binding->function->variant == SUM_TRUTHS) {
+        if (!aggregate_take_boolean(binding, error)) return false;
+        kind = TYPE_BOOLEAN;
+    }
+    if (kind == TYPE_BOOLEAN && !aggregate_cast(binding, 0, type_of(TYPE_BIGINT), error)) {
+        return false;
+    }
+    if (!aggregate_take_number(binding, 0, error)) return false;
+    const Type *type = aggregate_argument_type(binding, 0);
     bool is_real = type->layout == LAYOUT_DOUBLE;
     const Type *result = type_of(TYPE_HUGEINT);
     if (is_real || binding->function->variant == SUM_MEAN) {
@@ -185,10 +174,5 @@ bool sum_bind(AggregateBinding *binding, Error *error) {
                               type->scale, error);
     }
     size_t words = is_real ? 1 : MIN(decimal_word_count(type) + 1, DECIMAL_WORDS_MAX);
-    binding->aggregate =
-        (Aggregate){.methods = &sum_methods,
-                    .result = result,
-                    .state_size = (uint32_t)(sizeof(Sum) + words * sizeof(uint64_t)),
-                    .settings = binding->function};
-    return result != NULL && aggregate_cast(binding, 0, type, error);
+    return aggregate_define(binding, &sum_methods, sizeof(Sum) + words * sizeof(uint64_t), result);
 }
