@@ -60,10 +60,7 @@ static bool run_open_inputs(Run *run, uint32_t count, Error *error) {
 
 static void run_close(Run *run) {
     pipeline_release(&run->pipeline);
-    for (Feed *feed = run->plant.feeds, *next; feed != NULL; feed = next) {
-        next = feed->next;
-        feed_destroy(feed);
-    }
+    feeds_destroy(run->plant.feeds);
     for (uint32_t at = 0; at < run->opened_count; at++) {
         input_close(&run->plant.inputs[at]);
     }

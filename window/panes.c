@@ -39,12 +39,16 @@ static void panes_insert(Panes *panes, Pane *pane) {
     panes->items[place] = pane;
 }
 
+Pane *panes_look_up(const Panes *panes, int64_t start) {
+    size_t place = panes_place(panes, start);
+    bool is_there = place > panes->first && panes->items[place - 1]->period.start == start;
+    return is_there ? panes->items[place - 1] : NULL;
+}
+
 Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error) {
-    size_t place = panes_place(panes, period.start);
-    if (place > panes->first && panes->items[place - 1]->period.start == period.start) {
-        return panes->items[place - 1];
-    }
-    Pane *pane = panes_make_room(panes, error) ? memory_allocate(1, sizeof *pane, error) : NULL;
+    Pane *pane = panes_look_up(panes, period.start);
+    if (pane != NULL) return pane;
+    pane = panes_make_room(panes, error) ? memory_allocate(1, sizeof *pane, error) : NULL;
     if (pane == NULL) return NULL;
     *pane = (Pane){period, period.start, table_like(model)};
     panes_insert(panes, pane);

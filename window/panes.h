@@ -29,6 +29,8 @@ static inline Pane *panes_at(const Panes *panes, size_t position) {
     return position < panes_count(panes) ? panes->items[panes->first + position] : NULL;
 }
 
+Pane *panes_look_up(const Panes *panes, int64_t start); // NULL if none starts there.
+
 // Returns a pane of this period, which it adds, with a table like `model`, if there is none.
 MUST_CHECK Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error);
 

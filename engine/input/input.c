@@ -6,6 +6,7 @@
 #include "engine/input/learn.h"
 #include "engine/source/file.h"
 #include "engine/source/kafka.h"
+#include "engine/source/latest.h"
 
 #define SCHEMA_FILE_BYTES_MAX (16 * MIB)
 
@@ -29,11 +30,14 @@ static Source *input_open_topic(const Input *input, Error *error) {
         .end = input_bound(input, settings->end),
         .follow = settings->follow,
         .continue_on_gap = settings->continue_on_gap,
+        .keep_tombstones = input->own->is_table,
         .broker_timeout_ms = settings->broker_timeout_ms,
         .stop = settings->stop,
         .warnings = settings->warnings,
     };
-    return kafka_source_open(&options, error);
+    Source *topic = kafka_source_open(&options, error);
+    if (topic == NULL || !input->own->is_table) return topic;
+    return latest_source_open(topic, settings->stop, error);
 }
 
 static Source *input_open_files(const Input *input, Error *error) {

@@ -15,25 +15,23 @@ enum {
     HELD_BACK_WARNING_MS = 10000,
 };
 
-Feed *feed_create(Input *input, bool is_second_reading, Error *error) {
-    if (is_second_reading && !input->source->can_rewind) {
-        error_set(error, ERROR_NOT_SUPPORTED,
-                  "the query reads \"%s\" twice, but it can be read only once", input->name);
-        error_hint(error, "save it to a file first");
+static void feed_close_source(const Input *input, Source *source) {
+    if (input != NULL && source != input->source) source->methods->close(source);
+}
+
+Feed *feed_create(Input *input, Source *source, Error *error) {
+    Feed *feed = memory_allocate(1, sizeof *feed, error);
+    if (feed == NULL) {
+        feed_close_source(input, source);
         return NULL;
     }
-    Feed *feed = memory_allocate(1, sizeof *feed, error);
-    if (feed == NULL) return NULL;
+    *feed = (Feed){.input = input, .source = source, .ended = input == NULL, .asked_ms = clock_steady_ms()};
+    if (input == NULL) return feed;
     const QuerySettings *settings = input->settings;
-    feed->input = input;
-    feed->asked_ms = clock_steady_ms();
     feed->watermarks = (Watermarks){.delay_us = settings->watermark_delay_us,
                                     .idle_ms = (settings->idle_timeout_us + 999) / MILLISECOND_US,
                                     .watermark = WATERMARK_NONE};
-    feed->source = is_second_reading ? input_open_source(input, error) : input->source;
-    if (feed->source != NULL) return feed;
-    memory_free(feed);
-    return NULL;
+    return feed;
 }
 
 void job_release_chunk(Job *job, Source *source) {
@@ -57,20 +55,23 @@ static void feed_forget_place(Feed *feed) {
     memory_free(feed->lags);
     *feed = (Feed){.input = feed->input,
                    .source = feed->source,
+                   .ended = feed->input == NULL,
                    .asked_ms = feed->asked_ms,
                    .watermarks = feed->watermarks,
                    .next = feed->next};
 }
 
-void feed_destroy(Feed *feed) {
-    feed_forget_place(feed);
-    if (feed->source != feed->input->source) feed->source->methods->close(feed->source);
-    memory_free(feed);
+void feeds_destroy(Feed *first) {
+    if (first == NULL) return;
+    feeds_destroy(first->next);
+    feed_forget_place(first);
+    feed_close_source(first->input, first->source);
+    memory_free(first);
 }
 
 bool feed_rewind(Feed *feed, Error *error) {
     feed_forget_place(feed);
-    return feed->source->methods->rewind(feed->source, error);
+    return feed->ended || feed->source->methods->rewind(feed->source, error);
 }
 
 // How long the source may stay silent before the query must look at the clock; -1 for ever.

@@ -14,8 +14,8 @@ typedef struct {
 } PartitionLag;
 
 typedef struct Feed {
-    Input *input;
-    Source *source; // The input's own, or a second reading of it.
+    Input *input;   // NULL, with no source, for a query with no FROM: one row of no columns.
+    Source *source; // The input's own, or else the feed's.
     Job *returned;  // To be done again, in order.
     bool ended;     // The source has no more,
     bool finished;  // and the plan has been told.
@@ -33,8 +33,9 @@ typedef struct Feed {
     struct Feed *next;
 } Feed;
 
-MUST_CHECK Feed *feed_create(Input *input, bool is_second_reading, Error *error);
-void feed_destroy(Feed *feed);
+// Closes the source if it fails, unless that is the input's own.
+MUST_CHECK Feed *feed_create(Input *input, Source *source, Error *error);
+void feeds_destroy(Feed *first); // From the last, since one may borrow an earlier one's source.
 
 // Fills the part of a job that the source gives. SOURCE_FAILED means that we were asked to stop;
 // the source's own faults are jobs, so that they take their turn.

@@ -12,6 +12,7 @@ typedef struct {
     Latch halt;           // No more chunks are to be taken.
     pthread_mutex_t turn; // Guards the operators' ordered steps, and the rest of this struct.
     RoundOutcome outcome;
+    size_t foreground_count; // Flows that the round waits for.
     bool over; // It has failed, or reached a limit: no more turns.
     Error *error;
 } Round;
@@ -86,9 +87,18 @@ static void flow_keep_spare(Flow *flow, Job *job) {
     flow->spare = job;
 }
 
+// This wait is only for a backlog, so looking again now and then costs nothing that matters.
+static void flow_keep_pace(const Flow *flow) {
+    const atomic_bool *is_ahead = flow->plan.is_ahead;
+    while (is_ahead != NULL && *is_ahead && !latch_is_raised(flow->round->context->settings->stop)) {
+        if (latch_wait(&flow->round->halt, 1)) return;
+    }
+}
+
 // The caller holds `taking`. NULL when there will be no more.
 static Job *flow_find_job(Flow *flow) {
     Feed *feed = flow->plan.feed;
+    flow_keep_pace(flow);
     pthread_mutex_lock(&flow->lock);
     while (flow->next_ticket - flow->turn_ticket == flow->in_hand_max) {
         pthread_cond_wait(&flow->moved, &flow->lock);
@@ -244,13 +254,14 @@ static void flow_end(Flow *flow) {
     job.work.in_turn = true;
     Operator *first = flow->plan.first;
     pthread_mutex_lock(&round->turn);
-    bool has_ended = feed == NULL || (feed->ended && feed->returned == NULL);
-    if (!round->over && has_ended) {
-        if (feed != NULL) feed->finished = true;
+    if (!round->over && feed->ended && feed->returned == NULL) {
+        feed->finished = true;
+        round->foreground_count -= !flow->plan.is_background;
+        if (round->foreground_count == 0) latch_raise(&round->halt);
         flow_conclude(flow, &job,
-                      (feed != NULL || flow_push_lone_row(flow, &job.work, &job.error)) &&
+                      (feed->input != NULL || flow_push_lone_row(flow, &job.work, &job.error)) &&
                           operator_finish(first, &job.work, &job.error));
-    } else if (!round->over && !latch_check(round->context->settings->stop, &job.source_error)) {
+    } else if (!round->over && !flow->plan.is_background && !latch_check(round->context->settings->stop, &job.source_error)) {
         job.work.stopping = true;
         if (flow_conclude(flow, &job,
                           operator_advance(first, WATERMARK_NONE, &job.work, &job.error))) {
@@ -268,13 +279,11 @@ static void flow_leave(Flow *flow) {
     pthread_mutex_unlock(&flow->lock);
     if (!is_last) return;
     Feed *feed = flow->plan.feed;
-    if (feed != NULL) {
-        *flow->return_link = feed->returned;
-        feed->returned = flow->returned;
-        for (Job *job = flow->spare, *next; job != NULL; job = next) {
-            next = job->next;
-            job_destroy(job, feed->source);
-        }
+    *flow->return_link = feed->returned;
+    feed->returned = flow->returned;
+    for (Job *job = flow->spare, *next; job != NULL; job = next) {
+        next = job->next;
+        job_destroy(job, feed->source);
     }
     flow_end(flow);
 }
@@ -295,7 +304,7 @@ static bool flow_start_worker(Flow *flow, uint32_t index, Error *error) {
     Worker *worker = &flow->workers[index];
     *worker = (Worker){.flow = flow, .index = index};
     Feed *feed = flow->plan.feed;
-    if (feed != NULL) {
+    if (feed->input != NULL) {
         Format *format = feed->input->format;
         worker->decoder = format->methods->create_decoder(format, flow->plan.scan->row, error);
         if (worker->decoder == NULL) return false;
@@ -308,7 +317,6 @@ static void flow_start(Flow *flow, const FlowPlan *plan, Round *round) {
     uint32_t worker_count = round->context->settings->worker_count;
     *flow = (Flow){.plan = *plan,
                    .round = round,
-                   .closed = plan->feed == NULL,
                    .in_hand_max = 2 * worker_count + SPARE_CHUNKS,
                    .running_count = worker_count,
                    .return_link = &flow->returned};
@@ -350,13 +358,16 @@ RoundOutcome round_run(RoundContext *context, const FlowPlan *plans, size_t coun
         return ROUND_FAILED;
     }
     for (size_t at = 0; at < count; at++) {
+        round.foreground_count += !plans[at].is_background;
+    }
+    for (size_t at = 0; at < count; at++) {
         flow_start(&flows[at], &plans[at], &round);
     }
     for (size_t at = 0; at < count; at++) {
         flow_join(&flows[at]);
     }
     for (size_t at = 0; round.over && at < count; at++) {
-        if (plans[at].feed != NULL) plans[at].feed->finished = true;
+        plans[at].feed->finished = true;
     }
     latch_close(&round.halt);
     memory_free(flows);

@@ -18,12 +18,14 @@
 
 typedef struct {
     const PlanNode *scan;
-    Feed *feed; // NULL for a query with no FROM, which has one row of no columns.
+    Feed *feed;
     Operator *first;
     bool is_main; // Its standing is the query's.
     // No chunk may be pushed while an earlier one can still turn out to need a wider type: pushing
     // changes state, and the input cannot be read again.
     bool is_irrevocable;
+    bool is_background;          // It keeps a table current, for as long as the other flows last.
+    const atomic_bool *is_ahead; // While this is true, no chunk is taken. May be NULL.
 } FlowPlan;
 
 typedef enum {

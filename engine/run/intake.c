@@ -60,9 +60,8 @@ static bool intake_decode_batch(const Feed *feed, const PlanNode *scan, Decoder 
                                             error) &&
            intake_find_misfit(feed->input, first, batch, &failures, job, error) &&
            work_drop_failed(&job->work, batch, &failures, error) &&
-           (scan->scan.lanes == 0 ||
-            source->methods->add_lanes(source, job->chunk, first, scan->scan.lanes, batch, arena,
-                                       error)) &&
+           source->methods->add_lanes(source, job->chunk, first, scan->scan.lanes, batch, arena,
+                                       error) &&
            (scan->scan.event_time == NULL || intake_add_time(scan, batch, arena, error));
 }
 

@@ -1,5 +1,8 @@
 #include "engine/run/pipeline.h"
 
+#include "engine/operator/join.h"
+#include "engine/source/latest.h"
+
 // Where a chain of operators is being built. It grows from its end towards its scan.
 typedef struct {
     Pipeline *pipeline;
@@ -8,6 +11,8 @@ typedef struct {
     size_t round;
     Operator *first;
     bool folds_early; // It changes state before a chunk's turn.
+    const atomic_bool *is_ahead;
+    Source *changes; // It carries these to a table, in place of its scan's own records.
 } Chain;
 
 static const struct {
@@ -45,62 +50,124 @@ static bool chain_prepend_sequencer(Chain *chain, Error *error) {
     return chain_prepend(chain, sequencer_create(&chain->workshop, NULL, error), error);
 }
 
-static Feed *chain_take_feed(Chain *chain, Input *input, Error *error) {
+static Source *chain_open_source(const Chain *chain, const Input *input, Error *error) {
+    if (chain->changes != NULL) return chain->changes;
+    const Feed *taken = chain->pipeline->plant->feeds;
+    while (taken != NULL && taken->source != input->source) {
+        taken = taken->next;
+    }
+    if (taken == NULL) return input->source;
+    if (input->source->can_rewind) return input_open_source(input, error);
+    error_set(error, ERROR_NOT_SUPPORTED, "the query reads \"%s\" twice, but it can be read only once",
+              input->name);
+    error_hint(error, "save it to a file first");
+    return NULL;
+}
+
+// A scan has the same feed in each of a query's pipelines.
+static Feed *chain_take_feed(Chain *chain, uint32_t relation, Error *error) {
     Feed **link = *chain->next_feed;
     if (*link == NULL) {
-        bool is_taken = false;
-        for (const Feed *feed = chain->pipeline->plant->feeds; feed != NULL; feed = feed->next) {
-            is_taken = is_taken || feed->input == input;
-        }
-        *link = feed_create(input, is_taken, error);
+        Input *input = relation == RELATION_NONE ? NULL : &chain->pipeline->plant->inputs[relation];
+        Source *source = input == NULL ? NULL : chain_open_source(chain, input, error);
+        if (input == NULL || source != NULL) *link = feed_create(input, source, error);
         if (*link == NULL) return NULL;
     }
     *chain->next_feed = &(*link)->next;
     return *link;
 }
 
-static bool pipeline_add_flow(Pipeline *pipeline, size_t round, FlowPlan flow, Error *error) {
-    Arena *arena = &pipeline->arena;
-    while (pipeline->round_count <= round) {
-        RoundPlan *rounds =
-            arena_grow_array(arena, pipeline->rounds, pipeline->round_count, sizeof *rounds, error);
-        if (rounds == NULL) return false;
-        pipeline->rounds = rounds;
-        pipeline->round_count++;
-    }
-    RoundPlan *plan = &pipeline->rounds[round];
-    FlowPlan *flows = arena_grow_array(arena, plan->flows, plan->flow_count, sizeof flow, error);
-    if (flows == NULL) return false;
-    plan->flows = flows;
-    flows[plan->flow_count++] = flow;
+static bool pipeline_add_round(Pipeline *pipeline, size_t *round, Error *error) {
+    RoundPlan *rounds =
+        arena_grow_array(&pipeline->arena, pipeline->rounds, pipeline->round_count, sizeof *rounds, error);
+    if (rounds == NULL) return false;
+    pipeline->rounds = rounds;
+    *round = pipeline->round_count++;
     return true;
 }
 
 static bool chain_start_at_scan(Chain *chain, const PlanNode *scan, Error *error) {
     Pipeline *pipeline = chain->pipeline;
     FlowPlan flow = {.scan = scan,
+                     .feed = chain_take_feed(chain, scan->scan.relation, error),
                      .first = chain->first,
                      .is_main = scan->scan.relation == 0,
-                     .is_irrevocable = chain->folds_early && !pipeline->plant->can_rewind};
-    if (scan->scan.relation != RELATION_NONE) {
-        flow.feed = chain_take_feed(chain, &pipeline->plant->inputs[scan->scan.relation], error);
-        if (flow.feed == NULL) return false;
-    }
+                     .is_irrevocable = chain->folds_early && !pipeline->plant->can_rewind,
+                     .is_background = chain->changes != NULL,
+                     .is_ahead = chain->is_ahead};
+    RoundPlan *round = &pipeline->rounds[chain->round];
+    FlowPlan *flows = arena_grow_array(&pipeline->arena, round->flows, round->flow_count, sizeof flow, error);
+    if (flow.feed == NULL || flows == NULL) return false;
+    round->flows = flows;
+    flows[round->flow_count++] = flow;
     pipeline->reads_all = pipeline->reads_all || (flow.is_main && scan->row->whole);
-    return pipeline_add_flow(pipeline, chain->round, flow, error);
+    return true;
+}
+
+static bool chain_build(Chain *chain, const PlanNode *node, Error *error);
+
+// Builds the chain of a join's right side, which ends in `end`.
+static bool chain_build_right(Chain right, Operator *end, Error *error) {
+    right.first = NULL;
+    return chain_prepend(&right, end, error) && chain_prepend_sequencer(&right, error) &&
+           chain_build(&right, end->node->join.right, error);
+}
+
+// The changes of a topic that is a table, if each can be followed through to the rows of `node`.
+static Source *plan_find_changes(const PlanNode *node, const Feed *feed) {
+    while (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_UNNEST) {
+        node = node->input;
+    }
+    return node->kind == PLAN_SCAN && feed->input != NULL ? latest_source_changes(feed->source) : NULL;
+}
+
+static bool chain_prepend_lookup(Chain *chain, const PlanNode *node, Error *error) {
+    Operator *left = lookup_create(&chain->workshop, node, error);
+    if (!chain_prepend(chain, left, error)) return false;
+    Chain right = {chain->pipeline, chain->workshop, chain->next_feed, .changes = NULL};
+    right.workshop.endless = false;
+    Feed **own_feed = *chain->next_feed;
+    if (!pipeline_add_round(chain->pipeline, &right.round, error) ||
+        !chain_build_right(right, lookup_create_right(&right.workshop, left, false, error), error)) {
+        return false;
+    }
+    right.round = chain->round;
+    right.changes = chain->workshop.endless ? plan_find_changes(node->join.right, *own_feed) : NULL;
+    return (right.changes == NULL ||
+            chain_build_right(right, lookup_create_right(&right.workshop, left, true, error), error)) &&
+           chain_prepend(chain, sequencer_create(&chain->workshop, lookup_needs_order(left), error), error);
+}
+
+// Without watermarks the right side is read first, so that the left one need not be held.
+static bool chain_prepend_interval(Chain *chain, const PlanNode *node, Error *error) {
+    Operator *left = interval_create(&chain->workshop, node, error);
+    if (!chain_prepend(chain, left, error)) return false;
+    Operator *end = interval_create_right(&chain->workshop, left, error);
+    if (end == NULL) return false;
+    Chain right = *chain;
+    right.is_ahead = interval_is_ahead(end);
+    chain->is_ahead = interval_is_ahead(left);
+    return (node->timed || pipeline_add_round(chain->pipeline, &right.round, error)) &&
+           chain_build_right(right, end, error) && chain_prepend_sequencer(chain, error);
+}
+
+static bool chain_prepend_node(Chain *chain, const PlanNode *node, Error *error) {
+    if (node->kind == PLAN_JOIN) {
+        chain->pipeline->holds_rows = true;
+        return node->join.kind == JOIN_INTERVAL ? chain_prepend_interval(chain, node, error)
+                                                : chain_prepend_lookup(chain, node, error);
+    }
+    OperatorMaker *make = operator_kinds[node->kind].make;
+    if (make == NULL) return error_set(error, ERROR_NOT_SUPPORTED, "OVER is not supported");
+    chain->pipeline->holds_rows |= operator_kinds[node->kind].holds_rows;
+    chain->folds_early |= operator_kinds[node->kind].holds_rows;
+    return chain_prepend(chain, make(&chain->workshop, node, error), error) &&
+           (!operator_kinds[node->kind].needs_order || chain_prepend_sequencer(chain, error));
 }
 
 static bool chain_build(Chain *chain, const PlanNode *node, Error *error) {
     for (; node->kind != PLAN_SCAN; node = node->input) {
-        OperatorMaker *make = operator_kinds[node->kind].make;
-        if (make == NULL)
-            return error_set(error, ERROR_NOT_SUPPORTED, "joins and OVER are not supported");
-        if (!chain_prepend(chain, make(&chain->workshop, node, error), error)) return false;
-        chain->pipeline->holds_rows |= operator_kinds[node->kind].holds_rows;
-        chain->folds_early |= operator_kinds[node->kind].holds_rows;
-        if (operator_kinds[node->kind].needs_order && !chain_prepend_sequencer(chain, error)) {
-            return false;
-        }
+        if (!chain_prepend_node(chain, node, error)) return false;
     }
     return chain_start_at_scan(chain, node, error);
 }
@@ -110,9 +177,9 @@ bool pipeline_build(Pipeline *pipeline, const PlanNode *plan, Error *error) {
     const QuerySettings *settings = plant->context.settings;
     Feed **next_feed = &plant->feeds;
     bool endless = settings->input_count > 0 && plant->inputs[0].source->endless;
-    Chain chain = {pipeline, {settings, &pipeline->arena, endless}, &next_feed, 0, NULL, false};
-    return chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error),
-                         error) &&
+    Chain chain = {pipeline, {settings, &pipeline->arena, endless}, &next_feed, .first = NULL};
+    return pipeline_add_round(pipeline, &chain.round, error) &&
+           chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error), error) &&
            (!output_needs_order(&plant->output) || chain_prepend_sequencer(&chain, error)) &&
            chain_build(&chain, plan, error);
 }
@@ -132,11 +199,10 @@ RoundOutcome pipeline_run(Pipeline *pipeline, Error *error) {
         RoundPlan *round = &pipeline->rounds[at];
         size_t count = 0;
         for (size_t flow = 0; flow < round->flow_count; flow++) {
-            const Feed *feed = round->flows[flow].feed;
-            if (feed == NULL || !feed->finished) round->flows[count++] = round->flows[flow];
+            if (!round->flows[flow].feed->finished) round->flows[count++] = round->flows[flow];
         }
+        round->flow_count = count;
         outcome = round_run(&pipeline->plant->context, round->flows, count, error);
-        round->flow_count = outcome == ROUND_DONE ? 0 : count;
     }
     return outcome;
 }

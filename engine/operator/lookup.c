@@ -1,0 +1,173 @@
+// Lookup and ASOF joins: the right side is held in an index, which the left side's rows probe.
+#include "engine/operator/join.h"
+#include "engine/operator/pairing.h"
+
+// With more matches for one row than this, a chunk's results might not fit in memory at once.
+enum { PARALLEL_MATCHES_MAX = 16 };
+#define LOOKUP_GARBAGE_BYTES_MIN MIB
+
+typedef struct {
+    Operator base;
+    Table index;
+    uint64_t arrivals;
+    bool is_whole;     // The right side has been read, and an ASOF join's buckets are sorted.
+    bool needs_order;  // The index changes, or a row may have very many matches.
+    size_t tidy_bytes; // What the index held when it last had no garbage.
+} Lookup;
+
+typedef struct {
+    Operator base;
+    Lookup *lookup;
+} LookupRight;
+
+// Offers the rows within the bound, nearest first. With no further condition, one is enough.
+static bool lookup_offer_nearest(Pairing *pairing, uint32_t row, const Bucket *bucket, int64_t time,
+                                 Error *error) {
+    const PlanJoin *plan = &pairing->join->join;
+    bool looks_back = plan->least_difference == INT64_MIN;
+    int64_t edge = looks_back ? saturating_add(saturating_add(time, plan->greatest_difference), 1)
+                              : saturating_add(time, plan->least_difference);
+    uint32_t before = bucket_count_before(bucket, edge);
+    uint32_t count = looks_back ? before : bucket->count - before;
+    for (uint32_t step = 0; step < (plan->condition == NULL ? MIN(count, 1) : count); step++) {
+        HeldRow *candidate = bucket->rows[looks_back ? before - 1 - step : before + step];
+        if (!pairing_offer(pairing, row, candidate, error)) return false;
+    }
+    return true;
+}
+
+static bool lookup_offer(Pairing *pairing, uint32_t row, const Bucket *bucket, const int64_t *times,
+                         Error *error) {
+    if (times != NULL) return lookup_offer_nearest(pairing, row, bucket, times[row], error);
+    bool one_is_enough = pairing->first_only && pairing->join->join.condition == NULL;
+    for (uint32_t at = 0; at < (one_is_enough ? MIN(bucket->count, 1) : bucket->count); at++) {
+        if (!pairing_offer(pairing, row, bucket->rows[at], error)) return false;
+    }
+    return true;
+}
+
+static bool lookup_push(Operator *self, Batch *batch, Work *work, Error *error) {
+    const Lookup *lookup = (const Lookup *)self;
+    const PlanJoin *plan = &self->node->join;
+    JoinTerms terms;
+    if (!join_evaluate(self->node, SIDE_LEFT, batch, &terms, work, error)) return false;
+    Pairing *pairing = pairing_start(self, SIDE_LEFT, batch, work, error);
+    if (pairing == NULL) return false;
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at];
+        const Bucket *bucket = terms.keys[at].data == NULL ? NULL : index_find(&lookup->index, terms.keys[at]);
+        if (bucket != NULL && !lookup_offer(pairing, row, bucket, terms.times, error)) return false;
+        bool surely_matched = bucket != NULL && bucket->count > 0 && plan->condition == NULL && terms.times == NULL;
+        if (plan->keep_left && !surely_matched && !pairing_offer(pairing, row, NULL, error)) return false;
+    }
+    return pairing_flush(pairing, error);
+}
+
+// Copies the rows that are in an index, and so leaves its garbage behind.
+static bool lookup_copy(Table *to, const PlanNode *join, const Table *from, const PlanNode *old_join,
+                        Error *error) {
+    Buffer key = {0}, row = {0};
+    bool copied = true;
+    EntryWalk walk = {.entries = &from->entries};
+    for (const uint8_t *entry; copied && (entry = entries_next(&walk)) != NULL;) {
+        const Bucket *bucket = (const void *)entry;
+        for (uint32_t at = 0; copied && at < bucket->count; at++) {
+            copied = join_widen(join, old_join, SIDE_RIGHT, entry_key(entry, from->entries.head_size),
+                                bucket->rows[at], &key, &row, error) &&
+                     index_add(to, buffer_bytes(&key), bucket->rows[at], buffer_bytes(&row), error) != NULL;
+        }
+    }
+    buffer_release(&key);
+    buffer_release(&row);
+    return copied;
+}
+
+static bool lookup_adopt(Operator *self, const Operator *narrower, Error *error) {
+    Lookup *lookup = (Lookup *)self;
+    const Lookup *old = (const Lookup *)narrower;
+    lookup->arrivals = old->arrivals;
+    lookup->is_whole = old->is_whole;
+    lookup->needs_order = old->needs_order;
+    lookup->tidy_bytes = old->tidy_bytes;
+    return lookup_copy(&lookup->index, self->node, &old->index, narrower->node, error);
+}
+
+static void lookup_destroy(Operator *self) {
+    table_release(&((Lookup *)self)->index);
+}
+
+Operator *lookup_create(const Workshop *workshop, const PlanNode *node, Error *error) {
+    static const OperatorMethods methods = {
+        .push = lookup_push, .adopt = lookup_adopt, .destroy = lookup_destroy};
+    Lookup *lookup = operator_create(workshop, sizeof *lookup, &methods, node, error);
+    if (lookup == NULL) return NULL;
+    lookup->index = index_empty();
+    return &lookup->base;
+}
+
+const bool *lookup_needs_order(const Operator *left) {
+    return &((const Lookup *)left)->needs_order;
+}
+
+static bool lookup_collect_garbage(Lookup *lookup, Error *error) {
+    if (lookup->index.entries.arena.held < 2 * lookup->tidy_bytes + LOOKUP_GARBAGE_BYTES_MIN) return true;
+    Table tidy = table_like(&lookup->index);
+    bool copied = lookup_copy(&tidy, lookup->base.node, &lookup->index, lookup->base.node, error);
+    table_release(&lookup->index);
+    lookup->index = tidy;
+    lookup->tidy_bytes = tidy.entries.arena.held;
+    return copied;
+}
+
+static bool lookup_add(Lookup *lookup, Bytes key, int64_t time, Bytes row, Error *error) {
+    const PlanJoin *plan = &lookup->base.node->join;
+    HeldRow model = {.time = time, .arrival = lookup->arrivals++};
+    Bucket *bucket = index_add(&lookup->index, key, &model, row, error);
+    if (bucket == NULL) return false;
+    if (lookup->is_whole) bucket_place_last(bucket);
+    bool offers_all = plan->condition != NULL || (plan->kind == JOIN_LOOKUP && !plan->first_only);
+    lookup->needs_order |= offers_all && bucket->count > PARALLEL_MATCHES_MAX;
+    return true;
+}
+
+static bool lookup_push_right(Operator *self, Batch *batch, Work *work, Error *error) {
+    Lookup *lookup = ((LookupRight *)self)->lookup;
+    JoinTerms terms;
+    if (!join_evaluate(self->node, SIDE_RIGHT, batch, &terms, work, error)) return false;
+    const Bytes *rows = rows_encode(join_side_shape(self->node, SIDE_RIGHT), batch, work->arena, error);
+    if (rows == NULL) return false;
+    const Vector *changes = batch->lanes[LANE_CHANGE];
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at];
+        Bytes key = terms.keys[at];
+        if (key.data == NULL) continue;
+        if (changes != NULL && changes->integers[row] == CHANGE_RETRACT) {
+            Bucket *bucket = index_find(&lookup->index, key);
+            if (bucket != NULL) bucket_remove(bucket, rows[at]);
+        } else if (!lookup_add(lookup, key, terms.times == NULL ? 0 : terms.times[row], rows[at], error)) {
+            return false;
+        }
+    }
+    return changes == NULL || lookup_collect_garbage(lookup, error);
+}
+
+static bool lookup_finish_right(Operator *self, Work *work, Error *error) {
+    (void)work, (void)error;
+    Lookup *lookup = ((LookupRight *)self)->lookup;
+    EntryWalk walk = {.entries = &lookup->index.entries};
+    for (uint8_t *entry; self->node->join.kind == JOIN_ASOF && (entry = entries_next(&walk)) != NULL;) {
+        bucket_sort((void *)entry);
+    }
+    lookup->is_whole = true;
+    lookup->tidy_bytes = lookup->index.entries.arena.held;
+    return true;
+}
+
+Operator *lookup_create_right(const Workshop *workshop, Operator *left, bool for_changes, Error *error) {
+    static const OperatorMethods methods = {.push = lookup_push_right, .finish = lookup_finish_right};
+    LookupRight *right = operator_create(workshop, sizeof *right, &methods, left->node, error);
+    if (right == NULL) return NULL;
+    right->lookup = (Lookup *)left;
+    right->lookup->needs_order |= for_changes;
+    return &right->base;
+}
