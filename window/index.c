@@ -32,7 +32,8 @@ void bucket_remove(Bucket *bucket, Bytes row) {
     for (uint32_t at = 0; at < bucket->count; at++) {
         if (!bytes_equal(held_row_bytes(bucket->rows[at]), row)) continue;
         bucket->count--;
-        memmove(bucket->rows + at, bucket->rows + at + 1, (bucket->count - at) * sizeof *bucket->rows);
+        memmove(bucket->rows + at, bucket->rows + at + 1,
+                (bucket->count - at) * sizeof *bucket->rows);
         return;
     }
 }
@@ -42,7 +43,8 @@ static int held_rows_compare(const void *left, const void *right) {
 }
 
 void bucket_sort(Bucket *bucket) {
-    if (bucket->count > 1) qsort(bucket->rows, bucket->count, sizeof *bucket->rows, held_rows_compare);
+    if (bucket->count > 1)
+        qsort(bucket->rows, bucket->count, sizeof *bucket->rows, held_rows_compare);
 }
 
 void bucket_place_last(Bucket *bucket) {

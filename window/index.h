@@ -1,5 +1,5 @@
-// index.h: rows by key, for joins. An index is a table whose heads are buckets of rows; the rows are
-// in the encoding of rows.h, and live in the table's arena.
+// index.h: rows by key, for joins. An index is a table whose heads are buckets of rows; the rows
+// are in the encoding of rows.h, and live in the table's arena.
 #ifndef WINDOW_INDEX_H
 #define WINDOW_INDEX_H
 
@@ -20,7 +20,8 @@ typedef struct {
 } Bucket;
 
 static inline Table index_empty(void) {
-    return table_empty((sizeof(Bucket) + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT, NULL);
+    return table_empty((sizeof(Bucket) + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT,
+                       NULL);
 }
 
 static inline Bucket *index_find(const Table *index, Bytes key) {
@@ -36,7 +37,8 @@ static inline bool held_row_precedes(const HeldRow *left, const HeldRow *right) 
 }
 
 // Adds a copy of a row at the end of its key's bucket, with the other members of `model`.
-MUST_CHECK Bucket *index_add(Table *index, Bytes key, const HeldRow *model, Bytes row, Error *error);
+MUST_CHECK Bucket *index_add(Table *index, Bytes key, const HeldRow *model, Bytes row,
+                             Error *error);
 
 // Takes out one row with these bytes, if there is one. Its memory stays in the arena.
 void bucket_remove(Bucket *bucket, Bytes row);

@@ -40,11 +40,14 @@ static bool timeline_wait(Timeline *timeline, HeldRow *row, Error *error) {
     return true;
 }
 
-bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Bytes row, Error *error) {
-    Pane *pane = panes_find(&timeline->panes, timeline_pane(timeline, time), &timeline->model, error);
+bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Bytes row,
+                  Error *error) {
+    Pane *pane =
+        panes_find(&timeline->panes, timeline_pane(timeline, time), &timeline->model, error);
     if (pane == NULL || !timeline_make_key(timeline, key, time, error)) return false;
     HeldRow model = {.time = time, .arrival = timeline->arrivals++, .matched = matched};
-    const Bucket *bucket = index_add(&pane->table, buffer_bytes(&timeline->key), &model, row, error);
+    const Bucket *bucket =
+        index_add(&pane->table, buffer_bytes(&timeline->key), &model, row, error);
     if (bucket == NULL) return false;
     return matched || !timeline->keeps_waiting ||
            timeline_wait(timeline, bucket->rows[bucket->count - 1], error);

@@ -1,8 +1,8 @@
 // timeline.h: one side of an interval join: rows by key and time, which the watermark frees.
 //
 // Time is cut into slices as wide as the join's bounds are apart, and a row's slice is part of its
-// key, so the rows within any bounds are in two buckets at most. Slices are grouped into panes, each
-// of which is dropped whole.
+// key, so the rows within any bounds are in two buckets at most. Slices are grouped into panes,
+// each of which is dropped whole.
 #ifndef WINDOW_TIMELINE_H
 #define WINDOW_TIMELINE_H
 
@@ -27,8 +27,8 @@ void timeline_release(Timeline *timeline);
 MUST_CHECK bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Bytes row,
                              Error *error);
 
-// Finds the buckets that hold the key's rows from `least` to `most`, and others besides. The two are
-// less than the width apart. A bucket may be NULL.
+// Finds the buckets that hold the key's rows from `least` to `most`, and others besides. The two
+// are less than the width apart. A bucket may be NULL.
 MUST_CHECK bool timeline_find(Timeline *timeline, Bytes key, int64_t least, int64_t most,
                               Bucket *buckets[2], Error *error);
 

@@ -35,8 +35,8 @@ static int64_t interval_settled_until(const IntervalSide *side) {
     return saturating_add(saturating_add(theirs, -side->most), -1);
 }
 
-static bool interval_offer(IntervalSide *side, Pairing *pairing, uint32_t row, Bytes key, int64_t time,
-                           Error *error) {
+static bool interval_offer(IntervalSide *side, Pairing *pairing, uint32_t row, Bytes key,
+                           int64_t time, Error *error) {
     int64_t least = saturating_add(time, side->least), most = saturating_add(time, side->most);
     Bucket *buckets[2];
     if (!timeline_find(&side->other->held, key, least, most, buckets, error)) return false;
@@ -60,7 +60,8 @@ static bool interval_push(Operator *self, Batch *batch, Work *work, Error *error
     for (uint32_t at = 0; at < batch->selection.count; at++) {
         uint32_t row = batch->selection.rows[at];
         Bytes *key = &terms.keys[at];
-        if (key->data != NULL && !interval_offer(side, pairing, row, *key, terms.times[row], error)) {
+        if (key->data != NULL &&
+            !interval_offer(side, pairing, row, *key, terms.times[row], error)) {
             return false;
         }
         if (key->data != NULL && terms.times[row] > settled_until) continue;
@@ -69,11 +70,13 @@ static bool interval_push(Operator *self, Batch *batch, Work *work, Error *error
     }
     if (!pairing_flush(pairing, error)) return false;
     if (interval_has_finished(side->other)) return true;
-    const Bytes *rows = rows_encode(join_side_shape(self->node, side->side), batch, work->arena, error);
+    const Bytes *rows =
+        rows_encode(join_side_shape(self->node, side->side), batch, work->arena, error);
     for (uint32_t at = 0; rows != NULL && at < batch->selection.count; at++) {
         uint32_t row = batch->selection.rows[at];
         if (terms.keys[at].data != NULL &&
-            !timeline_add(&side->held, terms.keys[at], terms.times[row], pairing->matched[row], rows[at], error)) {
+            !timeline_add(&side->held, terms.keys[at], terms.times[row], pairing->matched[row],
+                          rows[at], error)) {
             return false;
         }
     }
@@ -85,14 +88,16 @@ static bool interval_give_unmatched(IntervalSide *side, bool *has_more, Work *wo
     Bytes *rows = arena_reserve_array(work->arena, BATCH_ROWS_MAX, sizeof *rows, error);
     if (rows == NULL) return false;
     uint32_t count = 0;
-    for (const HeldRow *row; count < BATCH_ROWS_MAX &&
-                             (row = timeline_take_unmatched(&side->held, interval_settled_until(side))) != NULL;) {
+    for (const HeldRow *row;
+         count < BATCH_ROWS_MAX &&
+         (row = timeline_take_unmatched(&side->held, interval_settled_until(side))) != NULL;) {
         rows[count++] = held_row_bytes(row);
     }
     *has_more = count == BATCH_ROWS_MAX;
     if (count == 0) return true;
     Batch batch;
-    if (!rows_decode(join_side_shape(side->base.node, side->side), rows, count, &batch, work->arena, error)) {
+    if (!rows_decode(join_side_shape(side->base.node, side->side), rows, count, &batch, work->arena,
+                     error)) {
         return false;
     }
     Pairing *pairing = pairing_start(interval_left(side), side->side, &batch, work, error);
@@ -117,13 +122,15 @@ static bool interval_settle(IntervalSide *side, Work *work, Error *error) {
 
 static void interval_pace(IntervalSide *side) {
     const IntervalSide *other = side->other;
-    side->is_ahead = side->base.node->timed && !other->caught_up && side->watermark > other->watermark &&
+    side->is_ahead = side->base.node->timed && !other->caught_up &&
+                     side->watermark > other->watermark &&
                      timeline_holds_more(&side->held, INTERVAL_LEAD_BYTES_MAX);
 }
 
 // No result that is still to come has this side's time before the result.
 static int64_t interval_earliest(const IntervalSide *side) {
-    return MIN(side->watermark, interval_settled_until(side) + (interval_settled_until(side) < INT64_MAX));
+    return MIN(side->watermark,
+               interval_settled_until(side) + (interval_settled_until(side) < INT64_MAX));
 }
 
 static bool interval_move(IntervalSide *side, int64_t watermark, Work *work, Error *error) {
@@ -135,10 +142,13 @@ static bool interval_move(IntervalSide *side, int64_t watermark, Work *work, Err
     interval_pace(side);
     interval_pace(other);
     Operator *next = interval_left(side)->next;
-    if (interval_has_finished(side) && interval_has_finished(other)) return operator_finish(next, work, error);
-    bool has_time = side->base.node->timed && side->watermark != WATERMARK_NONE && other->watermark != WATERMARK_NONE;
-    return operator_advance(next, has_time ? MIN(interval_earliest(side), interval_earliest(other)) : WATERMARK_NONE,
-                            work, error);
+    if (interval_has_finished(side) && interval_has_finished(other))
+        return operator_finish(next, work, error);
+    bool has_time = side->base.node->timed && side->watermark != WATERMARK_NONE &&
+                    other->watermark != WATERMARK_NONE;
+    return operator_advance(
+        next, has_time ? MIN(interval_earliest(side), interval_earliest(other)) : WATERMARK_NONE,
+        work, error);
 }
 
 static bool interval_advance(Operator *self, int64_t watermark, Work *work, Error *error) {
@@ -155,9 +165,10 @@ static bool interval_adopt_bucket(IntervalSide *side, const IntervalSide *old, c
     const Bucket *bucket = (const void *)entry;
     for (uint32_t at = 0; at < bucket->count; at++) {
         const HeldRow *held = bucket->rows[at];
-        if (!join_widen(side->base.node, old->base.node, side->side, timeline_entry_key(&old->held, entry),
-                        held, key, row, error) ||
-            !timeline_add(&side->held, buffer_bytes(key), held->time, held->matched, buffer_bytes(row), error)) {
+        if (!join_widen(side->base.node, old->base.node, side->side,
+                        timeline_entry_key(&old->held, entry), held, key, row, error) ||
+            !timeline_add(&side->held, buffer_bytes(key), held->time, held->matched,
+                          buffer_bytes(row), error)) {
             return false;
         }
     }
@@ -186,20 +197,22 @@ static void interval_destroy(Operator *self) {
     timeline_release(&((IntervalSide *)self)->held);
 }
 
-static IntervalSide *interval_create_side(const Workshop *workshop, const PlanNode *node, Side which,
-                                          Error *error) {
+static IntervalSide *interval_create_side(const Workshop *workshop, const PlanNode *node,
+                                          Side which, Error *error) {
     static const OperatorMethods methods = {interval_push, interval_advance, interval_finish,
                                             interval_adopt, interval_destroy};
     IntervalSide *side = operator_create(workshop, sizeof *side, &methods, node, error);
     if (side == NULL) return NULL;
     const PlanJoin *plan = &node->join;
-    int64_t least = MAX(plan->least_difference, -INT64_MAX), most = MAX(plan->greatest_difference, -INT64_MAX);
+    int64_t least = MAX(plan->least_difference, -INT64_MAX),
+            most = MAX(plan->greatest_difference, -INT64_MAX);
     side->side = which;
     side->least = which == SIDE_LEFT ? least : -most;
     side->most = which == SIDE_LEFT ? most : -least;
     side->watermark = WATERMARK_NONE;
     int64_t width = saturating_add(saturating_add(most, -least), 1);
-    side->held = timeline_empty(MAX(width, 1), node->timed, which == SIDE_LEFT ? plan->keep_left : plan->keep_right);
+    side->held = timeline_empty(MAX(width, 1), node->timed,
+                                which == SIDE_LEFT ? plan->keep_left : plan->keep_right);
     return side;
 }
 

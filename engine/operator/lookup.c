@@ -55,26 +55,31 @@ static bool lookup_push(Operator *self, Batch *batch, Work *work, Error *error) 
     if (pairing == NULL) return false;
     for (uint32_t at = 0; at < batch->selection.count; at++) {
         uint32_t row = batch->selection.rows[at];
-        const Bucket *bucket = terms.keys[at].data == NULL ? NULL : index_find(&lookup->index, terms.keys[at]);
+        const Bucket *bucket =
+            terms.keys[at].data == NULL ? NULL : index_find(&lookup->index, terms.keys[at]);
         if (bucket != NULL && !lookup_offer(pairing, row, bucket, terms.times, error)) return false;
-        bool surely_matched = bucket != NULL && bucket->count > 0 && plan->condition == NULL && terms.times == NULL;
-        if (plan->keep_left && !surely_matched && !pairing_offer(pairing, row, NULL, error)) return false;
+        bool surely_matched =
+            bucket != NULL && bucket->count > 0 && plan->condition == NULL && terms.times == NULL;
+        if (plan->keep_left && !surely_matched && !pairing_offer(pairing, row, NULL, error))
+            return false;
     }
     return pairing_flush(pairing, error);
 }
 
 // Copies the rows that are in an index, and so leaves its garbage behind.
-static bool lookup_copy(Table *to, const PlanNode *join, const Table *from, const PlanNode *old_join,
-                        Error *error) {
+static bool lookup_copy(Table *to, const PlanNode *join, const Table *from,
+                        const PlanNode *old_join, Error *error) {
     Buffer key = {0}, row = {0};
     bool copied = true;
     EntryWalk walk = {.entries = &from->entries};
     for (const uint8_t *entry; copied && (entry = entries_next(&walk)) != NULL;) {
         const Bucket *bucket = (const void *)entry;
         for (uint32_t at = 0; copied && at < bucket->count; at++) {
-            copied = join_widen(join, old_join, SIDE_RIGHT, entry_key(entry, from->entries.head_size),
-                                bucket->rows[at], &key, &row, error) &&
-                     index_add(to, buffer_bytes(&key), bucket->rows[at], buffer_bytes(&row), error) != NULL;
+            copied =
+                join_widen(join, old_join, SIDE_RIGHT, entry_key(entry, from->entries.head_size),
+                           bucket->rows[at], &key, &row, error) &&
+                index_add(to, buffer_bytes(&key), bucket->rows[at], buffer_bytes(&row), error) !=
+                    NULL;
         }
     }
     buffer_release(&key);
@@ -110,7 +115,8 @@ const bool *lookup_needs_order(const Operator *left) {
 }
 
 static bool lookup_collect_garbage(Lookup *lookup, Error *error) {
-    if (lookup->index.entries.arena.held < 2 * lookup->tidy_bytes + LOOKUP_GARBAGE_BYTES_MIN) return true;
+    if (lookup->index.entries.arena.held < 2 * lookup->tidy_bytes + LOOKUP_GARBAGE_BYTES_MIN)
+        return true;
     Table tidy = table_like(&lookup->index);
     bool copied = lookup_copy(&tidy, lookup->base.node, &lookup->index, lookup->base.node, error);
     table_release(&lookup->index);
@@ -134,7 +140,8 @@ static bool lookup_push_right(Operator *self, Batch *batch, Work *work, Error *e
     Lookup *lookup = ((LookupRight *)self)->lookup;
     JoinTerms terms;
     if (!join_evaluate(self->node, SIDE_RIGHT, batch, &terms, work, error)) return false;
-    const Bytes *rows = rows_encode(join_side_shape(self->node, SIDE_RIGHT), batch, work->arena, error);
+    const Bytes *rows =
+        rows_encode(join_side_shape(self->node, SIDE_RIGHT), batch, work->arena, error);
     if (rows == NULL) return false;
     const Vector *changes = batch->lanes[LANE_CHANGE];
     for (uint32_t at = 0; at < batch->selection.count; at++) {
@@ -144,7 +151,8 @@ static bool lookup_push_right(Operator *self, Batch *batch, Work *work, Error *e
         if (changes != NULL && changes->integers[row] == CHANGE_RETRACT) {
             Bucket *bucket = index_find(&lookup->index, key);
             if (bucket != NULL) bucket_remove(bucket, rows[at]);
-        } else if (!lookup_add(lookup, key, terms.times == NULL ? 0 : terms.times[row], rows[at], error)) {
+        } else if (!lookup_add(lookup, key, terms.times == NULL ? 0 : terms.times[row], rows[at],
+                               error)) {
             return false;
         }
     }
@@ -155,7 +163,8 @@ static bool lookup_finish_right(Operator *self, Work *work, Error *error) {
     (void)work, (void)error;
     Lookup *lookup = ((LookupRight *)self)->lookup;
     EntryWalk walk = {.entries = &lookup->index.entries};
-    for (uint8_t *entry; self->node->join.kind == JOIN_ASOF && (entry = entries_next(&walk)) != NULL;) {
+    for (uint8_t *entry;
+         self->node->join.kind == JOIN_ASOF && (entry = entries_next(&walk)) != NULL;) {
         bucket_sort((void *)entry);
     }
     lookup->is_whole = true;
@@ -163,8 +172,10 @@ static bool lookup_finish_right(Operator *self, Work *work, Error *error) {
     return true;
 }
 
-Operator *lookup_create_right(const Workshop *workshop, Operator *left, bool for_changes, Error *error) {
-    static const OperatorMethods methods = {.push = lookup_push_right, .finish = lookup_finish_right};
+Operator *lookup_create_right(const Workshop *workshop, Operator *left, bool for_changes,
+                              Error *error) {
+    static const OperatorMethods methods = {.push = lookup_push_right,
+                                            .finish = lookup_finish_right};
     LookupRight *right = operator_create(workshop, sizeof *right, &methods, left->node, error);
     if (right == NULL) return NULL;
     right->lookup = (Lookup *)left;

@@ -79,6 +79,7 @@ OperatorMaker filter_create, project_create, unnest_create, aggregate_create, di
     sort_create, limit_create;
 
 // `is_needed` is NULL for always. Otherwise it stays as it is while rows flow.
-MUST_CHECK Operator *sequencer_create(const Workshop *workshop, const bool *is_needed, Error *error);
+MUST_CHECK Operator *sequencer_create(const Workshop *workshop, const bool *is_needed,
+                                      Error *error);
 
 #endif

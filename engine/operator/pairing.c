@@ -35,7 +35,8 @@ bool join_evaluate(const PlanNode *join, Side side, Batch *batch, JoinTerms *ter
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     const Vector *parts = evaluate_all(&evaluation, keys, batch->selection, error);
     Vector times = {0};
-    if (parts == NULL || (time != NULL && !evaluate(&evaluation, time, batch->selection, &times, error)) ||
+    if (parts == NULL ||
+        (time != NULL && !evaluate(&evaluation, time, batch->selection, &times, error)) ||
         !work_drop_failed(work, batch, &failures, error) ||
         (time != NULL && join->timed && !join_drop_late(&times, batch, work, error))) {
         return false;
@@ -63,7 +64,8 @@ bool join_widen(const PlanNode *join, const PlanNode *narrower, Side side, Bytes
                      held_row_bytes(old_row), row, error);
 }
 
-Pairing *pairing_start(const Operator *join, Side side, const Batch *driver, Work *work, Error *error) {
+Pairing *pairing_start(const Operator *join, Side side, const Batch *driver, Work *work,
+                       Error *error) {
     Pairing *pairing = arena_reserve(work->arena, sizeof *pairing, error);
     uint8_t *matched = pairing == NULL ? NULL : arena_allocate(work->arena, driver->count, error);
     if (matched == NULL) return NULL;
@@ -84,7 +86,8 @@ static bool pairing_join(const Pairing *pairing, Batch *joined, Arena *arena, Er
     uint32_t count = pairing->count, selected = 0;
     Bytes *stored = arena_reserve_array(arena, count, sizeof *stored, error);
     uint32_t *rows = arena_reserve_array(arena, count, sizeof *rows, error);
-    Vector *columns = arena_reserve_array(arena, pairing->join->row->field_count, sizeof *columns, error);
+    Vector *columns =
+        arena_reserve_array(arena, pairing->join->row->field_count, sizeof *columns, error);
     if (stored == NULL || rows == NULL || columns == NULL) return false;
     for (uint32_t at = 0; at < count; at++) {
         const HeldRow *candidate = pairing->candidates[at];
@@ -95,7 +98,8 @@ static bool pairing_join(const Pairing *pairing, Batch *joined, Arena *arena, Er
     Side other = pairing->side == SIDE_LEFT ? SIDE_RIGHT : SIDE_LEFT;
     Batch sides[2];
     if (!batch_gather(&sides[pairing->side], pairing->driver, pairing->rows, count, arena, error) ||
-        !rows_decode(join_side_shape(pairing->join, other), stored, count, &sides[other], arena, error)) {
+        !rows_decode(join_side_shape(pairing->join, other), stored, count, &sides[other], arena,
+                     error)) {
         return false;
     }
     *joined = sides[SIDE_LEFT];
@@ -110,9 +114,10 @@ static bool pairing_join(const Pairing *pairing, Batch *joined, Arena *arena, Er
     return true;
 }
 
-// Selects the pairs that have passed, the lone rows that had no match, and the pairs that have failed,
-// which are yet to be reported.
-static bool pairing_choose(Pairing *pairing, Batch *joined, const Failures *failures, Error *error) {
+// Selects the pairs that have passed, the lone rows that had no match, and the pairs that have
+// failed, which are yet to be reported.
+static bool pairing_choose(Pairing *pairing, Batch *joined, const Failures *failures,
+                           Error *error) {
     Selection passed = joined->selection;
     uint32_t *rows = arena_reserve_array(failures->arena, pairing->count, sizeof *rows, error);
     if (rows == NULL) return false;
@@ -127,7 +132,8 @@ static bool pairing_choose(Pairing *pairing, Batch *joined, const Failures *fail
         rows[kept++] = at;
         *matched = true;
         // A lookup's table is shared by the workers, and nobody asks which of its rows matched.
-        if (passes && candidate != NULL && pairing->join->join.kind == JOIN_INTERVAL) candidate->matched = true;
+        if (passes && candidate != NULL && pairing->join->join.kind == JOIN_INTERVAL)
+            candidate->matched = true;
     }
     joined->selection = (Selection){rows, kept};
     return true;

@@ -11,8 +11,8 @@ typedef enum { SIDE_LEFT, SIDE_RIGHT } Side;
 
 RowShape join_side_shape(const PlanNode *join, Side side);
 
-// A batch's join keys and times, by its selection. A key is absent (its data is NULL) where a part of
-// it, or the time, is NULL: such a row matches nothing.
+// A batch's join keys and times, by its selection. A key is absent (its data is NULL) where a part
+// of it, or the time, is NULL: such a row matches nothing.
 typedef struct {
     Bytes *keys;
     const int64_t *times; // By row; NULL for a join that has none.

@@ -25,7 +25,8 @@ Feed *feed_create(Input *input, Source *source, Error *error) {
         feed_close_source(input, source);
         return NULL;
     }
-    *feed = (Feed){.input = input, .source = source, .ended = input == NULL, .asked_ms = clock_steady_ms()};
+    *feed = (Feed){
+        .input = input, .source = source, .ended = input == NULL, .asked_ms = clock_steady_ms()};
     if (input == NULL) return feed;
     const QuerySettings *settings = input->settings;
     feed->watermarks = (Watermarks){.delay_us = settings->watermark_delay_us,

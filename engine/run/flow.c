@@ -13,7 +13,7 @@ typedef struct {
     pthread_mutex_t turn; // Guards the operators' ordered steps, and the rest of this struct.
     RoundOutcome outcome;
     size_t foreground_count; // Flows that the round waits for.
-    bool over; // It has failed, or reached a limit: no more turns.
+    bool over;               // It has failed, or reached a limit: no more turns.
     Error *error;
 } Round;
 
@@ -90,7 +90,8 @@ static void flow_keep_spare(Flow *flow, Job *job) {
 // This wait is only for a backlog, so looking again now and then costs nothing that matters.
 static void flow_keep_pace(const Flow *flow) {
     const atomic_bool *is_ahead = flow->plan.is_ahead;
-    while (is_ahead != NULL && *is_ahead && !latch_is_raised(flow->round->context->settings->stop)) {
+    while (is_ahead != NULL && *is_ahead &&
+           !latch_is_raised(flow->round->context->settings->stop)) {
         if (latch_wait(&flow->round->halt, 1)) return;
     }
 }
@@ -261,7 +262,8 @@ static void flow_end(Flow *flow) {
         flow_conclude(flow, &job,
                       (feed->input != NULL || flow_push_lone_row(flow, &job.work, &job.error)) &&
                           operator_finish(first, &job.work, &job.error));
-    } else if (!round->over && !flow->plan.is_background && !latch_check(round->context->settings->stop, &job.source_error)) {
+    } else if (!round->over && !flow->plan.is_background &&
+               !latch_check(round->context->settings->stop, &job.source_error)) {
         job.work.stopping = true;
         if (flow_conclude(flow, &job,
                           operator_advance(first, WATERMARK_NONE, &job.work, &job.error))) {

@@ -61,7 +61,7 @@ static bool intake_decode_batch(const Feed *feed, const PlanNode *scan, Decoder 
            intake_find_misfit(feed->input, first, batch, &failures, job, error) &&
            work_drop_failed(&job->work, batch, &failures, error) &&
            source->methods->add_lanes(source, job->chunk, first, scan->scan.lanes, batch, arena,
-                                       error) &&
+                                      error) &&
            (scan->scan.event_time == NULL || intake_add_time(scan, batch, arena, error));
 }
 

@@ -58,8 +58,8 @@ static Source *chain_open_source(const Chain *chain, const Input *input, Error *
     }
     if (taken == NULL) return input->source;
     if (input->source->can_rewind) return input_open_source(input, error);
-    error_set(error, ERROR_NOT_SUPPORTED, "the query reads \"%s\" twice, but it can be read only once",
-              input->name);
+    error_set(error, ERROR_NOT_SUPPORTED,
+              "the query reads \"%s\" twice, but it can be read only once", input->name);
     error_hint(error, "save it to a file first");
     return NULL;
 }
@@ -78,8 +78,8 @@ static Feed *chain_take_feed(Chain *chain, uint32_t relation, Error *error) {
 }
 
 static bool pipeline_add_round(Pipeline *pipeline, size_t *round, Error *error) {
-    RoundPlan *rounds =
-        arena_grow_array(&pipeline->arena, pipeline->rounds, pipeline->round_count, sizeof *rounds, error);
+    RoundPlan *rounds = arena_grow_array(&pipeline->arena, pipeline->rounds, pipeline->round_count,
+                                         sizeof *rounds, error);
     if (rounds == NULL) return false;
     pipeline->rounds = rounds;
     *round = pipeline->round_count++;
@@ -96,7 +96,8 @@ static bool chain_start_at_scan(Chain *chain, const PlanNode *scan, Error *error
                      .is_background = chain->changes != NULL,
                      .is_ahead = chain->is_ahead};
     RoundPlan *round = &pipeline->rounds[chain->round];
-    FlowPlan *flows = arena_grow_array(&pipeline->arena, round->flows, round->flow_count, sizeof flow, error);
+    FlowPlan *flows =
+        arena_grow_array(&pipeline->arena, round->flows, round->flow_count, sizeof flow, error);
     if (flow.feed == NULL || flows == NULL) return false;
     round->flows = flows;
     flows[round->flow_count++] = flow;
@@ -118,7 +119,8 @@ static Source *plan_find_changes(const PlanNode *node, const Feed *feed) {
     while (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_UNNEST) {
         node = node->input;
     }
-    return node->kind == PLAN_SCAN && feed->input != NULL ? latest_source_changes(feed->source) : NULL;
+    return node->kind == PLAN_SCAN && feed->input != NULL ? latest_source_changes(feed->source)
+                                                          : NULL;
 }
 
 static bool chain_prepend_lookup(Chain *chain, const PlanNode *node, Error *error) {
@@ -128,14 +130,17 @@ static bool chain_prepend_lookup(Chain *chain, const PlanNode *node, Error *erro
     right.workshop.endless = false;
     Feed **own_feed = *chain->next_feed;
     if (!pipeline_add_round(chain->pipeline, &right.round, error) ||
-        !chain_build_right(right, lookup_create_right(&right.workshop, left, false, error), error)) {
+        !chain_build_right(right, lookup_create_right(&right.workshop, left, false, error),
+                           error)) {
         return false;
     }
     right.round = chain->round;
     right.changes = chain->workshop.endless ? plan_find_changes(node->join.right, *own_feed) : NULL;
     return (right.changes == NULL ||
-            chain_build_right(right, lookup_create_right(&right.workshop, left, true, error), error)) &&
-           chain_prepend(chain, sequencer_create(&chain->workshop, lookup_needs_order(left), error), error);
+            chain_build_right(right, lookup_create_right(&right.workshop, left, true, error),
+                              error)) &&
+           chain_prepend(chain, sequencer_create(&chain->workshop, lookup_needs_order(left), error),
+                         error);
 }
 
 // Without watermarks the right side is read first, so that the left one need not be held.
@@ -179,7 +184,8 @@ bool pipeline_build(Pipeline *pipeline, const PlanNode *plan, Error *error) {
     bool endless = settings->input_count > 0 && plant->inputs[0].source->endless;
     Chain chain = {pipeline, {settings, &pipeline->arena, endless}, &next_feed, .first = NULL};
     return pipeline_add_round(pipeline, &chain.round, error) &&
-           chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error), error) &&
+           chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error),
+                         error) &&
            (!output_needs_order(&plant->output) || chain_prepend_sequencer(&chain, error)) &&
            chain_build(&chain, plan, error);
 }

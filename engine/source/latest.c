@@ -6,8 +6,8 @@
 #include "window/rows.h"
 #include "window/table.h"
 
-#define KEPT_LANES                                                                                 \
-    (LANE_BIT(LANE_PARTITION) | LANE_BIT(LANE_OFFSET) | LANE_BIT(LANE_TOPIC) |                     \
+#define KEPT_LANES                                                             \
+    (LANE_BIT(LANE_PARTITION) | LANE_BIT(LANE_OFFSET) | LANE_BIT(LANE_TOPIC) | \
      LANE_BIT(LANE_TIMESTAMP) | LANE_BIT(LANE_KEY) | LANE_BIT(LANE_HEADERS))
 
 static const Type latest_no_columns = {.kind = TYPE_STRUCT, .layout = LAYOUT_STRUCT, .depth = 1};
@@ -43,8 +43,8 @@ static Latest *latest_of_changes(Source *changes) {
 
 static KeptRecord *record_keep(KeptRecord model, Error *error) {
     Bytes *parts[] = {&model.value, &model.schema_id, &model.lanes};
-    KeptRecord *record =
-        memory_resize(NULL, 1, sizeof model + model.value.size + model.schema_id.size + model.lanes.size, error);
+    KeptRecord *record = memory_resize(
+        NULL, 1, sizeof model + model.value.size + model.schema_id.size + model.lanes.size, error);
     if (record == NULL) return NULL;
     uint8_t *tail = (uint8_t *)(record + 1);
     for (size_t part = 0; part < COUNT_OF(parts); tail += parts[part++]->size) {
@@ -76,8 +76,10 @@ static LatestChunk *latest_chunk_create(size_t capacity, Error *error) {
     return own;
 }
 
-// Copies the record, which a later one may replace while the chunk is out. Does nothing without both.
-static bool latest_chunk_add(LatestChunk *own, const KeptRecord *record, Change change, Error *error) {
+// Copies the record, which a later one may replace while the chunk is out. Does nothing without
+// both.
+static bool latest_chunk_add(LatestChunk *own, const KeptRecord *record, Change change,
+                             Error *error) {
     if (own == NULL || record == NULL) return true;
     uint32_t at = own->chunk.count++;
     own->values[at] = record->value;
@@ -103,14 +105,16 @@ static bool latest_apply_record(Latest *latest, const Vector *keys, uint32_t row
     if (slot == NULL || !latest_chunk_add(changes, *slot, CHANGE_RETRACT, error)) return false;
     memory_free(*slot);
     *slot = model.value.size == 0 ? NULL : record_keep(model, error);
-    return model.value.size == 0 || (*slot != NULL && latest_chunk_add(changes, *slot, CHANGE_INSERT, error));
+    return model.value.size == 0 ||
+           (*slot != NULL && latest_chunk_add(changes, *slot, CHANGE_INSERT, error));
 }
 
-static bool latest_apply_batch(Latest *latest, const Chunk *chunk, uint32_t first, LatestChunk *changes,
-                               Arena *arena, Error *error) {
+static bool latest_apply_batch(Latest *latest, const Chunk *chunk, uint32_t first,
+                               LatestChunk *changes, Arena *arena, Error *error) {
     Source *topic = latest->topic;
     Batch batch;
-    if (!batch_create(&batch, &latest_no_columns, MIN(chunk->count - first, BATCH_ROWS_MAX), arena, error) ||
+    if (!batch_create(&batch, &latest_no_columns, MIN(chunk->count - first, BATCH_ROWS_MAX), arena,
+                      error) ||
         !topic->methods->add_lanes(topic, chunk, first, KEPT_LANES, &batch, arena, error)) {
         return false;
     }
@@ -120,17 +124,20 @@ static bool latest_apply_batch(Latest *latest, const Chunk *chunk, uint32_t firs
         bool has_id = chunk->schema_ids != NULL && chunk->schema_ids[record].size > 0;
         KeptRecord model = {topic->methods->locate(topic, chunk, record), chunk->values[record],
                             has_id ? chunk->schema_ids[record] : BYTES(""), lanes[row]};
-        if (!latest_apply_record(latest, batch.lanes[LANE_KEY], row, model, changes, error)) return false;
+        if (!latest_apply_record(latest, batch.lanes[LANE_KEY], row, model, changes, error))
+            return false;
     }
     return lanes != NULL;
 }
 
 // Loads, applies and releases one of the topic's chunks, and notes what changed if asked to.
 // `reached` becomes its last record's offset, if it has any.
-static bool latest_apply(Latest *latest, Chunk *chunk, int64_t *reached, LatestChunk **changes, Error *error) {
+static bool latest_apply(Latest *latest, Chunk *chunk, int64_t *reached, LatestChunk **changes,
+                         Error *error) {
     Source *topic = latest->topic;
     bool applied = topic->methods->load(topic, chunk, error);
-    LatestChunk *noted = applied && changes != NULL ? latest_chunk_create(2 * (size_t)chunk->count, error) : NULL;
+    LatestChunk *noted =
+        applied && changes != NULL ? latest_chunk_create(2 * (size_t)chunk->count, error) : NULL;
     applied = applied && (changes == NULL || noted != NULL);
     Arena arena = {0};
     for (uint32_t first = 0; applied && first < chunk->count; first += BATCH_ROWS_MAX) {
@@ -138,7 +145,8 @@ static bool latest_apply(Latest *latest, Chunk *chunk, int64_t *reached, LatestC
         arena_reset(&arena);
     }
     arena_release(&arena);
-    if (applied && chunk->count > 0) *reached = topic->methods->locate(topic, chunk, chunk->count - 1).offset;
+    if (applied && chunk->count > 0)
+        *reached = topic->methods->locate(topic, chunk, chunk->count - 1).offset;
     topic->methods->release(topic, chunk);
     if (!applied && noted != NULL) latest_release(NULL, &noted->chunk);
     if (changes != NULL) *changes = noted;
@@ -179,7 +187,9 @@ static bool latest_read(Latest *latest, Error *error) {
     int64_t *ends = memory_allocate(count, sizeof *ends, error);
     bool read = ends != NULL && latest_catch_up(latest, ends, count, error);
     memory_free(ends);
-    if (read) latest->ordered = memory_allocate(latest->records.entries.count, sizeof(KeptRecord *), error);
+    if (read)
+        latest->ordered =
+            memory_allocate(latest->records.entries.count, sizeof(KeptRecord *), error);
     if (latest->ordered == NULL) return false;
     EntryWalk walk = {.entries = &latest->records.entries};
     for (KeptRecord **slot; (slot = (void *)entries_next(&walk)) != NULL;) {
@@ -189,8 +199,8 @@ static bool latest_read(Latest *latest, Error *error) {
     return true;
 }
 
-static SourceStatus latest_next(Source *source, int64_t timeout_ms, const Latch *interrupt, Chunk **chunk,
-                                Error *error) {
+static SourceStatus latest_next(Source *source, int64_t timeout_ms, const Latch *interrupt,
+                                Chunk **chunk, Error *error) {
     (void)timeout_ms;
     Latest *latest = (Latest *)source;
     if (!latch_check(latest->stop, error) || !latch_check(interrupt, error)) return SOURCE_FAILED;
@@ -219,8 +229,8 @@ static bool latest_sample(Source *source, uint64_t count, Sampler sampler, Error
     (void)count;
     SourceStatus status = SOURCE_END;
     Chunk *chunk;
-    for (bool enough = false;
-         !enough && (status = latest_next(source, -1, ((Latest *)source)->stop, &chunk, error)) == SOURCE_CHUNK;) {
+    for (bool enough = false; !enough && (status = latest_next(source, -1, ((Latest *)source)->stop,
+                                                               &chunk, error)) == SOURCE_CHUNK;) {
         bool seen = sampler.visit(sampler.context, chunk, &enough, error);
         latest_release(source, chunk);
         if (!seen) return false;
@@ -231,7 +241,8 @@ static bool latest_sample(Source *source, uint64_t count, Sampler sampler, Error
 static SourceStatus latest_next_change(Source *source, int64_t timeout_ms, const Latch *interrupt,
                                        Chunk **chunk, Error *error) {
     Latest *latest = latest_of_changes(source);
-    SourceStatus status = latest->topic->methods->next(latest->topic, timeout_ms, interrupt, chunk, error);
+    SourceStatus status =
+        latest->topic->methods->next(latest->topic, timeout_ms, interrupt, chunk, error);
     if (status != SOURCE_CHUNK) return status;
     LatestChunk *changes;
     if (!latest_apply(latest, *chunk, &(int64_t){0}, &changes, error)) return SOURCE_FAILED;
@@ -291,7 +302,8 @@ static const SourceMethods latest_table_methods = {
 };
 
 static const SourceMethods latest_change_methods = {
-    NULL, latest_next_change, latest_load, latest_add_lanes, latest_locate, latest_release, NULL, latest_close_changes,
+    NULL,          latest_next_change, latest_load, latest_add_lanes,
+    latest_locate, latest_release,     NULL,        latest_close_changes,
 };
 
 Source *latest_source_open(Source *topic, const Latch *stop, Error *error) {
@@ -313,5 +325,6 @@ Source *latest_source_open(Source *topic, const Latch *stop, Error *error) {
 
 Source *latest_source_changes(Source *table) {
     Latest *latest = (Latest *)table;
-    return table->methods == &latest_table_methods && latest->topic->endless ? &latest->changes : NULL;
+    return table->methods == &latest_table_methods && latest->topic->endless ? &latest->changes
+                                                                             : NULL;
 }

@@ -10,9 +10,9 @@
 // once on failure.
 MUST_CHECK Source *latest_source_open(Source *topic, const Latch *stop, Error *error);
 
-// An endless source of the table's changes from then on, with LANE_CHANGE: a retraction of the key's
-// old record, if any, and then its new one. It is not sampled or rewound, and lasts as long as the table. NULL
-// unless `table` is such a source and its topic is endless.
+// An endless source of the table's changes from then on, with LANE_CHANGE: a retraction of the
+// key's old record, if any, and then its new one. It is not sampled or rewound, and lasts as long
+// as the table. NULL unless `table` is such a source and its topic is endless.
 Source *latest_source_changes(Source *table);
 
 #endif

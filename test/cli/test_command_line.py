@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import PATIENCE_S, environment
+from program import PATIENCE_S, environment
 
 EXAMPLE = """SELECT merchant, TUMBLE(CAST(event_time AS TIMESTAMP), INTERVAL '1 MINUTE') AS w,
     count(*) AS n, sum(amount) AS total FROM payments

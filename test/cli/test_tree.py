@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from conftest import ROOT
+from program import ROOT
 
 ROWS = [["base"], ["net"], ["sql", "window", "kproto", "avro", "json", "text"], ["engine"], ["cmd"]]
 ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
