@@ -17,17 +17,29 @@ static bool collect_finish_list(const Aggregate *aggregate, const Finishing *fin
            records_finish_list(finishing, records, error);
 }
 
-// Writes a record's value, or its two values as a JSON member. Each of `cells` has one row.
+// A name of any type is written as its text, in quotes.
+static bool collect_write_name(Buffer *text, const Vector *cell, Arena *scratch, Error *error) {
+    size_t start = text->size;
+    value_format(text, cell, 0);
+    Bytes name = bytes_drop(buffer_bytes(text), start);
+    if (!arena_keep(scratch, &name, error)) return false;
+    text->size = start;
+    json_write_string(text, name);
+    buffer_append_byte(text, ':');
+    return true;
+}
+
+// Writes a record's value, after its name if it has one. Each of `cells` has one row.
 static bool collect_write(const Aggregate *aggregate, const Record *record, Vector *cells,
                           Buffer *text, Arena *scratch, Error *error) {
     const AggregateSettings *settings = aggregate->settings;
-    const CollectStyle *style = settings->own;
     Reader reader = {.input = record->value};
     for (uint32_t at = 0; at < settings->value_count; at++) {
         if (!key_decode(&reader, &cells[at], 0, scratch, error)) return false;
-        if (at > 0) buffer_append_byte(text, ':');
-        style->write(text, &cells[at], 0);
     }
+    if (settings->value_count > 1 && !collect_write_name(text, cells++, scratch, error))
+        return false;
+    ((const CollectStyle *)settings->own)->write(text, cells, 0);
     return true;
 }
 
@@ -74,13 +86,11 @@ static bool collect_bind_style(AggregateBinding *binding, Error *error) {
     if (style == NULL) return false;
     binding->settings->own = style;
     binding->settings->finish = collect_finish_text;
-    if (binding->function->variant == COLLECT_JSON_ARRAY) {
-        *style = (CollectStyle){BYTES("["), BYTES(","), BYTES("]"), json_write_value};
+    if (binding->function->variant != COLLECT_TEXT) {
+        Bytes brackets = bytes_of(binding->function->variant == COLLECT_JSON_ARRAY ? "[]" : "{}");
+        *style = (CollectStyle){bytes_take(brackets, 1), BYTES(","), bytes_drop(brackets, 1),
+                                json_write_value};
         return true;
-    }
-    if (binding->function->variant == COLLECT_JSON_OBJECT) {
-        *style = (CollectStyle){BYTES("{"), BYTES(","), BYTES("}"), json_write_value};
-        return aggregate_cast(binding, 0, type_of(TYPE_TEXT), error);
     }
     *style = (CollectStyle){BYTES(""), BYTES(","), BYTES(""), value_format};
     if (binding->arguments.count == 1) return true;

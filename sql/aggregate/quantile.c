@@ -70,13 +70,16 @@ static uint64_t quantile_between_words(const Type *type, uint64_t from, uint64_t
         double real = fractions_between(word_to_real(from), word_to_real(to), share);
         return key_double_word(type->kind == TYPE_FLOAT ? (float)real : real);
     }
-    uint64_t gap = MAX(from, to) - MIN(from, to);
-    double exact = (double)gap * share;
-    bool goes_outward =
-        (to > from) == ((double)(int64_t)(from ^ KEY_SIGN_BIT) + (to > from ? exact : -exact) >= 0);
-    if (type->kind == TYPE_DECIMAL) exact = goes_outward ? floor(exact) : ceil(exact);
-    uint64_t step = round(exact) < (double)gap ? (uint64_t)round(exact) : gap;
-    return to > from ? from + step : from - step;
+    uint64_t least = MIN(from, to), greatest = MAX(from, to);
+    if (type->kind == TYPE_DECIMAL) {
+        double real =
+            fractions_between((double)word_to_integer(from), (double)word_to_integer(to), share);
+        uint64_t word = fabs(real) < 0x1p63 ? key_integer_word((int64_t)real) : from;
+        return MIN(MAX(word, least), greatest);
+    }
+    double gap = (double)(greatest - least), step = round(gap * share);
+    if (step >= gap) return to;
+    return to > from ? from + (uint64_t)step : from - (uint64_t)step;
 }
 
 typedef struct {
@@ -107,7 +110,7 @@ static void quantile_store_word(const Finishing *finishing, uint64_t word) {
     if (finishing->vector->type->layout == LAYOUT_DOUBLE) {
         finishing_real(finishing, word_to_real(word));
     } else {
-        finishing->vector->words[finishing->row] = word ^ KEY_SIGN_BIT;
+        finishing->vector->integers[finishing->row] = word_to_integer(word);
     }
 }
 
@@ -145,7 +148,7 @@ static bool quantile_finish_deviation(const Aggregate *aggregate, const Finishin
     }
     uint64_t deviation = quantile_of_words(type, words, middle, false);
     if (aggregate->result->kind == TYPE_INTERVAL) {
-        int64_t length = (int64_t)(deviation ^ KEY_SIGN_BIT);
+        int64_t length = word_to_integer(deviation);
         finishing->vector->intervals[finishing->row] =
             (Interval){0, (int32_t)(length / DAY_US), length % DAY_US};
     } else {
@@ -169,21 +172,18 @@ static bool quantile_move_interval(const Finishing *finishing, const Vector *to,
     return result->days == whole;
 }
 
-// Likewise, for a DECIMAL of several words. The share is taken to 18 places, and the result is cut.
+// Likewise, for a DECIMAL of several words. The share is taken to 15 places, and the step is cut.
 static bool quantile_move_decimal(const Finishing *finishing, const Vector *to, double share) {
-    enum { PLACES = 18 };
     uint64_t *result = vector_words(finishing->vector, finishing->row);
-    size_t narrow = decimal_word_count(to->type), count = MIN(narrow + 2, DECIMAL_WORDS_MAX);
+    size_t narrow = decimal_word_count(to->type), count = MIN(narrow + 1, DECIMAL_WORDS_MAX);
     uint64_t from[DECIMAL_WORDS_MAX], step[DECIMAL_WORDS_MAX], factor[DECIMAL_WORDS_MAX];
-    decimal_from_int64(factor, count, llround(share * 1e18));
+    decimal_from_int64(factor, count, llround(share * 1e15));
     return decimal_resize(from, count, result, narrow) &&
            decimal_resize(step, count, to->words, narrow) &&
            decimal_subtract(step, step, from, count) &&
            decimal_multiply(step, step, factor, count) &&
-           decimal_rescale(from, from, count, PLACES, ROUND_NEVER) &&
-           decimal_add(from, from, step, count) &&
-           decimal_rescale(from, from, count, -PLACES, ROUND_TOWARD_ZERO) &&
-           decimal_resize(result, narrow, from, count);
+           decimal_rescale(step, step, count, -15, ROUND_TOWARD_ZERO) &&
+           decimal_add(from, from, step, count) && decimal_resize(result, narrow, from, count);
 }
 
 static bool quantile_finish_records(const Aggregate *aggregate, const Finishing *finishing,

@@ -57,6 +57,10 @@ static inline uint64_t word_of_row(const Vector *vector, uint32_t row) {
                                                  : key_integer_word(vector->integers[row]);
 }
 
+static inline int64_t word_to_integer(uint64_t word) {
+    return (int64_t)(word ^ KEY_SIGN_BIT);
+}
+
 static inline double word_to_real(uint64_t word) {
     return double_from_bits(word & KEY_SIGN_BIT ? word ^ KEY_SIGN_BIT : ~word);
 }
