@@ -50,6 +50,7 @@ bool kafka_runs_add(KafkaConsumer *consumer, KafkaPartition *partition, Buffer *
     if (run.last) {
         partition->phase = PHASE_DONE;
         partition->ticket = 0;
+        kafka_trouble_end(consumer, partition);
         consumer->done_count++;
     }
     return true;

@@ -9,6 +9,7 @@ typedef struct {
     KafkaBatch batch;
     bool is_moved;   // The records are in `plain`, which may move while it grows,
     size_t plain_at; // at this place.
+    int64_t from;    // Offsets before this are unwanted, or belong to an earlier batch.
     uint32_t first;  // The index of its first kept record.
 } RecordsPart;
 
@@ -31,11 +32,12 @@ static bool records_expand(KafkaRecords *records, KafkaBatch *batch, size_t size
                       &records->plain, error);
 }
 
-static bool records_add_part(KafkaRecords *records, const KafkaBatch *batch, const KafkaLoad *load,
-                             Error *error) {
+static bool records_add_part(KafkaRecords *records, const KafkaBatch *batch, int64_t from,
+                             const KafkaLoad *load, Error *error) {
     if (load->check_crcs && !kafka_batch_verify(batch, error)) return false;
     if (batch->record_count == 0) return true;
     RecordsPart part = {.batch = *batch,
+                        .from = from,
                         .is_moved = batch->magic < 2 || batch->compression != COMPRESSION_NONE,
                         .plain_at = records->plain.size};
     if (part.is_moved) {
@@ -52,19 +54,19 @@ static bool records_add_part(KafkaRecords *records, const KafkaBatch *batch, con
 
 static bool records_add_parts(KafkaRecords *records, Bytes batches, const KafkaLoad *load,
                               Error *error) {
-    records->fault_offset = load->from;
-    while (batches.size > 0) {
+    for (int64_t from = load->from; batches.size > 0;) {
         KafkaBatch batch;
+        records->fault_offset = from;
         if (!kafka_batch_read(&batch, batches, error)) return false;
-        records->fault_offset = MAX(records->fault_offset, batch.base_offset);
-        if (!batch.control && !records_add_part(records, &batch, load, error)) return false;
-        records->fault_offset = MAX(records->fault_offset, batch.last_offset + 1);
+        records->fault_offset = MAX(from, batch.base_offset);
+        if (!batch.control && !records_add_part(records, &batch, from, load, error)) return false;
+        from = MAX(from, batch.last_offset + 1);
         batches = bytes_drop(batches, batch.bytes.size);
     }
     return true;
 }
 
-// Makes room for every record of the parts, and returns false if there is none to be had.
+// Makes room for every record of the parts.
 static bool records_reserve(KafkaRecords *records, size_t *capacity, Error *error) {
     size_t part_count;
     const RecordsPart *parts = records_parts(records, &part_count);
@@ -150,10 +152,11 @@ static bool records_note(KafkaRecords *records, size_t capacity, uint32_t index,
     return true;
 }
 
-static bool records_split(KafkaRecords *records, const KafkaBatch *batch, const KafkaLoad *load,
+static bool records_split(KafkaRecords *records, const RecordsPart *part, const KafkaLoad *load,
                           size_t capacity, Error *error) {
+    const KafkaBatch *batch = &part->batch;
     const uint8_t *at = batch->body.data, *batch_end = at + batch->body.size;
-    const int64_t from = load->from - batch->base_offset, until = load->until - batch->base_offset;
+    const int64_t from = part->from - batch->base_offset, until = load->until - batch->base_offset;
     const int64_t delta_max = batch->last_offset - batch->base_offset;
     const size_t size_min = load->keep_empty ? 0 : 1;
     Bytes *values = records->values;
@@ -206,7 +209,7 @@ bool kafka_records_load(KafkaRecords *records, Bytes batches, const KafkaLoad *l
         if (part->is_moved)
             part->batch.body.data = buffer_bytes(&records->plain).data + part->plain_at;
         part->first = records->count;
-        if (!records_split(records, &part->batch, load, capacity, error)) {
+        if (!records_split(records, part, load, capacity, error)) {
             records->parts.size = (index + 1) * sizeof *part;
             return false;
         }
