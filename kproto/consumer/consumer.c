@@ -3,7 +3,7 @@
 #include "kproto/consumer/state.h"
 
 enum {
-    CONSUMER_DOUBT_MS = 2000, // A reply this overdue no longer vouches that nothing has come.
+    CONSUMER_DOUBT_MS = 2000, // What the brokers last said is not trusted for longer than this.
     CONSUMER_FIXED_POLLS = 3, // The two latches and the cluster.
 };
 #define CONSUMER_READ_AHEAD_BYTES (2 * MIB)
@@ -173,16 +173,20 @@ static bool consumer_turn(KafkaConsumer *consumer, int64_t deadline_ms, const La
     return (consumer->sip_bytes > 0 && consumer->queue.size > 0) || consumer_plan(consumer, error);
 }
 
-// While the caller was away, the topic may have become another with the same offsets.
-static void consumer_wake(KafkaConsumer *consumer) {
-    int64_t left_ms = consumer->now_ms;
-    consumer->now_ms = clock_steady_ms();
-    if (consumer->now_ms - left_ms <= consumer->options.settings->metadata_age_ms) return;
-    for (uint32_t index = 0; index < consumer->partition_count; index++) {
-        consumer->partitions[index].needed_metadata = consumer->cluster.asked + 1;
-        consumer->partitions[index].trouble_ms += consumer->now_ms - left_ms;
-    }
+// Nothing is watched while the caller is away. Records may have come to a partition that was caught
+// up, and the topic may have become another with the same offsets.
+static bool consumer_wake(KafkaConsumer *consumer, Error *error) {
+    int64_t away_ms = clock_steady_ms() - consumer->now_ms;
+    consumer->now_ms += away_ms;
+    if (away_ms <= CONSUMER_DOUBT_MS) return true;
     consumer->plan_ms = 0;
+    for (uint32_t index = 0; index < consumer->partition_count; index++) {
+        KafkaPartition *partition = &consumer->partitions[index];
+        partition->needed_metadata = consumer->cluster.asked + 1;
+        partition->trouble_ms += away_ms;
+        if (!kafka_runs_doubt(consumer, partition, error)) return false;
+    }
+    return true;
 }
 
 static bool consumer_is_finished(const KafkaConsumer *consumer) {
@@ -193,7 +197,7 @@ static bool consumer_is_finished(const KafkaConsumer *consumer) {
 KafkaStatus kafka_consumer_next(KafkaConsumer *consumer, int64_t timeout_ms, const Latch *interrupt,
                                 KafkaRun *run, Error *error) {
     kafka_spare_give(consumer, &run->batches);
-    consumer_wake(consumer);
+    if (!consumer_wake(consumer, error)) return KAFKA_FAILED;
     int64_t deadline_ms = timeout_ms < 0 || timeout_ms > DEADLINE_NEVER - consumer->now_ms
                               ? DEADLINE_NEVER
                               : consumer->now_ms + timeout_ms;

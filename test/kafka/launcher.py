@@ -39,6 +39,7 @@ SETTINGS = {
     "transaction.state.log.num.partitions": "1",
     "group.initial.rebalance.delay.ms": "0",
     "log.retention.ms": "-1",
+    "quota.window.num": "3",
     "log.cleaner.backoff.ms": "200",
     "log.cleaner.dedupe.buffer.size": "4194304",
 }
@@ -230,6 +231,11 @@ class Kafka:
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
         wait_until(lambda: topic not in self.admin.list_topics().topics, f"{topic} to go")
+
+    def run_java(self, source: str, *arguments: str, stdin: str = "") -> None:
+        """Runs a program in this folder on Java's client, with our address as first argument."""
+        program = ["-cp", self.classpath, str(Path(__file__).with_name(source)), self.address]
+        subprocess.run([*JAVA, *program, *arguments], input=stdin, text=True, check=True)
 
     def producer(self, settings: Mapping[str, Any] | None = None) -> Producer:
         return Producer({"bootstrap.servers": self.address, "log_level": 0, **(settings or {})})

@@ -62,6 +62,11 @@ def test_gaps_empty_batches_and_unknown_markers_are_passed(probe, fake):
     assert offsets(probe(broker.uri, "start=0:2", "end=0:25").rows) == [4]
 
 
+def test_batches_that_overlap_repeat_nothing(probe, fake):
+    log = Log([counting(0, 5), counting(2, 2), counting(3, 4)])
+    assert offsets(probe(fake(log).uri).rows) == list(range(7))
+
+
 def test_times(probe, fake):
     deltas = [record(0, b"a", time_delta=2**40), record(1, b"b", time_delta=-999)]
     log = [

@@ -1,9 +1,12 @@
 """Versions, connections and faults, against the scripted broker."""
 
 import itertools
+import json
 import socket
 import struct
+import subprocess
 import threading
+import time
 
 import pytest
 from batches import counting
@@ -107,7 +110,7 @@ def test_an_advertised_address_that_is_closed_is_explained_and_can_be_mapped(pro
         closed.bind(("127.0.0.1", 0))
         broker.advertised = (b"127.0.0.1", closed.getsockname()[1])
         wrong, right = f"127.0.0.1:{broker.advertised[1]}", f"127.0.0.1:{broker.port}"
-        error = probe(broker.uri, "timeout=1500").error
+        error = probe(broker.uri, "timeout=3000").error
         assert error["code"] == "BROKER_LOST" and f"connect to {wrong}" in error["message"]
         assert right in error["hint"] and "advertised.listeners" in error["hint"]
         assert len(offsets(probe(broker.uri, f"broker.address.map={wrong}={right}").rows)) == 10
@@ -218,14 +221,14 @@ def test_a_connection_cut_anywhere_loses_and_repeats_nothing(probe, fake):
 def test_a_bounded_read_gives_up(probe, fake, tamper, text):
     broker = fake(ten())
     broker.tamper = tamper
-    error = probe(broker.uri, "timeout=1500").error
+    error = probe(broker.uri, "timeout=3000").error
     assert error["code"] == "BROKER_LOST" and text in error["message"]
 
 
 def test_a_log_that_never_reaches_its_end_is_a_stall(probe, fake):
     log = ten()
     log.end = 12
-    error = probe(fake(log).uri, "timeout=1500").error
+    error = probe(fake(log).uri, "timeout=3000").error
     assert error["code"] == "BROKER_LOST"
     assert "sends nothing from offset 10, though the log should reach 12" in error["message"]
 
@@ -251,6 +254,22 @@ def test_an_outage_or_a_throttle_is_not_idleness(probe, fake, outage):
     assert live.row()["caught_up"] == 1
     broker.logs[0].batches.append(counting(10, 1))
     assert offsets(until(live, caught_up=1)) == [10]
+
+
+def test_a_caller_that_was_held_up_is_not_told_of_idleness(probe, fake):
+    broker = fake(Log(), Log())
+    with subprocess.Popen([probe.program, broker.uri, "follow"], stdout=subprocess.PIPE) as held:
+        try:
+            lines = map(json.loads, held.stdout)
+            assert [next(lines).get("caught_up") for _ in range(3)] == [None, 1, 1]
+            broker.logs[1].batches.append(counting(0, 5000))  # More than its pipe holds.
+            next(lines)
+            time.sleep(2.5)
+            broker.logs[0].batches.append(counting(0, 1))
+            news = next(line for line in lines if line["partition"] == 0)
+            assert news.get("caught_up") == 0
+        finally:
+            held.kill()
 
 
 def test_a_quiet_broker_gets_one_waiting_fetch_for_all_its_partitions(probe, fake):

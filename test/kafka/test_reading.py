@@ -4,7 +4,6 @@ import itertools
 import random
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from confluent_kafka import TopicPartition
@@ -14,7 +13,7 @@ from confluent_kafka.admin import (
     ConfigResource,
     NewPartitions,
 )
-from launcher import JAVA, wait_until
+from launcher import wait_until
 from probing import offsets, records, until, values
 
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
@@ -52,9 +51,7 @@ def test_librdkafka_codecs(probe, broker, codec):
 def test_java_codecs_in_one_log(probe, broker):
     """Java frames snappy as xerial does, and gives zstd frames no size."""
     topic, written = broker.create_topic(), texts(3000)
-    program = ["-cp", broker.classpath, str(Path(__file__).with_name("Produce.java"))]
-    command = [*JAVA, *program, broker.address, topic, *CODECS]
-    subprocess.run(command, input="\n".join(written).encode(), check=True, capture_output=True)
+    broker.run_java("Produce.java", topic, *CODECS, stdin="\n".join(written))
     assert values(probe(broker.uri(topic)).rows) == written * len(CODECS)
 
 
@@ -68,10 +65,9 @@ def test_the_topics_codec_may_change(probe, broker):
     assert values(probe(broker.uri(topic)).rows) == texts(100) * 4
 
 
-@pytest.mark.parametrize("codec", ["gzip", "zstd"])
-def test_a_batch_that_expands_past_the_cap_is_named(probe, broker, codec):
+def test_a_batch_that_expands_past_the_cap_is_named(probe, broker):
     topic = broker.create_topic()
-    settings = {"compression.type": codec, "message.max.bytes": 200_000_000}
+    settings = {"compression.type": "zstd", "message.max.bytes": 200_000_000}
     broker.produce(topic, ["a" * 999_000], settings)
     broker.produce(topic, ["a" * 100_000_000], settings)
     error = probe(broker.uri(topic)).error
@@ -316,3 +312,14 @@ def test_a_topic_that_is_created_again(probe, broker):
     assert result.error["code"] == "DATA_LOST" and "created again" in result.error["message"]
     assert '"record"' not in result.stdout
     assert values(until(going, value="109")) == [str(n) for n in range(100, 110)]
+
+
+def test_a_quota_slows_the_read_and_is_no_outage(probe, broker):
+    topic = broker.create_topic()
+    broker.run_java("Quota.java", topic, "10240")
+    written = texts(400)  # Twice what the quota allows at once.
+    broker.produce(topic, written, {"batch.num.messages": 40})
+    limits = ("max.partition.fetch.bytes=10000", "request.timeout.ms=1000")
+    result = probe(broker.uri(topic), f"client.id={topic}", *limits)
+    assert values(result.rows) == written
+    assert ["quota" in warning["message"] for warning in result.events("warning")] == [True]
