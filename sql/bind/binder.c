@@ -195,7 +195,7 @@ Sides expression_sides(Binder *binder, const Expression *expression, uint32_t le
 }
 
 bool expressions_push_terms(Binder *binder, Expressions *terms, const Expression *condition) {
-    if (condition == NULL) return false;
+    if (condition == NULL || !bind_spend(binder, 1, (Place){0})) return false;
     if (condition->kind != EXPRESSION_AND) return expressions_push(binder, terms, condition);
     for (uint32_t at = 0; at < condition->argument_count; at++) {
         if (!expressions_push_terms(binder, terms, condition->arguments[at])) return false;

@@ -10,7 +10,7 @@
 #include "sql/sql.h"
 
 enum {
-    // Aliases and CTEs are bound again wherever they are used, so both count what they expand to.
+    // A CTE is bound again wherever it is used, and an alias in each clause: all of that counts.
     BIND_WORK_MAX = 1000000, // Terms and columns.
     BIND_DEPTH_MAX = 500,    // Expressions, aliases, CTEs and joins inside each other.
     PLAN_STEPS_MAX = 1000,
@@ -24,6 +24,7 @@ typedef struct {
     Missing *missing;
     size_t work;
     uint32_t depth, step_count;
+    bool calls_tumble; // As a function, outside GROUP BY.
 } Binder;
 
 // All three are always false.

@@ -24,7 +24,9 @@ static bool star_columns(Scope *scope, const Syntax *syntax, Columns *columns) {
     const Syntax *owner = syntax->star->owner;
     Columns all = scope->rows.columns;
     if (owner != NULL && (owner->kind != SYNTAX_NAME || !columns_have_table(all, owner->text))) {
-        const Expression *value = bind_in(scope, select_clause, owner);
+        Clause clause = select_clause;
+        clause.name = "what stands before .*";
+        const Expression *value = bind_in(scope, clause, owner);
         if (value == NULL) return false;
         if (value->type->kind != TYPE_STRUCT) {
             return bind_fail(binder, ERROR_BIND, syntax->place,
@@ -212,7 +214,15 @@ static const Expression *bind_item_named(Scope *scope, Item *item, Bytes *spelle
 }
 
 const Expression *bind_item(Scope *scope, Item *item) {
-    return bind_item_named(scope, item, NULL);
+    // Inside a lambda, the item's own lambdas would number their parameters differently.
+    bool reusable = scope->binder->builder.parameter_count == 0 && !scope->clause.prefers_columns;
+    if (reusable && item->remembered_in == scope->clause.name) return item->remembered;
+    const Expression *value = bind_item_named(scope, item, NULL);
+    if (reusable && value != NULL) {
+        item->remembered = value;
+        item->remembered_in = scope->clause.name;
+    }
+    return value;
 }
 
 static bool item_bind_and_name(Scope *scope, Item *item) {

@@ -50,6 +50,8 @@ typedef struct {
     int64_t constant;
 } TimeSum;
 
+enum { TIME_SUM_PARTS_MAX = 64 }; // A larger one counts as a single time.
+
 static bool type_is_instant(const Type *type) {
     return type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP ||
            type->kind == TYPE_TIMESTAMPTZ;
@@ -72,7 +74,7 @@ static bool time_sum_add(TimeSum *sum, const Expression *part, int sign) {
         return time_sum_add(sum, part->arguments[0], sign);
     }
     bool subtracts = expression_is_call(part, "-");
-    if ((subtracts || expression_is_call(part, "+")) && part->argument_count == 2) {
+    if ((subtracts || expression_is_call(part, "+")) && part->argument_count == 2 && part->weight <= TIME_SUM_PARTS_MAX) {
         TimeSum whole = *sum;
         if (time_sum_add(sum, part->arguments[0], sign) &&
             time_sum_add(sum, part->arguments[1], subtracts ? -sign : sign)) {

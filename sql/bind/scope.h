@@ -52,6 +52,9 @@ typedef struct {
     bool aliased;
     bool in_use; // It is being bound, so its alias does not refer to it.
     const Expression *value;
+    // What its alias was last bound to, and the name of the clause in which it was.
+    const Expression *remembered;
+    const char *remembered_in;
 } Item;
 
 // An aggregate as it was written. It is bound again once the order of its rows is known.

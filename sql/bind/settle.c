@@ -101,20 +101,29 @@ static bool settle_refuse_time(Binder *binder, const Step *step, TimeFit fit) {
                          "take the time from the stream's own columns, or from window_start");
 }
 
+// Whether the value is TUMBLE used as a function, as in a subquery; if so, its windows. Such a call
+// is bound as time_bucket, which by itself asks for no window.
+static bool value_tumbles(const Binder *binder, const Expression *value, Windowing *windowing) {
+    if (!binder->calls_tumble || !expression_is_call(value, "time_bucket") ||
+        value->argument_count != 2 || value->type->kind != TYPE_TIMESTAMP) {
+        return false;
+    }
+    const Vector *width = expression_value(value->arguments[0]);
+    return width != NULL &&
+           window_measure(width->intervals[0], &windowing->size, &windowing->in_months);
+}
+
 // Makes the step timed if a watermark can follow this time of its input.
 static bool settle_time(Binder *binder, Step *step, const Expression *time) {
     Origin origin;
     if (!origin_find(binder, step->input, time, &origin)) return false;
-    // A window's start is in that window, so such a key can be followed by the time inside it.
+    // A time and the start of its window fall in the same longer window: follow the time itself.
     const Windowing *own = &step->node.aggregate.window;
+    Windowing inner;
     if (step->node.kind == PLAN_AGGREGATE && own->kind == WINDOW_TUMBLE &&
-        expression_is_call(origin.value, "tumble")) {
-        const Vector *width = expression_value(origin.value->arguments[1]);
-        Windowing inner = {0};
-        if (width != NULL && window_measure(width->intervals[0], &inner.size, &inner.in_months) &&
-            inner.in_months == own->in_months && own->size % inner.size == 0) {
-            origin.value = origin.value->arguments[0];
-        }
+        value_tumbles(binder, origin.value, &inner) && inner.in_months == own->in_months &&
+        own->size % inner.size == 0) {
+        origin.value = origin.value->arguments[1];
     }
     TimeFit fit = origin_fit(binder, origin);
     step->node.timed = fit == TIME_FOLLOWED;
@@ -123,21 +132,15 @@ static bool settle_time(Binder *binder, Step *step, const Expression *time) {
 }
 
 // The tumbling windows that each hold one value of a key; WINDOW_NONE if it is no window's edge.
-static Windowing origin_windowing(Origin origin) {
+static Windowing origin_windowing(const Binder *binder, Origin origin) {
     Windowing windowing = {.kind = WINDOW_TUMBLE, .origin_us = RULES_WINDOW_ORIGIN_US, .size = 1};
     WindowEdge edge = origin_edge(origin);
     const Windowing *below = &origin.step->node.aggregate.window;
     if (edge == EDGE_START && below->kind != WINDOW_SESSION) {
         windowing.in_months = below->in_months;
         windowing.size = below->slide;
-    } else if (edge == EDGE_NONE) {
-        const Vector *width = expression_is_call(origin.value, "tumble")
-                                  ? expression_value(origin.value->arguments[1])
-                                  : NULL;
-        if (width == NULL || origin.value->type->kind != TYPE_TIMESTAMP ||
-            !window_measure(width->intervals[0], &windowing.size, &windowing.in_months)) {
-            return (Windowing){0};
-        }
+    } else if (edge == EDGE_NONE && !value_tumbles(binder, origin.value, &windowing)) {
+        return (Windowing){0};
     }
     windowing.slide = windowing.size;
     return windowing;
@@ -149,7 +152,7 @@ bool step_inherit_window(Binder *binder, Step *step) {
     for (uint32_t at = 0; at < aggregate->keys.count; at++) {
         Origin origin;
         if (!origin_find(binder, step->input, aggregate->keys.items[at], &origin)) return false;
-        Windowing windowing = origin_windowing(origin);
+        Windowing windowing = origin_windowing(binder, origin);
         windowing.key = at;
         // A start closes sooner than an end does.
         bool better = aggregate->window.kind == WINDOW_NONE || origin_edge(origin) == EDGE_START;

@@ -154,8 +154,10 @@ const Expression *bind_window(Scope *scope, const Syntax *call) {
     scope->clause = clause;
     if (width == NULL) return NULL;
     if (after_grouping && windows_equal(&window, &scope->window)) return scope->window.start;
-    if (window.windowing.kind == WINDOW_TUMBLE)
+    if (window.windowing.kind == WINDOW_TUMBLE) {
+        binder->calls_tumble = true;
         return make_call(binder, "tumble", window.time, width);
+    }
     bind_fail(binder, ERROR_BIND, call->place,
               "%.*s has a value only after a GROUP BY that has this same window",
               BYTES_SHOWN(call->text));

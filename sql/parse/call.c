@@ -77,8 +77,10 @@ static void parse_extract(Parser *parser, Syntax *call) {
                                         "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND"};
     bool keyword = parser->token->kind == TOKEN_WORD;
     Name part = parse_label(parser, "a part of a date, such as YEAR");
+    Bytes singular = part.text;
+    singular.size -= keyword && ascii_lower(part.text.data[part.text.size - 1]) == 's';
     for (size_t row = 0; keyword && row < COUNT_OF(units); row++) {
-        if (bytes_equal_any_case(part.text, bytes_of(units[row]))) part.text = bytes_of(units[row]);
+        if (bytes_equal_any_case(singular, bytes_of(units[row]))) part.text = bytes_of(units[row]);
     }
     call->text = BYTES("date_part");
     syntax_add(parser, call, syntax_make(parser, SYNTAX_STRING, part.text, part.place));
