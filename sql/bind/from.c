@@ -45,8 +45,8 @@ bool columns_rename(Binder *binder, Columns columns, Bytes table, Names names) {
     for (uint32_t at = 0; at < names.count; at++) {
         if (at == columns.count || columns.items[at].role != COLUMN_PLAIN) {
             return bind_fail(binder, ERROR_BIND, names.items[at].place,
-                             "\"%.*s\" has only %" PRIu32 " columns to name", BYTES_SHOWN(table),
-                             at);
+                             "there is no column left to be named \"%.*s\"",
+                             BYTES_SHOWN(names.items[at].text));
         }
         columns.items[at].name = names.items[at].text;
     }

@@ -74,7 +74,8 @@ static bool time_sum_add(TimeSum *sum, const Expression *part, int sign) {
         return time_sum_add(sum, part->arguments[0], sign);
     }
     bool subtracts = expression_is_call(part, "-");
-    if ((subtracts || expression_is_call(part, "+")) && part->argument_count == 2 && part->weight <= TIME_SUM_PARTS_MAX) {
+    if ((subtracts || expression_is_call(part, "+")) && part->argument_count == 2 &&
+        part->weight <= TIME_SUM_PARTS_MAX) {
         TimeSum whole = *sum;
         if (time_sum_add(sum, part->arguments[0], sign) &&
             time_sum_add(sum, part->arguments[1], subtracts ? -sign : sign)) {

@@ -261,10 +261,9 @@ static const Expression *bind_name(Scope *scope, const Syntax *syntax, Bytes *sp
     return scope_mention(scope, column, syntax);
 }
 
-const Expression *bind_field(Scope *scope, const Expression *parent, Name name, Bytes *spelled) {
+const Expression *bind_field(Scope *scope, const Expression *parent, Name name) {
     Binder *binder = scope->binder;
     const Type *type = parent->type;
-    *spelled = name.text;
     if (type->kind == TYPE_MAP || type->kind == TYPE_JSON) {
         const char *function = type->kind == TYPE_MAP ? "map_extract_value" : "json_extract";
         return make_call(binder, function, parent, make_text(binder, name.text));
@@ -280,10 +279,8 @@ const Expression *bind_field(Scope *scope, const Expression *parent, Name name, 
         return NULL;
     }
     int32_t index = type_find_field(type, name.text);
-    if (index >= 0) {
-        *spelled = type->fields[index].name;
+    if (index >= 0)
         return expression_field(&binder->builder, parent, (uint32_t)index, binder->error);
-    }
     Candidates candidates = {.nearest.wanted = name.text};
     for (uint32_t at = 0; at < type->field_count; at++) {
         candidates_add(&candidates, type->fields[at].name);
@@ -349,5 +346,6 @@ const Expression *bind_path(Scope *scope, const Syntax *syntax, Bytes *spelled) 
     if (!bind_qualified(scope, syntax, spelled, &value) || value != NULL) return value;
     const Expression *parent = bind_expression(scope, syntax->arguments.items[0]);
     if (parent == NULL) return NULL;
-    return bind_field(scope, parent, (Name){syntax->text, syntax->focus}, spelled);
+    *spelled = syntax->text;
+    return bind_field(scope, parent, (Name){syntax->text, syntax->focus});
 }

@@ -48,6 +48,24 @@ int32_t scope_find_key(const Scope *scope, const Expression *value) {
 }
 
 typedef struct {
+    const Scope *scope;
+    bool found;
+} UngroupedSearch;
+
+static bool search_ungrouped(void *context, const Expression *node) {
+    UngroupedSearch *search = context;
+    if (node->reach != 0 || scope_find_key(search->scope, node) >= 0) return false;
+    search->found |= node->kind == EXPRESSION_COLUMN || node->kind == EXPRESSION_LANE;
+    return !search->found;
+}
+
+bool scope_is_grouped(const Scope *scope, const Expression *value) {
+    UngroupedSearch search = {.scope = scope};
+    expression_walk(&scope->binder->builder, value, search_ungrouped, &search);
+    return !search.found;
+}
+
+typedef struct {
     Scope *scope;
     Place place;
 } Resolution;

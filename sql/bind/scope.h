@@ -164,6 +164,7 @@ MUST_CHECK bool scope_resolve_keys(Scope *scope, SortKeys keys, SortKeys *resolv
 MUST_CHECK bool scope_filter(Scope *scope, const Expression *condition, Place place);
 bool scope_has_deferred(const Scope *scope, const Expression *expression, DeferredKind kind);
 int32_t scope_find_key(const Scope *scope, const Expression *value); // -1 if it is none.
+bool scope_is_grouped(const Scope *scope, const Expression *value);  // Reads only through keys.
 
 // False, with the error, unless `allowed`. `what` is "an aggregate" or the like.
 MUST_CHECK bool scope_permit(Scope *scope, bool allowed, const char *what, const Syntax *syntax);
@@ -182,10 +183,9 @@ MUST_CHECK bool columns_find(Binder *binder, Columns columns, Bytes table, Name 
 bool columns_fail_unknown(Scope *scope, Columns columns, Bytes table, Name name);
 Item *scope_find_alias(const Scope *scope, Bytes name);
 
-// A NAME, POSITION or MEMBER. `*spelled` becomes the name as the data spells it.
+// A NAME, POSITION or MEMBER. `*spelled` becomes its name: for a column, as the data has it.
 MUST_CHECK const Expression *bind_path(Scope *scope, const Syntax *syntax, Bytes *spelled);
-MUST_CHECK const Expression *bind_field(Scope *scope, const Expression *parent, Name name,
-                                        Bytes *spelled);
+MUST_CHECK const Expression *bind_field(Scope *scope, const Expression *parent, Name name);
 
 // scalar.c
 MUST_CHECK const Expression *bind_number(Binder *binder, Bytes text);

@@ -17,8 +17,7 @@ const Expression *bind_subquery(Scope *scope, const Syntax *syntax) {
     if (!scope_permit(scope, scope->clause.subqueries, "a subquery", syntax)) return NULL;
     const Expression *sought = NULL;
     if (syntax->kind == SYNTAX_IN_QUERY) {
-        Clause inside = scope->clause;
-        sought = bind_in(scope, inside, syntax->arguments.items[0]);
+        sought = bind_in(scope, scope->clause, syntax->arguments.items[0]);
         if (sought == NULL) return NULL;
     }
     for (uint32_t at = 0; at < scope->deferred_count; at++) {

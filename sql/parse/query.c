@@ -301,25 +301,29 @@ Query *parse_query(Parser *parser) {
     return query;
 }
 
-// A misspelt keyword is often taken for an alias, so the word before the mistake is tried too.
-static void query_suggest_keyword(const Token *token, bool has_previous, Error *error) {
+static Suggestion token_nearest_keyword(const Token *token) {
     static const char *const keywords[] = {"SELECT", "FROM",  "WHERE", "GROUP",  "HAVING",
                                            "ORDER",  "LIMIT", "JOIN",  "QUALIFY"};
-    for (int back = 0; back <= has_previous; back++, token--) {
-        Suggestion suggestion = {.wanted = token->text};
-        for (size_t row = 0; row < COUNT_OF(keywords) && token->kind == TOKEN_WORD; row++) {
-            suggest(&suggestion, bytes_of(keywords[row]));
-        }
-        if (!suggestion.found) continue;
-        if (!bytes_equal_any_case(suggestion.best, token->text)) {
-            error_hint(error, "did you mean %.*s for \"%.*s\"?", BYTES_SHOWN(suggestion.best),
-                       BYTES_SHOWN(token->text));
-        } else if (back == 0) {
-            error_hint(error, "the clauses go in this order: SELECT, FROM, WHERE, GROUP BY, "
-                              "HAVING, QUALIFY, ORDER BY, LIMIT");
-        }
+    Suggestion suggestion = {.wanted = token->text};
+    for (size_t row = 0; row < COUNT_OF(keywords) && token->kind == TOKEN_WORD; row++) {
+        suggest(&suggestion, bytes_of(keywords[row]));
+    }
+    return suggestion;
+}
+
+// A misspelt keyword is often taken for an alias, so the word before the mistake is tried too.
+static void query_suggest_keyword(const Token *token, const Token *previous, Error *error) {
+    Suggestion here = token_nearest_keyword(token), before = token_nearest_keyword(previous);
+    if (here.found && bytes_equal_any_case(here.best, here.wanted)) {
+        error_hint(error, "the clauses go in this order: SELECT, FROM, WHERE, GROUP BY, HAVING, "
+                          "QUALIFY, ORDER BY, LIMIT");
         return;
     }
+    // A word that merely starts with a keyword, as `orders` does, is more likely to be a name.
+    if (!here.found || (before.found && here.wanted.size > here.best.size)) here = before;
+    if (!here.found) return;
+    error_hint(error, "did you mean %.*s for \"%.*s\"?", BYTES_SHOWN(here.best),
+               BYTES_SHOWN(here.wanted));
 }
 
 const Query *sql_parse(Bytes text, Arena *arena, Error *error) {
@@ -335,7 +339,7 @@ const Query *sql_parse(Bytes text, Arena *arena, Error *error) {
                     "%.*s is not supported: this must be a query", BYTES_SHOWN(token->text));
     } else if (!parser_at_query(&parser, 0) && !parser_at(&parser, "(")) {
         parser_fail_expecting(&parser, "SELECT");
-        query_suggest_keyword(token, false, error);
+        query_suggest_keyword(token, token, error);
     }
     const Query *query = parse_query(&parser);
     bool ended = false;
@@ -347,7 +351,7 @@ const Query *sql_parse(Bytes text, Arena *arena, Error *error) {
         parser_fail(&parser, ERROR_NOT_SUPPORTED, token->place, "only one query can be given");
     } else if (token->kind != TOKEN_END) {
         parser_fail_expecting(&parser, "the end of the query");
-        query_suggest_keyword(token, true, error);
+        query_suggest_keyword(token, token - 1, error);
     }
     return parser.failed ? NULL : query;
 }

@@ -242,8 +242,13 @@ void syntax_spell(Buffer *buffer, const Syntax *syntax) {
     case SYNTAX_NULL:
     case SYNTAX_BOOLEAN:
     case SYNTAX_NUMBER:
-    case SYNTAX_RECORD_TIME:
-    case SYNTAX_STAR: buffer_append(buffer, syntax->text); break;
+    case SYNTAX_RECORD_TIME: buffer_append(buffer, syntax->text); break;
+    case SYNTAX_STAR:
+        if (syntax->star->owner != NULL && syntax->star->owner->kind == SYNTAX_NAME) {
+            buffer_printf(buffer, "%.*s.", BYTES_SHOWN(syntax->star->owner->text));
+        }
+        buffer_append_byte(buffer, '*');
+        break;
     case SYNTAX_STRING: spell_string(buffer, syntax->text); break;
     case SYNTAX_NAME: spell_name(buffer, syntax->text); break;
     case SYNTAX_MEMBER: {
