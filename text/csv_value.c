@@ -124,8 +124,8 @@ static bool cell_scan_date(Bytes *text, Convention convention, CsvDateOrder orde
         }
         scan_byte(text, ',');
     } else {
-        if (text->size == 0 || memchr("/-. ", text->data[0], 4) == NULL) return false;
-        mark = text->data[0];
+        mark = text->size > 0 ? text->data[0] : 0;
+        if (mark != '/' && mark != '-' && mark != '.' && mark != ' ') return false;
         *text = bytes_drop(*text, 1);
         if (scan_digits(text, 2, &month) == 0) {
             if (!cell_scan_month_name(text, &month)) return false;

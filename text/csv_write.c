@@ -7,7 +7,8 @@ static bool csv_runs_as_formula(Bytes text) {
     if (text.size > 0 && (text.data[0] == '\t' || text.data[0] == '\r')) return true;
     Bytes trimmed = bytes_trim(text);
     double number;
-    return trimmed.size > 0 && memchr("=+-@", trimmed.data[0], 4) != NULL &&
+    uint8_t first = trimmed.size > 0 ? trimmed.data[0] : 0;
+    return (first == '=' || first == '+' || first == '-' || first == '@') &&
            !number_parse_double(trimmed, &number);
 }
 

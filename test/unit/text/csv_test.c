@@ -32,7 +32,8 @@ static CsvResult read_csv(const CsvCase *given) {
     CsvSample sample = {.options = given->options};
     CHECK(csv_sample_observe(&sample, &sniff.layout, split_records(&records),
                              given->sampled > 0 ? given->sampled : count, &error));
-    CsvResult result = {csv_sample_row(&sample, arena, &error), .failures = {arena, count}};
+    CsvResult result = {csv_sample_row(&sample, arena, &error),
+                        .failures = {.arena = arena, .row_count = count}};
     CHECK(result.row != NULL);
     if (given->declared != TYPE_UNUSED) {
         Field *first = (Field *)result.row->fields;
