@@ -103,9 +103,11 @@ static bool sniff_cut_table(SniffTable *table, Bytes head, bool whole, uint8_t d
 
 static bool sniff_is_better(const SniffTable *table, const SniffTable *best) {
     if (table->usual_count <= 1) return false;
-    if (table->delimiter == ' ') { // Prose has spaces too.
-        return best->usual_count <= 1 && table->agreeing == table->count &&
-               table->typed > best->typed;
+    if (table->delimiter == ' ') { // Prose has spaces too, and so have aligned columns.
+        for (size_t index = 0; index < table->count; index++) {
+            if (table->rows[index].written != table->usual_count) return false;
+        }
+        return table->typed > best->typed;
     }
     if (best->usual_count <= 1 || table->agreeing > best->agreeing) return true;
     return table->agreeing == best->agreeing &&
@@ -204,7 +206,7 @@ static bool sniff_is_sure_header(const SniffTable *table, const SniffRow *row) {
 static bool sniff_is_title(const SniffTable *table, size_t index) {
     const SniffRow *row = &table->rows[index];
     if (row->cut.count < table->width) return true;
-    if (table->width > 2 && row->cut.filled == 1 && row->typed == 0) return true;
+    if (table->width > 1 && row->cut.filled == 1 && row->typed == 0) return true;
     bool comment = row->line.data[0] == '#';
     for (size_t below = index + 1; below < MIN(table->count, index + SNIFF_HEADER_ROWS_MAX);
          below++) {

@@ -57,33 +57,31 @@ uint8_t *file_chunk_reserve(FileChunk *chunk, uint64_t position, size_t size, Er
     return room + chunk->lead;
 }
 
-static FileRegion chunk_region_of(const FileChunk *chunk, uint32_t record) {
-    return record < chunk->seam_count ? chunk->seam_region : chunk->body_region;
-}
-
-// `from` is the record's region, or an earlier record in it; it moves to this record.
-static int64_t chunk_line_of(const FileChunk *chunk, uint32_t record, FileRegion *from) {
+// Counts from the record that was last asked about, which is usually near.
+static int64_t chunk_line_of(FileChunk *chunk, uint32_t record) {
     if (chunk->input->framing >= FRAMING_DATUMS) return chunk->seam_region.line + record;
-    const uint8_t *start = chunk->base.values[record].data;
-    from->line += (int64_t)count_line_feeds(bytes_between(from->start, start));
-    from->start = start;
-    return from->line;
+    FileRegion *region = record < chunk->seam_count ? &chunk->seam_region : &chunk->body_region;
+    const uint8_t *from = region->start, *to = chunk->base.values[record].data;
+    int64_t feeds = (int64_t)count_line_feeds(bytes_between(MIN(from, to), MAX(from, to)));
+    region->line += to < from ? -feeds : feeds;
+    region->offset += (uint64_t)(int64_t)(to - from);
+    region->start = to;
+    return region->line;
 }
 
 // A container's records have no place in its bytes, so they count one each.
 static uint64_t chunk_offset_of(const FileChunk *chunk, uint32_t record) {
-    FileRegion region = chunk_region_of(chunk, record);
+    FileRegion region = record < chunk->seam_count ? chunk->seam_region : chunk->body_region;
     if (chunk->input->framing == FRAMING_CONTAINER) return region.offset + record;
-    return region.offset + (uint64_t)(chunk->base.values[record].data - region.start);
+    return region.offset + (uint64_t)(int64_t)(chunk->base.values[record].data - region.start);
 }
 
-Place file_chunk_locate(const FileChunk *chunk, uint32_t record) {
+Place file_chunk_locate(FileChunk *chunk, uint32_t record) {
     CHECK(record < chunk->base.count);
-    FileRegion from = chunk_region_of(chunk, record);
     return (Place){
         .offset = (int64_t)chunk_offset_of(chunk, record),
         .file = chunk->input->stream.name,
-        .line = chunk_line_of(chunk, record, &from),
+        .line = chunk_line_of(chunk, record),
     };
 }
 
@@ -93,21 +91,19 @@ static bool chunk_name_as_text(const FileChunk *chunk, Bytes *name, Arena *arena
     return encoding_make_utf8(name, arena, error) && arena_keep_padded(arena, name, error);
 }
 
-static bool chunk_fill_lane(const FileChunk *chunk, uint32_t first, Lane lane, Vector *vector,
+static bool chunk_fill_lane(FileChunk *chunk, uint32_t first, Lane lane, Vector *vector,
                             Arena *arena, Error *error) {
     Bytes name = BYTES("");
     if (lane == LANE_FILE && !chunk_name_as_text(chunk, &name, arena, error)) return false;
-    FileRegion from = chunk_region_of(chunk, first);
     for (uint32_t row = 0, record = first; row < vector->count; row++, record++) {
-        if (record == chunk->seam_count) from = chunk->body_region;
         if (lane == LANE_OFFSET) vector->integers[row] = (int64_t)chunk_offset_of(chunk, record);
-        if (lane == LANE_LINE) vector->integers[row] = chunk_line_of(chunk, record, &from);
+        if (lane == LANE_LINE) vector->integers[row] = chunk_line_of(chunk, record);
         if (lane == LANE_FILE) vector->texts[row] = name;
     }
     return true;
 }
 
-bool file_chunk_add_lanes(const FileChunk *chunk, uint32_t first, LaneSet lanes, Batch *batch,
+bool file_chunk_add_lanes(FileChunk *chunk, uint32_t first, LaneSet lanes, Batch *batch,
                           Arena *arena, Error *error) {
     static const Lane own[] = {LANE_PARTITION, LANE_OFFSET, LANE_FILE, LANE_LINE};
     for (size_t index = 0; index < COUNT_OF(own); index++) {

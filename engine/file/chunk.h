@@ -1,10 +1,11 @@
-// chunk.h: a file source's chunk, and what workers do with one. Any thread may call these.
+// chunk.h: a file source's chunk, and what workers do with one. Any thread may call these, but only
+// one at a time for one chunk.
 #ifndef ENGINE_FILE_CHUNK_H
 #define ENGINE_FILE_CHUNK_H
 
 #include "engine/file/input.h"
 
-// Where the bytes at `start` stand in their input. Records' places are counted from here on demand.
+// Where the byte at `start` stands in its input. It moves to each record whose line is asked for.
 typedef struct {
     const uint8_t *start;
     uint64_t offset;
@@ -46,8 +47,8 @@ static inline Bytes file_chunk_body(const FileChunk *chunk) {
     return bytes_drop(buffer_bytes(&chunk->body), chunk->lead);
 }
 
-Place file_chunk_locate(const FileChunk *chunk, uint32_t record);
-MUST_CHECK bool file_chunk_add_lanes(const FileChunk *chunk, uint32_t first, LaneSet lanes,
-                                     Batch *batch, Arena *arena, Error *error);
+Place file_chunk_locate(FileChunk *chunk, uint32_t record);
+MUST_CHECK bool file_chunk_add_lanes(FileChunk *chunk, uint32_t first, LaneSet lanes, Batch *batch,
+                                     Arena *arena, Error *error);
 
 #endif

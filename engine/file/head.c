@@ -88,6 +88,11 @@ static void head_warn_of_csv(FileInput *input, Bytes head, const CsvSniff *sniff
                   name,
                   input->line + (int64_t)count_line_feeds(bytes_take(head, sniff->title_size)));
     }
+    if (!sniff->has_rows && sniff->layout.column_count == 1) {
+        file_warn(context, FILE_WARNING_LONE_CELL, "--header no reads it as a row",
+                  "\"%s\" holds only \"%.*s\", which is taken for a CSV header", name,
+                  BYTES_SHOWN(utf8_take(sniff->layout.names[0], CSV_SHOWN_CHARACTERS)));
+    }
     if (sniff->has_units) {
         file_warn(context, FILE_WARNING_UNITS, "--header yes reads it as data",
                   "the row below the header of \"%s\" holds units, and is left out", name);
@@ -180,7 +185,7 @@ bool file_head_read(FileInput *input, Error *error) {
         if (moved_on) continue;
         if (input->pending.size < input->head_size) {
             if (input->ending != SPLIT_MORE) break;
-        } else if (input->head_size <= FILE_RECORD_BYTES_MAX) {
+        } else if (input->head_size < FILE_RECORD_BYTES_MAX) {
             input->head_size *= 2;
         } else {
             return error_set(error, ERROR_LIMIT, "no record ends in the first %zu MiB of \"%s\"",

@@ -141,7 +141,7 @@ static bool load_read_claim(FileChunk *chunk, Error *error) {
     return true;
 }
 
-static void load_warn_of_totals(FileContext *context, const FileChunk *chunk) {
+static void load_warn_of_totals(FileContext *context, FileChunk *chunk) {
     if (chunk->input->framing != FRAMING_CSV || chunk->ending != SPLIT_END) return;
     uint32_t last = chunk->base.count - 1;
     if (!csv_row_is_totals(chunk->base.values[last], chunk->base.preamble->csv->delimiter)) return;

@@ -265,12 +265,12 @@ static bool file_load(Source *source, Chunk *chunk, Error *error) {
 static bool file_add_lanes(Source *source, const Chunk *chunk, uint32_t first, LaneSet lanes,
                            Batch *batch, Arena *arena, Error *error) {
     (void)source;
-    return file_chunk_add_lanes((const FileChunk *)chunk, first, lanes, batch, arena, error);
+    return file_chunk_add_lanes((FileChunk *)chunk, first, lanes, batch, arena, error);
 }
 
 static Place file_locate(Source *source, const Chunk *chunk, uint32_t record) {
     (void)source;
-    return file_chunk_locate((const FileChunk *)chunk, record);
+    return file_chunk_locate((FileChunk *)chunk, record);
 }
 
 static void file_release(Source *source, Chunk *chunk) {

@@ -66,7 +66,8 @@ typedef struct {
     SourceStatus (*next)(Source *source, int64_t timeout_ms, const Latch *interrupt, Chunk **chunk,
                          Error *error);
 
-    // The rest may be called from any thread, while another is inside `next`.
+    // The rest may be called from any thread, while another is inside `next`, but only by one at a
+    // time for one chunk.
 
     // Called once for every chunk, promptly, even when the run is ending: it may wait for a step in
     // the loading of the chunk before. If it fails, `count` is the sound records before the fault.

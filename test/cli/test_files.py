@@ -213,6 +213,11 @@ def test_an_odd_row_is_kept_and_warned_of(weir, saved, last, warning):
     assert warning in event["message"]
 
 
+def test_a_file_of_one_cell_is_warned_of(weir, saved):
+    [event] = weir("--from", saved("Not Found\n"), ALL).events("warning")
+    assert '"Not Found"' in event["message"]
+
+
 def test_csv_output_reads_back_the_same(weir, saved):
     rows = [{"n": -1, "s": s} for s in ["", None, " a ", 'x,"y"\r\nz', "a;b"]]
     source = saved("".join(json.dumps(row) + "\n" for row in rows))

@@ -59,7 +59,9 @@ static void show_chunk(Source *source, const Chunk *chunk, int64_t *last_offset,
             buffer_append_byte(shown, '|');
             EXPECT(batch.lanes[LANE_OFFSET]->integers[row] > *last_offset);
             *last_offset = batch.lanes[LANE_OFFSET]->integers[row];
-            if (row == 0) EXPECT_INT(source->methods->locate(source, chunk, first).line, line);
+            if (row > 0) continue;
+            Place place = source->methods->locate(source, chunk, first);
+            EXPECT(place.line == line && place.offset == *last_offset);
         }
     }
     arena_release(&arena);

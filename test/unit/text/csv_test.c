@@ -98,6 +98,7 @@ TEST(csv_finds_the_table) {
         {CASE(",a,a,a_1,A\n1,2,3,4,5\n",
               "column0 BIGINT, a BIGINT, a_7 BIGINT, a_1 BIGINT, A BIGINT|1~2~3~4~5")},
         {CASE(",b\nx,y\nz,w\n", "column0 VARCHAR, b VARCHAR|x~y|z~w")},
+        {CASE("Title,\na,b\nx,y\n", "a VARCHAR, b VARCHAR|x~y")},
         {CASE("name\nAda L\nAlan T\n", "name VARCHAR|Ada L|Alan T")},
         {CASE("price\n1,5\n22,75\n", "price DOUBLE|1.5|22.75")},
     };
