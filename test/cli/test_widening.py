@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-AFTER = 12_000  # Past the sample.
+AFTER = 20_000  # Past the sample.
 
 
 def records(late):
@@ -37,9 +37,9 @@ def test_aggregates_and_their_keys_widen(ask):
     rows = records([{"k": 0.5, "v": 2.5}])
     result = ask(rows, "SELECT k, sum(v) s, max(v) m, count(*) n FROM stdin GROUP BY k")
     assert result.stdout.splitlines() == [
-        '{"k":0.0,"s":6010.0,"m":1.0,"n":6010}',
+        '{"k":0.0,"s":10010.0,"m":1.0,"n":10010}',
         '{"k":0.5,"s":2.5,"m":2.5,"n":1}',
-        '{"k":1.0,"s":6000.0,"m":1.0,"n":6000}',
+        '{"k":1.0,"s":10000.0,"m":1.0,"n":10000}',
     ]
     assert (result.stats["rows_in"], result.stats["types_widened"]) == (len(rows), 1)
 
