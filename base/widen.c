@@ -51,9 +51,14 @@ bool key_widen_fields(Reader *reader, const Type *narrow, const Type *wide, Buff
             if (!key_widen(reader, narrow->fields[taken++].type, field->type, buffer, error)) {
                 return false;
             }
-        } else if (field->type->kind != TYPE_UNUSED) {
-            buffer_append_byte(buffer, KEY_NULL_LAST);
+            continue;
         }
+        // A row may repeat a name, and then which of them is the new one cannot be told.
+        int32_t namesake = type_find_field(narrow, field->name);
+        if (namesake >= 0 && bytes_equal(narrow->fields[namesake].name, field->name)) {
+            return widen_refuse(narrow, wide, error);
+        }
+        if (field->type->kind != TYPE_UNUSED) buffer_append_byte(buffer, KEY_NULL_LAST);
     }
     return taken == narrow->field_count || widen_refuse(narrow, wide, error);
 }

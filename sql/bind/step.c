@@ -18,13 +18,24 @@ Step *step_make(Binder *binder, PlanKind kind, Step *input, Place place) {
     return step;
 }
 
+// A column that passes through a projection or a join keeps its name, by which rows that an
+// operator holds are matched to a wider plan's when `*` gains a column.
+static Bytes step_field_name(const Step *step, const Expression *value) {
+    const Step *from = step->node.kind == PLAN_JOIN      ? step->right
+                       : step->node.kind == PLAN_PROJECT ? step->input
+                                                         : NULL;
+    bool passes = from != NULL && value->kind == EXPRESSION_COLUMN;
+    return passes ? from->node.row->fields[value->index].name : BYTES("");
+}
+
 bool step_set_row(Binder *binder, Step *step, const Type *start, Expressions more) {
     uint32_t kept = start != NULL ? start->field_count : 0;
     Field *fields = bind_allocate(binder, (size_t)kept + more.count, sizeof *fields);
     if (fields == NULL) return false;
     for (uint32_t at = 0; at < kept + more.count; at++) {
         fields[at] = at < kept ? start->fields[at]
-                               : (Field){.name = BYTES(""), .type = more.items[at - kept]->type};
+                               : (Field){.name = step_field_name(step, more.items[at - kept]),
+                                         .type = more.items[at - kept]->type};
     }
     step->node.row = type_struct(binder->arena, fields, kept + more.count, binder->error);
     return step->node.row != NULL || error_place(binder->error, step->place);
