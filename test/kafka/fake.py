@@ -134,7 +134,8 @@ class FakeBroker:
             while len(size := stream.read(4)) == 4:
                 try:
                     request = Wire(stream.read(int.from_bytes(size)))
-                    frame = self.tamper(request, self.answer(request))
+                    honest = self.answer(request)  # A test may set `tamper` while this waits.
+                    frame = self.tamper(request, honest)
                 except (AssertionError, struct.error) as fault:
                     self.faults.append(fault)
                     return

@@ -176,11 +176,20 @@ class Kafka:
                 node.launch()
             for node in self.nodes:
                 node.wait()
+            wait_until(self.connect, "every broker to be listed")
         except BaseException:
             self.__exit__()
             raise
-        self.admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
         return self
+
+    def connect(self) -> bool:
+        """With a new client each time: one that has seen no controller goes on waiting for one."""
+        self.admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
+        try:
+            cluster = self.admin.list_topics(timeout=2)
+        except KafkaException:
+            return False
+        return len(cluster.brokers) == len(self.nodes) and cluster.controller_id in cluster.brokers
 
     def __exit__(self, *_: object) -> None:
         for node in self.nodes:

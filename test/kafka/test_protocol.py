@@ -299,7 +299,8 @@ def test_brokers_that_all_move_are_found_again_through_the_bootstrap(probe, fake
     bootstrap.advertised = new.advertised
     old.tamper = lambda request, frame: None
     log.batches.append(counting(10, 1))
-    assert offsets(until(live, offset=10)) == [10] and new.fetches
+    assert offsets(until(live, offset=10)) == [10]
+    assert new.fetches
 
 
 def test_another_cluster_stops_the_read(probe, fake):
