@@ -211,9 +211,10 @@ static bool group_plan_keys(Scope *scope, Expressions *keys, Place place) {
 static bool group_plan_calls(Scope *scope, PlanAggregate *plan, Expressions *results) {
     Binder *binder = scope->binder;
     SortKeys arrival = {0};
-    if (scope->window.time != NULL && !scope->rows.sorted &&
-        !sort_keys_push(binder, &arrival, plan->keys.items[plan->window.key], (KeyOrder){0})) {
-        return false;
+    if (scope->window.time != NULL && !scope->rows.sorted) {
+        CHECK(plan->window.key < plan->keys.count);
+        const Expression *time = plan->keys.items[plan->window.key];
+        if (!sort_keys_push(binder, &arrival, time, (KeyOrder){0})) return false;
     }
     PlanCall *calls = bind_allocate(binder, scope->deferred_count, sizeof *calls);
     if (calls == NULL || !sort_keys_push_all(binder, &arrival, scope->rows.arrival)) return false;

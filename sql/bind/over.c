@@ -234,8 +234,7 @@ const Expression *bind_over(Scope *scope, const Syntax *call) {
     }
     OverSite site = {.scope = scope, .syntax = call, .inside = scope->clause};
     site.inside.name = "a function with OVER";
-    site.inside.overs = site.inside.unnests = false;
-    site.inside.prefers_aliases = true;
+    site.inside.overs = site.inside.unnests = site.inside.prefers_aliases = false;
     if (!over_bind_clause(scope, site.inside, call, &site.over)) return NULL;
     const OverFunction *function = over_function_of(call);
     if (function != NULL) return over_bind_function(&site, function);

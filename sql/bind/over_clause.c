@@ -84,7 +84,7 @@ bool over_bind_clause(Scope *scope, Clause inside, const Syntax *call, OverCall 
     }
     // Frames and watermarks count in microseconds.
     const Expression **first = over->order.keys.items;
-    if (first != NULL &&
+    if (over->order.keys.count > 0 &&
         ((*first)->type->kind == TYPE_DATE || (*first)->type->kind == TYPE_TIMESTAMPTZ)) {
         *first = make_cast(scope->binder, *first, TYPE_TIMESTAMP);
         if (*first == NULL) return false;

@@ -247,17 +247,6 @@ const Expression *bind_expression(Scope *scope, const Syntax *syntax) {
     return value;
 }
 
-// After grouping, a name is a column if grouping leaves all that the expression then reads. Only
-// otherwise is it an alias: in `SELECT n // 2 AS n ... GROUP BY n // 2 HAVING n // 2 > 1` it is
-// not.
-static const Expression *bind_columns_first(Scope *scope, const Syntax *syntax) {
-    if (!scope->aggregates || !scope->clause.prefers_aliases) return bind_expression(scope, syntax);
-    scope->clause.prefers_aliases = false;
-    const Expression *value = bind_expression(scope, syntax);
-    scope->clause.prefers_aliases = true;
-    return value != NULL && scope_is_grouped(scope, value) ? value : bind_expression(scope, syntax);
-}
-
 // What is bound in a clause of its own is computed apart, so it is inside no lambda.
 const Expression *bind_in(Scope *scope, Clause clause, const Syntax *syntax) {
     ExpressionBuilder *builder = &scope->binder->builder;
@@ -267,7 +256,7 @@ const Expression *bind_in(Scope *scope, Clause clause, const Syntax *syntax) {
     scope->clause = clause;
     scope->parameters = NULL;
     builder->parameter_count = 0;
-    const Expression *value = bind_columns_first(scope, syntax);
+    const Expression *value = bind_expression(scope, syntax);
     scope->clause = outer;
     scope->parameters = parameters;
     builder->parameter_count = parameter_count;

@@ -29,8 +29,13 @@ typedef struct {
 
 static bool search_deferred(void *context, const Expression *node) {
     DeferredSearch *search = context;
-    search->found |= node->kind == EXPRESSION_PLACEHOLDER &&
-                     search->scope->deferred[node->index]->kind == search->kind;
+    if (node->kind != EXPRESSION_PLACEHOLDER) return !search->found;
+    const Deferred *deferred = search->scope->deferred[node->index];
+    const Expression *inside = deferred->kind == DEFERRED_UNNEST     ? deferred->list
+                               : deferred->kind == DEFERRED_SUBQUERY ? deferred->sought
+                                                                     : NULL;
+    search->found |= deferred->kind == search->kind ||
+                     (inside != NULL && scope_has_deferred(search->scope, inside, search->kind));
     return !search->found;
 }
 
@@ -45,24 +50,6 @@ int32_t scope_find_key(const Scope *scope, const Expression *value) {
         if (scope->keys.items[at] == value) return (int32_t)at;
     }
     return -1;
-}
-
-typedef struct {
-    const Scope *scope;
-    bool found;
-} UngroupedSearch;
-
-static bool search_ungrouped(void *context, const Expression *node) {
-    UngroupedSearch *search = context;
-    if (node->reach != 0 || scope_find_key(search->scope, node) >= 0) return false;
-    search->found |= node->kind == EXPRESSION_COLUMN || node->kind == EXPRESSION_LANE;
-    return !search->found;
-}
-
-bool scope_is_grouped(const Scope *scope, const Expression *value) {
-    UngroupedSearch search = {.scope = scope};
-    expression_walk(&scope->binder->builder, value, search_ungrouped, &search);
-    return !search.found;
 }
 
 typedef struct {

@@ -2,15 +2,17 @@
 // BY, HAVING, OVER, QUALIFY, unnest, the projection, DISTINCT and ORDER BY, LIMIT.
 #include "sql/bind/scope.h"
 
+// clang-format off
 static const Clause where_clause = {"WHERE", .subqueries = true, .aliases = true};
-static const Clause having_clause = {"HAVING", .aggregates = true, .subqueries = true,
-                                     .aliases = true, .prefers_aliases = true};
-static const Clause qualify_clause = {"QUALIFY",       .aggregates = true,
-                                      .overs = true,   .subqueries = true,
-                                      .aliases = true, .prefers_aliases = true};
+static const Clause having_clause = {
+    "HAVING", .aggregates = true, .subqueries = true, .aliases = true, .prefers_aliases = true};
+static const Clause qualify_clause = {
+    "QUALIFY", .aggregates = true, .overs = true, .subqueries = true, .aliases = true,
+    .prefers_aliases = true};
 static const Clause order_clause = {
-    "ORDER BY",         .aggregates = true, .overs = true,          .unnests = true,
-    .subqueries = true, .aliases = true,    .prefers_aliases = true};
+    "ORDER BY", .aggregates = true, .overs = true, .unnests = true, .subqueries = true,
+    .aliases = true};
+// clang-format on
 
 // The projection computes the items, then whatever else the steps above it need.
 typedef struct {

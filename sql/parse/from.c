@@ -160,20 +160,28 @@ static From *parse_join(Parser *parser, From *left) {
     return from_join(parser, clause, place);
 }
 
-// from := table {join | "," table}
+// chain := table {join}
+static From *parse_join_chain(Parser *parser) {
+    From *chain = parse_table(parser);
+    for (From *join; (join = parse_join(parser, chain)) != NULL;) {
+        chain = join;
+    }
+    return chain;
+}
+
+// from := chain {"," chain}
+// `a, b JOIN c` is read as `(a, b) JOIN c`, so that b may unnest a's lists. That gives the same
+// rows unless the join keeps its right side.
 From *parse_from(Parser *parser) {
     parser_enter(parser);
-    From *from = parse_table(parser);
-    for (;;) {
-        From *join = parse_join(parser, from);
-        if (join != NULL) {
-            from = join;
-        } else if (parser_accept(parser, ",")) {
-            From *right = parse_table(parser);
-            from = from_join(parser, (JoinClause){.left = from, .right = right}, right->place);
-        } else {
-            break;
+    From *from = parse_join_chain(parser);
+    while (parser_accept(parser, ",")) {
+        From *chain = parse_join_chain(parser), **first = &chain;
+        while (!parser->failed && (*first)->kind == FROM_JOIN && !(*first)->join.keep_right) {
+            first = &(*first)->join.left;
         }
+        *first = from_join(parser, (JoinClause){.left = from, .right = *first}, (*first)->place);
+        from = chain;
     }
     parser_leave(parser);
     return from;

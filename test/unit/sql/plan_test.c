@@ -85,7 +85,7 @@ static void expect_plans(Mode mode, const PlanCase *cases, size_t count) {
     for (size_t at = 0; at < count; at++) {
         Error error;
         const PlanNode *plan = plan_try(cases[at].sql, mode, "BIGINT", &(Missing){0}, &error);
-        if (!EXPECT_THAT(plan != NULL, "%s: %s", cases[at].sql, error.message)) continue;
+        CHECK_OK(plan != NULL, &error);
         Buffer text = {0};
         describe_plan(&text, plan);
         EXPECT_THAT(strcmp(buffer_text(&text), cases[at].plan) == 0, "%s: %s", cases[at].sql,
