@@ -111,29 +111,14 @@ static size_t lexer_read_code(Lexer *lexer, int base, size_t most, uint32_t *cod
 }
 
 // What follows a backslash in E'..'.
-static bool lexer_read_escape(Lexer *lexer, Error *error) {
+static uint8_t lexer_read_escape(Lexer *lexer) {
     static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
     uint32_t code;
-    if (lexer_read_code(lexer, 8, 3, &code) > 0) {
-        buffer_append_byte(&lexer->value, (uint8_t)code);
-        return true;
-    }
+    if (lexer_read_code(lexer, 8, 3, &code) > 0) return (uint8_t)code;
     uint8_t letter = lexer->text.data[lexer->at++];
-    if (ascii_lower(letter) == 'u') {
-        size_t digits = letter == 'u' ? 4 : 8;
-        if (lexer_read_code(lexer, 16, digits, &code) < digits || !utf8_is_encodable(code)) {
-            return lexer_fail(lexer, lexer->at - lexer->start,
-                              "\\u needs 4 hexadecimal digits that name a character, and \\U 8",
-                              error);
-        }
-        utf8_append(&lexer->value, code);
-    } else if (letter == 'x' && lexer_read_code(lexer, 16, 2, &code) > 0) {
-        buffer_append_byte(&lexer->value, (uint8_t)code);
-    } else {
-        const char *known = memchr(letters, letter, sizeof letters - 1);
-        buffer_append_byte(&lexer->value, known ? (uint8_t)controls[known - letters] : letter);
-    }
-    return true;
+    if (letter == 'x' && lexer_read_code(lexer, 16, 2, &code) > 0) return (uint8_t)code;
+    const char *known = memchr(letters, letter, sizeof letters - 1);
+    return known != NULL ? (uint8_t)controls[known - letters] : letter;
 }
 
 // Inside quotes, a doubled quote is one.
@@ -142,7 +127,7 @@ static bool lexer_read_quoted(Lexer *lexer, bool escapes, Error *error) {
     while (lexer->at < lexer->text.size) {
         uint8_t byte = lexer->text.data[lexer->at++];
         if (escapes && byte == '\\' && lexer->at < lexer->text.size) {
-            if (!lexer_read_escape(lexer, error)) return false;
+            buffer_append_byte(&lexer->value, lexer_read_escape(lexer));
         } else if (byte != quote || lexer_accept(lexer, (Bytes){&quote, 1})) {
             buffer_append_byte(&lexer->value, byte);
         } else {
