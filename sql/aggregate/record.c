@@ -2,25 +2,23 @@
 
 #include "base/widen.h"
 
-static bool records_are_ranked(const Aggregate *aggregate) {
-    return aggregate_settings(aggregate)->value_count < aggregate->argument_count;
+const Bytes *records_encode_ranks(const Aggregate *aggregate, const AggregateUpdate *update,
+                                  Selection selection, Error *error) {
+    const AggregateSettings *settings = aggregate->settings;
+    return keys_encode(update->arguments + settings->value_count, settings->orders,
+                       aggregate->argument_count - settings->value_count, selection,
+                       update->scratch, error);
 }
 
 bool records_add_rows(const Aggregate *aggregate, const AggregateUpdate *update,
                       Selection selection, Error *error) {
     const AggregateSettings *settings = aggregate->settings;
-    const Vector *columns = update->arguments;
-    uint32_t split = settings->value_count;
-    const Bytes *values = keys_encode(columns, NULL, split, selection, update->scratch, error);
-    if (values == NULL) return false;
-    const Bytes *ranks = NULL;
-    if (records_are_ranked(aggregate)) {
-        ranks = keys_encode(columns + split, settings->orders, aggregate->argument_count - split,
-                            selection, update->scratch, error);
-        if (ranks == NULL) return false;
-    }
+    const Bytes *values = keys_encode(update->arguments, NULL, settings->value_count, selection,
+                                      update->scratch, error);
+    const Bytes *ranks = records_encode_ranks(aggregate, update, selection, error);
+    if (values == NULL || ranks == NULL) return false;
     for (uint32_t at = 0; at < selection.count; at++) {
-        Record record = {values[at], ranks == NULL ? BYTES("") : ranks[at], 1};
+        Record record = {values[at], ranks[at], 1};
         void *state = update_state(update, selection.rows[at]);
         if (!settings->store->add(aggregate, state, &record, update->arena, error)) return false;
     }

@@ -25,6 +25,15 @@ struct RecordStore {
 // Passes over a record's value and returns it. One that no row could have made fails the reader.
 Bytes record_skip_value(const Aggregate *aggregate, Reader *reader);
 
+// The ranks of the selected rows, in the order of the selection.
+MUST_CHECK const Bytes *records_encode_ranks(const Aggregate *aggregate,
+                                             const AggregateUpdate *update, Selection selection,
+                                             Error *error);
+
+static inline bool records_are_ranked(const Aggregate *aggregate) {
+    return aggregate_settings(aggregate)->value_count < aggregate->argument_count;
+}
+
 // Adds the rows of `selection`, whether or not they hold a NULL.
 MUST_CHECK bool records_add_rows(const Aggregate *aggregate, const AggregateUpdate *update,
                                  Selection selection, Error *error);

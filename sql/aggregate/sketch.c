@@ -50,13 +50,25 @@ static int sketch_compare(const void *left, const void *right) {
     return (one > other) - (one < other);
 }
 
+// The fewest bits to drop for two buckets to become one.
+static NEVER_INLINE uint32_t sketch_spare_bits(const Sketch *sketch, const TallyShape *shape) {
+    SketchBucket buckets[SKETCH_BUCKETS_MAX + 1];
+    size_t count = sketch_list(sketch, shape, buckets);
+    qsort(buckets, count, sizeof *buckets, sketch_compare);
+    uint64_t least = UINT64_MAX;
+    for (size_t at = 1; at < count; at++) {
+        least = MIN(least, buckets[at - 1].word ^ buckets[at].word);
+    }
+    return 64 - (uint32_t)__builtin_clzll(least);
+}
+
 static inline bool sketch_add(Sketch *sketch, const TallyShape *shape, uint64_t bits, uint64_t rows,
                               Arena *arena, Error *error) {
     uint64_t *count = tally_word(&sketch->buckets, shape, bits >> sketch->shift, arena, error);
     if (count == NULL) return false;
     *count += rows;
     while (UNLIKELY(sketch->buckets.count > SKETCH_BUCKETS_MAX)) {
-        sketch_coarsen(sketch, shape, 1);
+        sketch_coarsen(sketch, shape, sketch->shift == 0 ? sketch_spare_bits(sketch, shape) : 1);
     }
     return true;
 }

@@ -1,7 +1,5 @@
 #include "sql/aggregate/tally.h"
 
-enum { TALLY_BITS_MIN = 2 };
-
 TallyShape tally_shape(uint32_t key_words, size_t payload_size) {
     return (TallyShape){hash_random_seed(), key_words,
                         key_words + (uint32_t)((payload_size + 7) / 8)};
@@ -29,18 +27,30 @@ static uint64_t *tally_free_slot(const Tally *tally, const TallyShape *shape, ui
     return tally_slot(tally, shape, at);
 }
 
-static bool tally_grow(Tally *tally, const TallyShape *shape, Arena *arena, Error *error) {
-    if (tally->bits == TALLY_BITS_MAX) {
+static uint32_t tally_room(uint32_t bits) {
+    return (UINT32_C(1) << bits) / 4 * 3;
+}
+
+bool tally_reserve(Tally *tally, const TallyShape *shape, uint32_t count, Arena *arena,
+                   Error *error) {
+    if (count <= tally_room(tally->bits)) return true;
+    if (count > tally_room(TALLY_BITS_MAX)) {
         return error_set(error, ERROR_LIMIT, "a group has more than %" PRIu32 " distinct values",
-                         tally->count);
+                         tally_room(TALLY_BITS_MAX));
     }
-    Tally grown = {NULL, tally->count, MAX(tally->bits + 1, TALLY_BITS_MIN)};
+    Tally grown = *tally;
+    while (count > tally_room(grown.bits)) {
+        grown.bits++;
+    }
     grown.slots = arena_allocate_array(arena, tally_slot_count((size_t)1 << grown.bits, shape),
                                        shape->slot_words * sizeof(uint64_t), error);
     if (grown.slots == NULL) return false;
     size_t capacity = tally_capacity(tally);
     for (size_t at = 0; at < tally_slot_count(capacity, shape); at++) {
         const uint64_t *from = tally_slot(tally, shape, at);
+        if (at + TALLY_KEYS_AHEAD < capacity) {
+            tally_prefetch(&grown, shape, *tally_slot(tally, shape, at + TALLY_KEYS_AHEAD));
+        }
         if (*from == 0) continue;
         uint64_t *to = tally_free_slot(&grown, shape, at < capacity ? *from : 0);
         for (uint32_t word = 0; word < shape->slot_words; word++) {
@@ -54,8 +64,7 @@ static bool tally_grow(Tally *tally, const TallyShape *shape, Arena *arena, Erro
 // Returns the slot of a key that was missing.
 static uint64_t *tally_claim(Tally *tally, const TallyShape *shape, uint64_t word, Arena *arena,
                              Error *error) {
-    bool is_full = tally->count >= tally_capacity(tally) / 4 * 3;
-    if (is_full && !tally_grow(tally, shape, arena, error)) return NULL;
+    if (!tally_reserve(tally, shape, tally->count + 1, arena, error)) return NULL;
     uint64_t *slot = tally_free_slot(tally, shape, word);
     *slot = MAX(word, 1);
     tally->count++;
@@ -75,9 +84,9 @@ static Bytes tally_slot_bytes(const uint64_t *slot) {
     return bytes;
 }
 
-uint64_t *tally_bytes(Tally *tally, const TallyShape *shape, Bytes key, Arena *arena,
+uint64_t *tally_bytes(Tally *tally, const TallyShape *shape, uint64_t word, Bytes key, Arena *arena,
                       Error *error) {
-    uint64_t word = hash_bytes(key, shape->seed) << 32 | (uint32_t)key.size, *slot;
+    uint64_t *slot;
     if (tally->slots != NULL) {
         size_t at = tally_home(tally, shape, word), mask = tally_capacity(tally) - 1;
         for (; *(slot = tally_slot(tally, shape, at)) != 0; at = (at + 1) & mask) {

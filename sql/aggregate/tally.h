@@ -14,6 +14,7 @@ typedef struct {
 
 enum { TALLY_OF_WORDS = 1, TALLY_OF_BYTES = 2 }; // The words that a key takes in its slot.
 enum { TALLY_BITS_MAX = 30 };
+enum { TALLY_KEYS_AHEAD = 16 }; // How early `tally_prefetch` is best called.
 
 // A slot begins with its key's word, or with 0 if it is free. Bytes have a word made of their hash
 // and size, then their address. The key 0 has a slot apart, after the others, and begins with 1.
@@ -30,6 +31,21 @@ static inline size_t tally_home(const Tally *tally, const TallyShape *shape, uin
     uint64_t mixed = hash_mix(word ^ shape->seed, HASH_GOLDEN) ^ (uintptr_t)tally->slots;
     return (size_t)(hash_mix(mixed, HASH_GOLDEN) >> (64 - tally->bits));
 }
+
+// GCC drops a call that only prefetches, as having no effect, unless it is inlined first.
+static ALWAYS_INLINE void tally_prefetch(const Tally *tally, const TallyShape *shape,
+                                         uint64_t word) {
+    if (tally->slots == NULL) return;
+    __builtin_prefetch(tally->slots + tally_home(tally, shape, word) * shape->slot_words);
+}
+
+static inline uint64_t tally_word_of_bytes(const TallyShape *shape, Bytes key) {
+    return hash_bytes(key, shape->seed) << 32 | (uint32_t)key.size;
+}
+
+// Makes room for `count` keys in all, in one step.
+MUST_CHECK bool tally_reserve(Tally *tally, const TallyShape *shape, uint32_t count, Arena *arena,
+                              Error *error);
 
 MUST_CHECK uint64_t *tally_add_word(Tally *tally, const TallyShape *shape, uint64_t word,
                                     Arena *arena, Error *error);
@@ -48,8 +64,8 @@ MUST_CHECK static inline uint64_t *tally_word(Tally *tally, const TallyShape *sh
     return tally_add_word(tally, shape, word, arena, error);
 }
 
-MUST_CHECK uint64_t *tally_bytes(Tally *tally, const TallyShape *shape, Bytes key, Arena *arena,
-                                 Error *error);
+MUST_CHECK uint64_t *tally_bytes(Tally *tally, const TallyShape *shape, uint64_t word, Bytes key,
+                                 Arena *arena, Error *error);
 
 // Removes every key, and keeps the slots.
 void tally_clear(Tally *tally, const TallyShape *shape);

@@ -118,6 +118,7 @@ static void trial_expect_same(Trial *trial, const Aggregate *aggregate, const ui
 }
 
 // Through the stored form, which must be read to its end, and be refused when it is cut short.
+// With one byte changed, it is refused or can be finished.
 static uint8_t *trial_reload(Trial *trial, const Aggregate *aggregate, const uint8_t *state,
                              Arena *arena) {
     Buffer stored = {0};
@@ -130,6 +131,12 @@ static uint8_t *trial_reload(Trial *trial, const Aggregate *aggregate, const uin
     EXPECT_INT(reader_remaining(&whole), 0);
     EXPECT(!aggregate->methods->deserialise(aggregate, spoilt, &cut, arena, &trial->error));
     EXPECT_ERROR(&trial->error, ERROR_DECODE, "damaged");
+    stored.data[test_random_below((uint32_t)stored.size)] = (uint8_t)test_random();
+    spoilt = call_new_state(aggregate, arena);
+    if (aggregate->methods->deserialise(aggregate, spoilt, &(Reader){.input = whole.input}, arena,
+                                        &trial->error)) {
+        call_finish(aggregate, spoilt, arena);
+    }
     buffer_release(&stored);
     return copy;
 }
