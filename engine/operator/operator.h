@@ -76,7 +76,7 @@ MUST_CHECK bool operator_widen_key(Reader *reader, Expressions narrow, Expressio
 // Each of these makes the operator for one kind of node.
 typedef Operator *OperatorMaker(const Workshop *workshop, const PlanNode *node, Error *error);
 OperatorMaker filter_create, project_create, unnest_create, aggregate_create, distinct_create,
-    sort_create, limit_create;
+    over_create, sort_create, limit_create;
 
 // `is_needed` is NULL for always. Otherwise it stays as it is while rows flow.
 MUST_CHECK Operator *sequencer_create(const Workshop *workshop, const bool *is_needed,

@@ -23,6 +23,7 @@ static const struct {
     [PLAN_PROJECT] = {project_create, false, false},
     [PLAN_UNNEST] = {unnest_create, false, false},
     [PLAN_AGGREGATE] = {aggregate_create, false, true},
+    [PLAN_OVER] = {over_create, true, true},
     [PLAN_DISTINCT] = {distinct_create, true, true},
     [PLAN_SORT] = {sort_create, true, true},
     [PLAN_LIMIT] = {limit_create, true, false},
@@ -163,7 +164,6 @@ static bool chain_prepend_node(Chain *chain, const PlanNode *node, Error *error)
                                                 : chain_prepend_lookup(chain, node, error);
     }
     OperatorMaker *make = operator_kinds[node->kind].make;
-    if (make == NULL) return error_set(error, ERROR_NOT_SUPPORTED, "OVER is not supported");
     chain->pipeline->holds_rows |= operator_kinds[node->kind].holds_rows;
     chain->folds_early |= operator_kinds[node->kind].holds_rows;
     return chain_prepend(chain, make(&chain->workshop, node, error), error) &&

@@ -1,0 +1,182 @@
+// Functions with OVER. A row is held, with all that is computed from it, until it can be answered:
+//
+//   untimed      at the end of the input; rows come out as they arrived
+//   per window   at the end of the turn, which brought whole windows; likewise
+//   by time      when the watermark has passed its time; rows come out in the order of time
+#include "engine/operator/operator.h"
+#include "engine/operator/over_shape.h"
+#include "window/over/backlog.h"
+#include "window/over/history.h"
+
+typedef struct {
+    Operator base;
+    OverShape shape;
+    Entries arrivals; // Since rows were last given.
+    Backlog backlog;
+    Entries due;
+    History history;
+    Arena answers_arena, batch_arena;
+} OverOperator;
+
+static bool over_drop_late(Batch *batch, const Vector *times, Work *work, Error *error) {
+    int64_t *deadlines = arena_reserve_array(work->arena, batch->count, sizeof *deadlines, error);
+    if (deadlines == NULL) return false;
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at];
+        deadlines[row] = times->nulls[row] ? INT64_MAX : saturating_add(times->integers[row], 1);
+    }
+    return work_drop_late(work, batch, deadlines, error);
+}
+
+static bool over_push(Operator *self, Batch *batch, Work *work, Error *error) {
+    OverOperator *over = (OverOperator *)self;
+    Failures failures;
+    Evaluation evaluation = operator_evaluation(batch, work, &failures);
+    const Vector *parts[PART_ROW];
+    if (!over_evaluate(&self->node->over, &over->shape, &evaluation, parts, error) ||
+        !work_drop_failed(work, batch, &failures, error) ||
+        (over->shape.by_time && !over_drop_late(batch, parts[PART_PEERS], work, error))) {
+        return false;
+    }
+    if (over->arrivals.count + over->backlog.count + batch->selection.count > VECTOR_ROWS_MAX) {
+        return error_set(error, ERROR_LIMIT, "an OVER would hold more than %d rows at once",
+                         VECTOR_ROWS_MAX);
+    }
+    return held_add_all(&over->arrivals, &over->shape, parts, batch, work->arena, error);
+}
+
+static bool over_gather(const Answers *answers, const HeldRow *const *rows, Vector *column,
+                        Failures *failures, Error *error) {
+    uint32_t count = failures->row_count;
+    uint32_t *sources = arena_reserve_array(failures->arena, count, sizeof *sources, error);
+    if (sources == NULL) return false;
+    for (uint32_t at = 0; at < count; at++) {
+        sources[at] = answers->sources[rows[at]->turn];
+    }
+    for (uint32_t at = 0; answers->failures.count > 0 && at < count; at++) {
+        failures_inherit(failures, at, &answers->failures, sources[at]);
+    }
+    return vector_gather(column, &answers->values, sources, count, failures->arena, error);
+}
+
+static bool over_give_batch(OverOperator *over, const HeldRow *const *rows, uint32_t count,
+                            const Answers *answers, Work *work, Error *error) {
+    const OverShape *shape = &over->shape;
+    Arena *arena = &over->batch_arena;
+    arena_reset(arena);
+    Bytes *encoded = arena_reserve_array(arena, count, sizeof *encoded, error);
+    Vector *columns =
+        arena_reserve_array(arena, over->base.node->row->field_count, sizeof *columns, error);
+    if (encoded == NULL || columns == NULL) return false;
+    for (uint32_t at = 0; at < count; at++) {
+        encoded[at] = held_part(shape, rows[at], PART_ROW);
+    }
+    Batch batch;
+    if (!rows_decode(shape->row, encoded, count, &batch, arena, error)) return false;
+    batch.columns = memcpy(columns, batch.columns, batch.column_count * sizeof *columns);
+    Failures failures = {.arena = arena, .row_count = count};
+    for (uint32_t at = 0; at < shape->call_count; at++) {
+        if (!over_gather(&answers[at], rows, &columns[batch.column_count++], &failures, error)) {
+            return false;
+        }
+    }
+    return operator_emit(over->base.next, &batch, &failures, work, error);
+}
+
+// Answers the rows, pushes them on and clears the store.
+static bool over_give(OverOperator *over, Entries *held, Work *work, Error *error) {
+    if (held->count == 0) return true;
+    bool by_time = over->shape.by_time;
+    Arena *arena = &over->answers_arena;
+    const HeldRow **rows = arena_reserve_array(arena, by_time ? held->count : BATCH_ROWS_MAX,
+                                               sizeof(HeldRow *), error);
+    const Answers *answers =
+        rows == NULL ? NULL : history_answer(&over->history, held, rows, arena, error);
+    if (answers == NULL) return false;
+    EntryWalk walk = {.entries = held};
+    for (size_t given = 0; given < held->count; given += BATCH_ROWS_MAX) {
+        uint32_t count = (uint32_t)MIN(held->count - given, BATCH_ROWS_MAX);
+        for (uint32_t at = 0; !by_time && at < count; at++) {
+            rows[at] = held_next(&walk);
+        }
+        if (!over_give_batch(over, by_time ? rows + given : rows, count, answers, work, error)) {
+            return false;
+        }
+    }
+    arena_reset(arena);
+    held_clear(held);
+    return true;
+}
+
+static bool over_give_until(OverOperator *over, int64_t last, Work *work, Error *error) {
+    if (!backlog_exchange(&over->backlog, &over->arrivals, last, &over->due, error)) return false;
+    held_clear(&over->arrivals);
+    return over_give(over, &over->due, work, error);
+}
+
+// What it holds afterwards is at the watermark or later, and so is not late for what follows.
+static bool over_advance(Operator *self, int64_t watermark, Work *work, Error *error) {
+    OverOperator *over = (OverOperator *)self;
+    if (!self->node->timed) watermark = WATERMARK_NONE;
+    bool given = watermark == WATERMARK_NONE ||
+                 (over->shape.by_time ? over_give_until(over, watermark - 1, work, error)
+                                      : over_give(over, &over->arrivals, work, error));
+    return given && operator_advance(self->next, watermark, work, error);
+}
+
+static bool over_finish(Operator *self, Work *work, Error *error) {
+    OverOperator *over = (OverOperator *)self;
+    bool given = over->shape.by_time ? over_give_until(over, INT64_MAX, work, error)
+                                     : over_give(over, &over->arrivals, work, error);
+    return given && operator_finish(self->next, work, error);
+}
+
+static bool over_shapes_match(const OverShape *wide, const OverShape *narrow) {
+    bool match = wide->by_time == narrow->by_time && wide->call_count == narrow->call_count;
+    for (RowPart part = 0; part < PART_ROW; part++) {
+        match = match && wide->parts[part].count == narrow->parts[part].count;
+    }
+    for (uint32_t at = 0; match && at < wide->call_count; at++) {
+        match = wide->calls[at].kind == narrow->calls[at].kind;
+    }
+    return match;
+}
+
+static bool over_adopt(Operator *self, const Operator *narrower, Error *error) {
+    OverOperator *over = (OverOperator *)self;
+    const OverOperator *old = (const OverOperator *)narrower;
+    if (!over_shapes_match(&over->shape, &old->shape)) {
+        return error_set(error, ERROR_MISFIT, "what an OVER holds would need another shape");
+    }
+    EntryWalk walk = {.entries = &old->arrivals};
+    for (size_t at = 0; at < old->backlog.count + old->arrivals.count; at++) {
+        const HeldRow *row =
+            at < old->backlog.count ? old->backlog.items[at].row : held_next(&walk);
+        if (!held_copy_narrower(&over->arrivals, &over->shape, &old->shape, row, error)) {
+            return false;
+        }
+    }
+    return history_adopt(&over->history, &old->history, error);
+}
+
+static void over_destroy(Operator *self) {
+    OverOperator *over = (OverOperator *)self;
+    arena_release(&over->arrivals.arena);
+    backlog_release(&over->backlog);
+    arena_release(&over->due.arena);
+    history_close(&over->history);
+    arena_release(&over->answers_arena);
+    arena_release(&over->batch_arena);
+}
+
+Operator *over_create(const Workshop *workshop, const PlanNode *node, Error *error) {
+    static const OperatorMethods methods = {over_push, over_advance, over_finish, over_adopt,
+                                            over_destroy};
+    OverOperator *over = operator_create(workshop, sizeof *over, &methods, node, error);
+    if (over == NULL || !over_lay_out(node, &over->shape, workshop->arena, error) ||
+        !history_open(&over->history, &over->shape, workshop->arena, error)) {
+        return NULL;
+    }
+    over->arrivals = over->due = over->backlog.rows = held_empty();
+    return &over->base;
+}
