@@ -12,6 +12,7 @@ enum { BINS_MAX = 10000 };
 typedef struct {
     Bytes *keys; // Ascending, each once.
     uint32_t count;
+    Bytes rest; // The key under which the other values are shown; empty if the type has none.
 } Bins;
 
 typedef struct {
@@ -64,40 +65,38 @@ static bool bins_merge(const Aggregate *aggregate, void *into, const void *from,
     return true;
 }
 
-// The key for what falls in no bin: the type's greatest value, or empty text. With `keys` NULL,
-// only says whether the type has one.
-static bool bins_name_rest(const Type *type, Vector *keys, uint32_t row) {
-    bool is_instant = type->kind == TYPE_TIMESTAMP || type->kind == TYPE_TIMESTAMPTZ;
-    bool is_whole = type_is_numeric(type) && type->layout == LAYOUT_INTEGER;
-    if (type->kind == TYPE_TEXT || type->kind == TYPE_BLOB) {
-        if (keys != NULL) keys->texts[row] = BYTES("");
-    } else if (type->layout == LAYOUT_DOUBLE) {
-        if (keys != NULL) keys->doubles[row] = INFINITY;
-    } else if (is_whole) {
-        if (keys != NULL) keys->integers[row] = type_range(type).greatest;
-    } else if (is_instant || type->kind == TYPE_DATE) {
-        if (keys != NULL) keys->integers[row] = is_instant ? TIMESTAMP_INFINITY : DATE_INFINITY;
-    } else {
-        return false;
-    }
-    return true;
-}
-
 static bool bins_finish(const Aggregate *aggregate, const Finishing *finishing, Error *error) {
     const Bins *bins = aggregate_settings(aggregate)->own;
     const BinCounts *counts = finishing->state;
     if (counts->count == 0) return finishing_null(finishing);
-    const Type *type = aggregate->arguments[0];
-    uint32_t shown =
-        bins->count + (counts->by_bin[bins->count] > 0 && bins_name_rest(type, NULL, 0));
+    uint32_t shown = bins->count + (counts->by_bin[bins->count] > 0 && bins->rest.size > 0);
     Finishing key;
     if (!finishing_start_list(finishing, shown, &key, error)) return false;
     memcpy(key.vector->children[1].words + key.row, counts->by_bin, shown * sizeof(uint64_t));
     key.vector = &key.vector->children[0];
-    for (uint32_t bin = 0; bin < bins->count; bin++, key.row++) {
-        if (!finishing_decode(&key, bins->keys[bin], error)) return false;
+    for (uint32_t bin = 0; bin < shown; bin++, key.row++) {
+        Bytes name = bin < bins->count ? bins->keys[bin] : bins->rest;
+        if (!finishing_decode(&key, name, error)) return false;
     }
-    return shown == bins->count || bins_name_rest(type, key.vector, key.row);
+    return true;
+}
+
+// As in DuckDB: the type's greatest value, or empty text.
+static bool bins_name_rest(Bins *bins, const Type *type, Arena *arena, Error *error) {
+    uint8_t key[KEY_INTEGER_SIZE];
+    bins->rest = BYTES("");
+    if (type->kind == TYPE_TEXT || type->kind == TYPE_BLOB) {
+        bins->rest = BYTES("\1\0");
+    } else if (type->layout == LAYOUT_DOUBLE) {
+        bins->rest = word_to_key(key_double_word(INFINITY), key);
+    } else if (type_is_integer(type) && type->layout == LAYOUT_INTEGER) {
+        bins->rest = word_to_key(key_integer_word(type_range(type).greatest), key);
+    } else if (type->kind == TYPE_DATE) {
+        bins->rest = word_to_key(key_integer_word(DATE_INFINITY), key);
+    } else if (type->kind == TYPE_TIMESTAMP || type->kind == TYPE_TIMESTAMPTZ) {
+        bins->rest = word_to_key(key_integer_word(TIMESTAMP_INFINITY), key);
+    }
+    return arena_keep(arena, &bins->rest, error);
 }
 
 static int bins_compare(const void *left, const void *right) {
@@ -118,12 +117,12 @@ static bool bins_read(Bins *bins, const Vector *list, Arena *arena, Error *error
     Bytes *keys = keys_encode(list->children, NULL, 1, elements, arena, error);
     if (keys == NULL) return false;
     qsort(keys, span.count, sizeof *keys, bins_compare);
-    *bins = (Bins){keys, 0};
+    bins->keys = keys;
     for (uint32_t at = 0; at < span.count; at++) {
-        if (at == 0 || !bytes_equal(keys[at], keys[bins->count - 1]))
-            keys[bins->count++] = keys[at];
+        if (at > 0 && bytes_equal(keys[at], keys[bins->count - 1])) continue;
+        keys[bins->count++] = keys[at];
     }
-    return true;
+    return bins_name_rest(bins, list->children->type, arena, error);
 }
 
 // The type that holds both the values and the bins.

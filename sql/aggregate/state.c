@@ -1,5 +1,7 @@
 #include "sql/aggregate/state.h"
 
+#include <math.h>
+
 #include "base/widen.h"
 
 bool update_keep_required(const Aggregate *aggregate, const AggregateUpdate *update,
@@ -40,6 +42,7 @@ bool finishing_null(const Finishing *finishing) {
 }
 
 bool finishing_real(const Finishing *finishing, double value) {
+    if (isnan(value)) value = NAN; // Its sign would depend on the machine and the rows' order.
     bool is_float = finishing->vector->type->kind == TYPE_FLOAT;
     finishing->vector->doubles[finishing->row] = is_float ? (float)value : value;
     return true;
