@@ -29,6 +29,13 @@ const FunctionFamily *function_family(size_t index) {
         &time_measure_functions,
         &time_make_functions,
         &time_formatted_functions,
+        &list_make_functions,
+        &list_slice_functions,
+        &list_search_functions,
+        &list_lambda_functions,
+        &list_summary_functions,
+        &struct_functions,
+        &map_functions,
         &record_functions,
     };
     // clang-format on

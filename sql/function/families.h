@@ -30,6 +30,13 @@ extern const FunctionFamily time_part_functions;
 extern const FunctionFamily time_measure_functions;
 extern const FunctionFamily time_make_functions;
 extern const FunctionFamily time_formatted_functions;
+extern const FunctionFamily list_make_functions;
+extern const FunctionFamily list_slice_functions;
+extern const FunctionFamily list_search_functions;
+extern const FunctionFamily list_lambda_functions;
+extern const FunctionFamily list_summary_functions;
+extern const FunctionFamily struct_functions;
+extern const FunctionFamily map_functions;
 extern const FunctionFamily record_functions;
 
 #endif
