@@ -12,7 +12,9 @@
 enum {
     FOLLOW_POLL_MS = 1000,     // For what inotify misses, such as another host's writes.
     FOLLOW_BLIND_POLL_MS = 50, // When the kernel will watch no more.
-    FOLLOW_LINGER_MS = 5000,   // A rotated file's writer has this long to move on.
+    // A file that is no longer listed is kept until it has been quiet for this long. Its writer may
+    // not have moved on yet, and a listing can miss a file that is being renamed.
+    FOLLOW_LINGER_MS = 5000,
 };
 
 typedef struct {
@@ -53,9 +55,11 @@ static void follow_close(Follower *follower, Followed *file) {
     follower->open_count--;
 }
 
-// The input will give what has been seen, and then end.
+// The input will give what has been seen and can still be read, and then end.
 static void follow_finish(Followed *file) {
-    file->input->stream.growing = false;
+    FileStream *stream = &file->input->stream;
+    if (stream->descriptor < 0) stream->end = stream->position;
+    stream->growing = false;
     file->due = true;
 }
 
@@ -67,9 +71,7 @@ static void follow_make_room(Follower *follower) {
         if (stream->descriptor < 0 || (!file->listed && stream->position < stream->end)) continue;
         if (idlest == NULL || file->active_ms < idlest->active_ms) idlest = file;
     }
-    if (idlest == NULL) return;
-    if (!idlest->listed) follow_finish(idlest);
-    follow_close(follower, idlest);
+    if (idlest != NULL) follow_close(follower, idlest);
 }
 
 // Leaves the file closed if its path now leads elsewhere: the next listing will say where it is.
@@ -162,14 +164,11 @@ static bool follow_match_listing(Follower *follower, Error *error) {
     for (Followed *file = follower->files; file < follower->files + follower->count; file++) {
         const FileEntry *key = &file->seen;
         FileEntry **found = bsearch(&key, index, unique, sizeof *index, follow_compare_identities);
-        FileStream *stream = &file->input->stream;
+        const FileStream *stream = &file->input->stream;
+        bool was_listed = file->listed;
         file->listed = found != NULL && (*found)->path != NULL;
-        if (!file->listed) {
-            if (stream->descriptor >= 0) continue;
-            stream->end = stream->position;
-            follow_finish(file);
-            continue;
-        }
+        if (was_listed && !file->listed) file->active_ms = clock_steady_ms();
+        if (!file->listed) continue;
         file->path.size = 0;
         buffer_append_text(&file->path, (*found)->path);
         (*found)->path = NULL;
@@ -226,7 +225,7 @@ static bool follow_measure(Follower *follower, Error *error) {
             if (!follow_note_change(follower, file, file_entry_of("", &status), error))
                 return false;
         }
-        if (!file->listed && (has_successor || file->deleted) &&
+        if (!file->listed && (has_successor || file->deleted || stream->descriptor < 0) &&
             now_ms - file->active_ms >= FOLLOW_LINGER_MS) {
             follow_finish(file);
         }

@@ -295,7 +295,7 @@ TEST(file_follow_from_the_end_keeps_the_header_and_the_lines) {
     leave_folder();
 }
 
-TEST(file_follow_reads_more_files_than_it_keeps_open) {
+TEST(file_follow_remembers_more_files_than_it_keeps_open) {
     enter_folder();
     Buffer expected = {0};
     for (int number = 0; number < FOLLOW_OPEN_FILES_MAX + 50; number++) {
@@ -309,6 +309,10 @@ TEST(file_follow_reads_more_files_than_it_keeps_open) {
     append("0000", "{\"a\":2}\n");
     append("new", "{\"a\":3}\n");
     expect_records(source, "0000:2 {\"a\":2}|new:1 {\"a\":3}|");
+    CHECK(rename("0001", ".unlisted") == 0);
+    expect_records(source, "");
+    CHECK(rename(".unlisted", "back") == 0);
+    expect_records(source, "");
     source->methods->close(source);
     buffer_release(&expected);
     leave_folder();
