@@ -6,7 +6,7 @@
 #include <immintrin.h>
 #endif
 
-enum { FEEDS_WINDOW_BYTES = 16384 };
+enum { FEEDS_WINDOW_BYTES = 16384, FEEDS_PREFETCH_BYTES = 2048 };
 
 // Line feeds are listed a window at a time, so that no branch depends on where a line ends. The
 // kernels look at whole blocks, so what they find may lie in the padding.
@@ -62,6 +62,7 @@ TARGET_AVX2 static void feeds_list_avx2(Bytes window, Feeds *feeds) {
     size_t count = 0;
     __m256i joins = _mm256_setzero_si256();
     for (size_t at = 0; at < window.size; at += MATCH_BYTES) {
+        __builtin_prefetch(window.data + at + FEEDS_PREFETCH_BYTES);
         uint64_t low = feeds_half_avx2(window.data + at, &joins);
         uint64_t high = feeds_half_avx2(window.data + at + 32, &joins);
         count = feeds_add(feeds->places, count, at, low | high << 32);

@@ -5,20 +5,24 @@
 
 // Finds one byte at ascending places, so that a block is compared once for all its cells.
 typedef struct {
-    size_t end; // Of the block that `mask` is for.
-    uint64_t mask;
+    size_t end;    // Of the block that `mask` is for.
+    uint64_t mask; // The places in it that have not been given.
 } CellSearch;
 
+// The next place that is not before `from`, or the record's size.
 static ALWAYS_INLINE size_t cell_search(CellSearch *search, Bytes record, size_t from,
                                         uint8_t byte) {
-    for (; from < record.size; from = search->end) {
-        if (from >= search->end) {
-            *search = (CellSearch){from + MATCH_BYTES, match_byte(record.data + from, byte)};
+    for (;;) {
+        while (search->mask == 0) {
+            if (search->end >= record.size) return record.size;
+            search->mask = match_byte(record.data + search->end, byte) &
+                           match_below(record.size - search->end);
+            search->end += MATCH_BYTES;
         }
-        uint64_t ahead = search->mask >> (from + MATCH_BYTES - search->end);
-        if (LIKELY(ahead != 0)) return MIN(from + match_first(ahead), record.size);
+        size_t place = search->end - MATCH_BYTES + match_first(search->mask);
+        search->mask &= search->mask - 1;
+        if (LIKELY(place >= from)) return place;
     }
-    return record.size;
 }
 
 static ALWAYS_INLINE size_t cell_skip_padding(Bytes record, size_t at, uint8_t delimiter) {
@@ -48,11 +52,11 @@ CsvRow csv_cut_cells(Bytes record, uint8_t delimiter, CsvCell *cells, size_t cap
     CsvRow row = {0};
     CellSearch delimiters = {0}, quotes = {0};
     for (size_t start = 0, end = 0; start <= record.size; start = end + 1) {
-        CsvCell cell;
+        CsvCell unstored, *cell = row.count < capacity ? &cells[row.count] : &unstored;
         start = cell_skip_padding(record, start, delimiter);
         bool quoted = start < record.size && record.data[start] == '"';
         if (quoted) {
-            row.fault = cell_read_quoted(record, start, delimiter, &quotes, &cell, &end);
+            row.fault = cell_read_quoted(record, start, delimiter, &quotes, cell, &end);
             if (UNLIKELY(row.fault != CSV_ROW_SOUND)) {
                 // Many writers of tabs never quote, so this is text that starts with a quotation.
                 size_t tab = match_find(record, start, '\t', '\t');
@@ -66,11 +70,10 @@ CsvRow csv_cut_cells(Bytes record, uint8_t delimiter, CsvCell *cells, size_t cap
             while (last > start && UNLIKELY(csv_is_padding(record.data[last - 1], delimiter))) {
                 last--;
             }
-            cell = (CsvCell){.text = {record.data + start, last - start}};
+            *cell = (CsvCell){.text = {record.data + start, last - start}};
         }
-        if (row.count < capacity) cells[row.count] = cell;
         row.count++;
-        if (cell.text.size > 0) row.filled = row.count;
+        if (cell->text.size > 0) row.filled = row.count;
     }
     return row;
 }
