@@ -31,29 +31,43 @@ static inline uint8_t *key_put_word(uint8_t *to, uint64_t word) {
     return to + sizeof word;
 }
 
-// Copies 8 bytes, and returns non-zero if any of them needs an escape.
-static inline uint64_t key_copy_word(uint8_t *to, uint64_t word) {
-    store_le64(to, word);
+// Non-zero if any of the word's bytes needs an escape.
+static inline uint64_t key_word_escapes(uint64_t word) {
     return (word - UINT64_C(0x0202020202020202)) & ~word & UINT64_C(0x8080808080808080);
 }
 
-static inline uint8_t *key_put_text(uint8_t *to, Bytes text) {
+static inline uint64_t key_copy_word(uint8_t *to, const uint8_t *from) {
+    store_le64(to, load_le64(from));
+    return key_word_escapes(load_le64(from));
+}
+
+// Copies with moves that overlap, and says whether the text has no byte to escape.
+static ALWAYS_INLINE bool key_copy_plain_text(uint8_t *to, Bytes text) {
     if (text.size >= 8) {
         size_t last = text.size - 8;
-        uint64_t escapes = key_copy_word(to + last, load_le64(text.data + last));
-        for (size_t at = 0; at < last; at += 8) {
-            escapes |= key_copy_word(to + at, load_le64(text.data + at));
+        uint64_t escapes =
+            key_copy_word(to, text.data) | key_copy_word(to + last, text.data + last);
+        for (size_t at = 8; at < last; at += 8) {
+            escapes |= key_copy_word(to + at, text.data + at);
         }
-        to[text.size] = KEY_END;
-        if (LIKELY(escapes == 0)) return to + text.size + 1;
+        return escapes == 0;
     }
-    for (size_t at = 0; at < text.size; at++) {
-        uint8_t byte = text.data[at];
-        if (UNLIKELY(byte <= KEY_ESCAPE)) {
-            *to++ = KEY_ESCAPE;
-            byte++;
+    if (text.size < 4) return false;
+    uint32_t head = load_le32(text.data), tail = load_le32(text.data + text.size - 4);
+    store_le32(to, head);
+    store_le32(to + text.size - 4, tail);
+    return key_word_escapes((uint64_t)head << 32 | tail) == 0;
+}
+
+static ALWAYS_INLINE uint8_t *key_put_text(uint8_t *to, Bytes text) {
+    if (LIKELY(key_copy_plain_text(to, text))) {
+        to += text.size;
+    } else {
+        for (size_t at = 0; at < text.size; at++) {
+            uint8_t byte = text.data[at];
+            if (UNLIKELY(byte <= KEY_ESCAPE)) *to++ = KEY_ESCAPE;
+            *to++ = (uint8_t)(byte + (byte <= KEY_ESCAPE));
         }
-        *to++ = byte;
     }
     *to = KEY_END;
     return to + 1;
@@ -106,68 +120,57 @@ void key_append(Buffer *buffer, const Vector *vector, uint32_t row) {
     if (room != NULL) buffer->size += (size_t)(key_put_value(room, vector, row) - room);
 }
 
-// Adds to each key's size the most that this column can take.
-static void keys_measure(Bytes *keys, const Vector *column, Selection selection) {
-    bool is_text = column->type->layout == LAYOUT_BYTES;
-    for (uint32_t at = 0; at < selection.count; at++) {
+// The most bytes that a column's selected values can take.
+static uint64_t keys_size_bound(const Vector *column, Selection selection) {
+    Layout layout = column->type->layout;
+    if (layout == LAYOUT_INTEGER) return (uint64_t)KEY_INTEGER_SIZE * selection.count;
+    uint64_t total = 0;
+    for (uint32_t at = 0; layout == LAYOUT_BYTES && at < selection.count; at++) {
         uint32_t row = selection.rows[at];
-        keys[at].size += is_text && !column->nulls[row] ? 2 + 2 * column->texts[row].size
-                                                        : key_size_bound(column, row);
+        total += 2 + (column->nulls[row] ? 0 : 2 * (uint64_t)column->texts[row].size);
     }
+    for (uint32_t at = 0; layout != LAYOUT_BYTES && at < selection.count; at++) {
+        total += key_size_bound(column, selection.rows[at]);
+    }
+    return total;
 }
 
-static void keys_put_column(Bytes *keys, const Vector *column, KeyOrder order,
-                            Selection selection) {
+static ALWAYS_INLINE uint8_t *key_put_usual(uint8_t *to, const Vector *column, uint32_t row) {
     Layout layout = column->type->layout;
-    if (column->type->kind == TYPE_UNUSED) return;
-    for (uint32_t at = 0; at < selection.count; at++) {
-        uint32_t row = selection.rows[at];
-        uint8_t *start = (uint8_t *)keys[at].data + keys[at].size, *end;
-        if (UNLIKELY(column->nulls[row])) {
-            *start = order.nulls_first ? KEY_NULL_FIRST : KEY_NULL_LAST;
-            end = start + 1;
-        } else if (layout == LAYOUT_INTEGER) {
-            key_store_integer(start, column->integers[row]);
-            end = start + KEY_INTEGER_SIZE;
-        } else if (layout == LAYOUT_BYTES) {
-            *start = KEY_PRESENT;
-            end = key_put_text(start + 1, column->texts[row]);
-        } else {
-            end = key_put_value(start, column, row);
-        }
-        keys[at].size += (size_t)(end - start);
-        while (order.descending && ++start < end) {
-            *start = (uint8_t) ~*start;
-        }
+    if (layout == LAYOUT_INTEGER && !column->nulls[row]) {
+        key_store_integer(to, column->integers[row]);
+        return to + KEY_INTEGER_SIZE;
+    }
+    if (layout != LAYOUT_BYTES || column->nulls[row]) return key_put_value(to, column, row);
+    *to = KEY_PRESENT;
+    return key_put_text(to + 1, column->texts[row]);
+}
+
+static void key_apply_order(uint8_t *start, const uint8_t *end, KeyOrder order) {
+    if (start < end && *start == KEY_NULL_LAST && order.nulls_first) *start = KEY_NULL_FIRST;
+    while (order.descending && ++start < end) {
+        *start = (uint8_t) ~*start;
     }
 }
 
 Bytes *keys_encode(const Vector *columns, const KeyOrder *orders, size_t column_count,
                    Selection selection, Arena *arena, Error *error) {
-    Bytes *keys = arena_allocate_array(arena, selection.count, sizeof *keys, error);
-    if (keys == NULL) return NULL;
-    size_t fixed_size = 0;
+    uint64_t total = 0;
     for (size_t column = 0; column < column_count; column++) {
-        if (columns[column].type->layout == LAYOUT_INTEGER) {
-            fixed_size += KEY_INTEGER_SIZE;
-        } else {
-            keys_measure(keys, &columns[column], selection);
+        total += keys_size_bound(&columns[column], selection);
+    }
+    Bytes *keys = arena_reserve_array(arena, selection.count, sizeof *keys, error);
+    uint8_t *to = keys == NULL ? NULL : arena_reserve(arena, (size_t)MIN(total, SIZE_MAX), error);
+    if (to == NULL) return NULL;
+    for (uint32_t at = 0; at < selection.count; at++) {
+        uint32_t row = selection.rows[at];
+        const uint8_t *key = to;
+        for (size_t column = 0; column < column_count; column++) {
+            uint8_t *start = to;
+            to = key_put_usual(to, &columns[column], row);
+            if (orders != NULL) key_apply_order(start, to, orders[column]);
         }
-    }
-    uint64_t total = (uint64_t)fixed_size * selection.count;
-    for (uint32_t at = 0; at < selection.count; at++) {
-        total += keys[at].size;
-    }
-    const uint8_t *room = arena_reserve(arena, (size_t)MIN(total, SIZE_MAX), error);
-    if (room == NULL) return NULL;
-    for (uint32_t at = 0; at < selection.count; at++) {
-        size_t size = fixed_size + keys[at].size;
-        keys[at] = (Bytes){room, 0};
-        room += size;
-    }
-    for (size_t column = 0; column < column_count; column++) {
-        KeyOrder order = orders == NULL ? (KeyOrder){0} : orders[column];
-        keys_put_column(keys, &columns[column], order, selection);
+        keys[at] = bytes_between(key, to);
     }
     return keys;
 }

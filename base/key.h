@@ -28,7 +28,7 @@ enum { KEY_INTEGER_SIZE = 9 };                       // A present LAYOUT_INTEGER
 // Appends one value in ascending order, NULL last.
 void key_append(Buffer *buffer, const Vector *vector, uint32_t row);
 
-// Encodes a key of `column_count` values for each selected row, a column at a time. Returns them
+// Encodes a key of `column_count` values for each selected row. Returns them
 // in the order of the selection: the key of `selection.rows[i]` is at i. `orders` may be NULL.
 MUST_CHECK Bytes *keys_encode(const Vector *columns, const KeyOrder *orders, size_t column_count,
                               Selection selection, Arena *arena, Error *error);

@@ -6,8 +6,9 @@
 enum {
     SLOT_BITS_MIN = 3,
     SLOT_BITS_MAX = 31,
+    SPARSE_SLOT_BITS = 18,
     // Keys are looked up so many at a time, in three sweeps, so that their cache misses overlap.
-    SWEEP_KEYS = 64,
+    SWEEP_KEYS = 128,
 };
 
 Table table_empty(size_t head_size, const uint8_t *blank) {
@@ -39,8 +40,11 @@ static inline uint32_t table_home(uint32_t hash, uint32_t slot_bits) {
     return hash >> (32 - slot_bits);
 }
 
+// A probe that leaves its home slot is a mispredicted branch, so a table is kept sparse while that
+// costs little memory.
 static size_t table_room(uint32_t slot_bits) {
-    return ((size_t)1 << slot_bits) / 8 * 6;
+    size_t quarters = slot_bits < SPARSE_SLOT_BITS ? 1 : slot_bits < SPARSE_SLOT_BITS + 2 ? 2 : 3;
+    return ((size_t)1 << slot_bits) / 4 * quarters;
 }
 
 static bool table_grow(Table *table, size_t count, Error *error) {
@@ -97,29 +101,44 @@ uint8_t *table_find(const Table *table, Bytes key) {
     return entry;
 }
 
+// The first entry with this hash, which is all but sure to be the key's; else NULL.
+static ALWAYS_INLINE uint8_t *table_guess(const Table *table, uint32_t hash) {
+    uint32_t mask = (1u << table->slot_bits) - 1;
+    for (uint32_t at = table_home(hash, table->slot_bits);; at = (at + 1) & mask) {
+        TableSlot slot = table->slots[at];
+        if (slot.number == 0) return NULL;
+        if (slot.hash == hash) return entries_at(&table->entries, slot.number);
+    }
+}
+
+static uint8_t *table_insert_hashed(Table *table, Bytes key, uint32_t hash, Error *error) {
+    uint8_t *entry;
+    TableSlot *slot = table_probe(table, key, hash, &entry);
+    if (entry != NULL) return entry;
+    slot->hash = hash;
+    return entries_add(&table->entries, key, &slot->number, error);
+}
+
 static bool table_insert_sweep(Table *table, const Bytes *keys, uint32_t count, uint8_t **found,
                                Error *error) {
+    const Table fixed = *table; // A copy, which the stores below cannot be taken to change.
+    size_t head_size = fixed.entries.head_size;
     uint32_t hashes[SWEEP_KEYS];
     for (uint32_t at = 0; at < count; at++) {
-        hashes[at] = table_hash(table, keys[at]);
-        __builtin_prefetch(&table->slots[table_home(hashes[at], table->slot_bits)]);
-    }
-    for (uint32_t at = 0; table->entries.count > SWEEP_KEYS && at < count; at++) {
-        TableSlot slot = table->slots[table_home(hashes[at], table->slot_bits)];
-        // Any entry will do for a slot that is not the key's: it spares a branch.
-        uint32_t number = slot.hash == hashes[at] ? slot.number : 0;
-        number = MAX(number, 1u << ENTRY_OFFSET_BITS);
-        __builtin_prefetch(entries_at(&table->entries, number) + table->entries.head_size);
+        hashes[at] = table_hash(&fixed, keys[at]);
+        __builtin_prefetch(&fixed.slots[table_home(hashes[at], fixed.slot_bits)]);
     }
     for (uint32_t at = 0; at < count; at++) {
-        uint8_t *entry;
-        TableSlot *slot = table_probe(table, keys[at], hashes[at], &entry);
-        if (entry == NULL) {
-            entry = entries_add(&table->entries, keys[at], &slot->number, error);
-            if (entry == NULL) return false;
-            slot->hash = hashes[at];
-        }
-        found[at] = entry;
+        found[at] = table_guess(&fixed, hashes[at]);
+        if (found[at] == NULL) continue;
+        __builtin_prefetch(found[at]);
+        __builtin_prefetch(found[at] + head_size + keys[at].size);
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        if (found[at] != NULL && table_keys_equal(entry_key(found[at], head_size), keys[at]))
+            continue;
+        found[at] = table_insert_hashed(table, keys[at], hashes[at], error);
+        if (found[at] == NULL) return false;
     }
     return true;
 }

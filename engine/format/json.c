@@ -3,8 +3,6 @@
 #include "base/memory.h"
 #include "json/decode.h"
 
-enum { JSON_FRAME_SIZE = 5 }; // A zero byte, with which no JSON starts, and a schema's id.
-
 typedef struct {
     Format format;
     JsonSample *sample;
@@ -15,17 +13,6 @@ typedef struct {
     JsonDecoder *json;
     Bytes bodies[BATCH_ROWS_MAX];
 } JsonFormatDecoder;
-
-static bool json_is_framed(Bytes record) {
-    return record.size >= JSON_FRAME_SIZE && record.data[0] == 0;
-}
-
-Bytes json_record_body(Bytes record) {
-    if (record.data[0] == '{') return record;
-    if (json_is_framed(record)) return bytes_drop(record, JSON_FRAME_SIZE);
-    Bytes mark = BYTES("\xef\xbb\xbf");
-    return bytes_start_with(record, mark) ? bytes_drop(record, mark.size) : record;
-}
 
 static bool json_format_observe(Format *format, const Chunk *chunk, uint32_t first, uint32_t count,
                                 Error *error) {

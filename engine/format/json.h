@@ -8,7 +8,18 @@
 
 MUST_CHECK Format *json_format_create(Error *error);
 
+enum { JSON_FRAME_SIZE = 5 }; // A zero byte, with which no JSON starts, and a schema's id.
+
+static inline bool json_is_framed(Bytes record) {
+    return record.size >= JSON_FRAME_SIZE && record.data[0] == 0;
+}
+
 // A record that is not empty, without its frame or its byte order mark.
-Bytes json_record_body(Bytes record);
+static inline Bytes json_record_body(Bytes record) {
+    if (record.data[0] == '{') return record;
+    if (json_is_framed(record)) return bytes_drop(record, JSON_FRAME_SIZE);
+    Bytes mark = BYTES("\xef\xbb\xbf");
+    return bytes_start_with(record, mark) ? bytes_drop(record, mark.size) : record;
+}
 
 #endif
