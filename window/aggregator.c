@@ -96,7 +96,7 @@ static bool aggregator_give_sorted(Aggregator *aggregator, Sorted *sorted, Table
         } else {
             entry = sorted_next(sorted);
         }
-        for (; entry != NULL && bytes_equal(entry_key(entry, shape->states_size), key);
+        for (; entry != NULL && entry_keys_equal(entry_key(entry, shape->states_size), key);
              entry = sorted_next(sorted)) {
             if (!group_merge(shape, group, entry, arena, error)) return false;
         }

@@ -38,6 +38,17 @@ static inline Bytes entry_key(const uint8_t *entry, size_t head_size) {
     return (Bytes){entry + head_size + sizeof(uint32_t), load_le32(entry + head_size)};
 }
 
+// Most keys are short, and for those a call to memcmp costs more than the comparison.
+static ALWAYS_INLINE bool entry_keys_equal(Bytes left, Bytes right) {
+    if (left.size != right.size) return false;
+    if (left.size < 8 || left.size > 32) return memcmp(left.data, right.data, left.size) == 0;
+    size_t last = left.size - 8, second = MIN(last, 8), third = MIN(last, 16);
+    return ((load_le64(left.data) ^ load_le64(right.data)) |
+            (load_le64(left.data + second) ^ load_le64(right.data + second)) |
+            (load_le64(left.data + third) ^ load_le64(right.data + third)) |
+            (load_le64(left.data + last) ^ load_le64(right.data + last))) == 0;
+}
+
 static inline size_t entry_size(size_t head_size, size_t key_size) {
     size_t size = head_size + sizeof(uint32_t) + key_size;
     return (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);

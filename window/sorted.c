@@ -7,7 +7,7 @@ enum {
     INSERTION_SORT_MAX = 24,
     DIGIT_BITS_MAX = 10,
     PARALLEL_ENTRIES_MIN = 10000, // Below this, a thread costs more than it saves.
-    PREFETCH_AHEAD = 8,
+    PREFETCH_AHEAD = 16,
 };
 
 // Sorting moves these, and reads an entry only to fetch eight more bytes of its key.
@@ -20,6 +20,7 @@ struct SortedRun {
     const Entries *store;
     SortItem *items;
     size_t next;
+    uint64_t words[2]; // The start of the next key, which settles most comparisons.
 };
 
 // Sorts `from` into `to`; they may be the same.
@@ -122,6 +123,16 @@ static void items_sort(SortItem *items, SortItem *spare, size_t count, size_t he
     }
 }
 
+static inline Bytes sorted_run_key(const Sorted *sorted, const SortedRun *run) {
+    return entry_key(run->items[run->next].entry, sorted->head_size);
+}
+
+static inline void sorted_run_peek(const Sorted *sorted, SortedRun *run) {
+    Bytes key = sorted_run_key(sorted, run);
+    run->words[0] = sorted_key_word(key, 0);
+    run->words[1] = sorted_key_word(key, 8);
+}
+
 static bool sorted_sort_run(void *context, size_t index, Error *error) {
     SortedRun *run = &((Sorted *)context)->runs[index];
     size_t count = run->store->count;
@@ -134,13 +145,16 @@ static bool sorted_sort_run(void *context, size_t index, Error *error) {
     }
     items_sort(run->items, spare, count, run->store->head_size, 0);
     memory_free(spare);
+    sorted_run_peek(context, run);
     return true;
 }
 
 static inline bool sorted_run_precedes(const Sorted *sorted, size_t left, size_t right) {
     const SortedRun *ours = &sorted->runs[left], *theirs = &sorted->runs[right];
-    return bytes_compare(entry_key(ours->items[ours->next].entry, sorted->head_size),
-                         entry_key(theirs->items[theirs->next].entry, sorted->head_size)) < 0;
+    if (ours->words[0] != theirs->words[0]) return ours->words[0] < theirs->words[0];
+    if (ours->words[1] != theirs->words[1]) return ours->words[1] < theirs->words[1];
+    Bytes key = sorted_run_key(sorted, ours);
+    return key.size > sizeof ours->words && bytes_compare(key, sorted_run_key(sorted, theirs)) < 0;
 }
 
 static inline void sorted_swap_runs(Sorted *sorted, size_t left, size_t right) {
@@ -186,6 +200,7 @@ uint8_t *sorted_next(Sorted *sorted) {
         sorted_swap_runs(sorted, 0, --sorted->live_count);
     } else {
         uint8_t *ahead = run->items[MIN(run->next + PREFETCH_AHEAD, run->store->count - 1)].entry;
+        sorted_run_peek(sorted, run);
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + sorted->head_size + 2 * sizeof(uint64_t) - 1);
     }

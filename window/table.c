@@ -70,17 +70,6 @@ static bool table_grow(Table *table, size_t count, Error *error) {
     return true;
 }
 
-// Most keys are short, and for those a call to memcmp costs more than the comparison.
-static ALWAYS_INLINE bool table_keys_equal(Bytes left, Bytes right) {
-    if (left.size != right.size) return false;
-    if (left.size < 8 || left.size > 32) return memcmp(left.data, right.data, left.size) == 0;
-    size_t last = left.size - 8, second = MIN(last, 8), third = MIN(last, 16);
-    return ((load_le64(left.data) ^ load_le64(right.data)) |
-            (load_le64(left.data + second) ^ load_le64(right.data + second)) |
-            (load_le64(left.data + third) ^ load_le64(right.data + third)) |
-            (load_le64(left.data + last) ^ load_le64(right.data + last))) == 0;
-}
-
 // Returns the key's slot with its entry, or the empty slot where it belongs with NULL.
 static ALWAYS_INLINE TableSlot *table_probe(const Table *table, Bytes key, uint32_t hash,
                                             uint8_t **entry) {
@@ -91,7 +80,7 @@ static ALWAYS_INLINE TableSlot *table_probe(const Table *table, Bytes key, uint3
         if (slot->number == 0) return slot;
         if (slot->hash != hash) continue;
         *entry = entries_at(&table->entries, slot->number);
-        if (LIKELY(table_keys_equal(entry_key(*entry, table->entries.head_size), key))) return slot;
+        if (LIKELY(entry_keys_equal(entry_key(*entry, table->entries.head_size), key))) return slot;
     }
 }
 
@@ -135,7 +124,7 @@ static bool table_insert_sweep(Table *table, const Bytes *keys, uint32_t count, 
         __builtin_prefetch(found[at] + head_size + keys[at].size);
     }
     for (uint32_t at = 0; at < count; at++) {
-        if (found[at] != NULL && table_keys_equal(entry_key(found[at], head_size), keys[at]))
+        if (found[at] != NULL && entry_keys_equal(entry_key(found[at], head_size), keys[at]))
             continue;
         found[at] = table_insert_hashed(table, keys[at], hashes[at], error);
         if (found[at] == NULL) return false;
