@@ -48,6 +48,21 @@ const uint8_t *json_skip_number(const uint8_t *at, const uint8_t *end);
 // NaN, Infinity or -Infinity; else NULL.
 const uint8_t *json_skip_non_finite(const uint8_t *at, const uint8_t *end);
 
+// In text that is known to be valid: a string from its opening quote, and a number or a word.
+static inline const uint8_t *json_skip_valid_string(const uint8_t *at, const uint8_t *end) {
+    for (at = json_skip_plain(at + 1, end); *at != '"'; at = json_skip_plain(at, end)) {
+        at += *at == '\\' ? 2 : 1;
+    }
+    return at + 1;
+}
+
+static inline const uint8_t *json_skip_valid_word(const uint8_t *at, const uint8_t *end) {
+    while (at < end && *at > ' ' && *at != ',' && (*at | 0x20) != '}') {
+        at++;
+    }
+    return at;
+}
+
 // Unescapes the contents of a valid string, which makes them no longer. Returns their size.
 size_t json_unescape(uint8_t *to, Bytes contents);
 

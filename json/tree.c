@@ -4,14 +4,6 @@
 #include "json/token.h"
 
 // Past the closing quote of a valid string.
-static const uint8_t *json_skip_valid_string(const uint8_t *at, const uint8_t *end) {
-    at = json_skip_plain(at + 1, end);
-    while (*at != '"') {
-        at = json_skip_plain(at + (*at == '\\' ? 2 : 1), end);
-    }
-    return at + 1;
-}
-
 void json_minify(Buffer *buffer, Bytes valid) {
     const uint8_t *at = valid.data, *end = at + valid.size;
     const uint8_t *kept = at; // What lies between this and `at` is yet to be appended.

@@ -123,14 +123,19 @@ static void json_write_map(Buffer *buffer, const Vector *entries, Span span) {
 }
 
 static void json_write_struct(Buffer *buffer, const Vector *vector, uint32_t row) {
-    buffer_append_byte(buffer, '{');
-    for (uint32_t field = 0; field < vector->type->field_count; field++) {
+    const Type *type = vector->type;
+    // A lone field with no name may as well be a member named "", which must stay one.
+    bool named = type->field_count < 2 || type->fields[0].name.size + type->fields[1].name.size > 0;
+    buffer_append_byte(buffer, named ? '{' : '[');
+    for (uint32_t field = 0; field < type->field_count; field++) {
         if (field > 0) buffer_append_byte(buffer, ',');
-        json_write_string(buffer, vector->type->fields[field].name);
-        buffer_append_byte(buffer, ':');
+        if (named) {
+            json_write_string(buffer, type->fields[field].name);
+            buffer_append_byte(buffer, ':');
+        }
         json_write_value(buffer, &vector->children[field], row);
     }
-    buffer_append_byte(buffer, '}');
+    buffer_append_byte(buffer, named ? '}' : ']');
 }
 
 // Puts quotes around the `size` bytes at `to + 1`, and returns the size of it all.

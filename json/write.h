@@ -3,7 +3,8 @@
 //
 // Numbers are bare: a DECIMAL with all of its scale, a DOUBLE in its shortest form. NaN and the
 // infinities, dates, times, intervals and blobs are strings of their SQL text; a TIMESTAMPTZ reads
-// as a TIMESTAMP does. A LIST is an array; a STRUCT or a MAP is an object.
+// as a TIMESTAMP does. A LIST is an array; a STRUCT or a MAP is an object, but a
+// STRUCT of several fields with no names is an array.
 #ifndef JSON_WRITE_H
 #define JSON_WRITE_H
 

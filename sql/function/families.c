@@ -36,6 +36,10 @@ const FunctionFamily *function_family(size_t index) {
         &list_summary_functions,
         &struct_functions,
         &map_functions,
+        &json_read_functions,
+        &json_make_functions,
+        &json_merge_functions,
+        &json_structure_functions,
         &record_functions,
     };
     // clang-format on

@@ -37,6 +37,10 @@ extern const FunctionFamily list_lambda_functions;
 extern const FunctionFamily list_summary_functions;
 extern const FunctionFamily struct_functions;
 extern const FunctionFamily map_functions;
+extern const FunctionFamily json_read_functions;
+extern const FunctionFamily json_make_functions;
+extern const FunctionFamily json_merge_functions;
+extern const FunctionFamily json_structure_functions;
 extern const FunctionFamily record_functions;
 
 #endif

@@ -178,8 +178,8 @@ static const Function list_slice_rows[] = {
                 "One element, or NULL; also written `list[position]`. The first is 1, the last -1.",
                 "list_extract([4, 5, 6], -1)", "6"}},
     // A column that has only been null may yet be a list or a text.
-    {"array_extract,list_extract,list_element", {TYPE_NULL, TYPE_BIGINT}},
-    {"array_slice,list_slice", {TYPE_NULL, TYPE_BIGINT, TYPE_BIGINT}},
+    {"array_extract,list_extract,list_element", {TYPE_NULL, TYPE_BIGINT}, .result = TYPE_NULL},
+    {"array_slice,list_slice", {TYPE_NULL, TYPE_BIGINT, TYPE_BIGINT}, .result = TYPE_NULL},
     {"array_slice,list_slice", {TYPE_LIST, TYPE_BIGINT, TYPE_BIGINT}, .run = list_slice,
      .manual = {"list, first, last[, step]",
                 "A range of elements, also written `list[first:last:step]`.",
