@@ -90,6 +90,10 @@ typedef struct {
     OverKind kind;
     PlanCall call; // Only OVER_AGGREGATE has more than `arguments`.
     int64_t shift; // OVER_SHIFT: rows ahead; negative for lag.
+    // OVER_FIRST_VALUE and OVER_LAST_VALUE: how many values to pass over from that end of the
+    // frame, and whether NULLs do not count as values.
+    uint64_t skip;
+    bool ignores_nulls;
     // The frame, counted from the current row, both ends included; INT64_MIN and INT64_MAX are
     // unbounded. Without `frame_in_rows` they are distances in the one integer or time that orders
     // the rows, and 0 takes in all of the current row's peers.
@@ -101,11 +105,12 @@ typedef struct {
 typedef struct {
     Expressions partition;
     SortKeys order;
+    uint32_t peer_key_count; // Rows that tie in these first keys are peers; the rest order those.
     const PlanOverCall *calls;
     uint32_t call_count;
     // When the node is timed. True: the partition includes the window of an aggregate below, so
     // every partition is whole each time that the watermark moves. False: the first sort key is the
-    // event time, ascending, and no call looks ahead of the current row.
+    // event time, ascending with NULL last, and no call looks ahead of the current row.
     bool per_window;
 } PlanOver;
 

@@ -4,8 +4,11 @@
 #include "engine/operator/operator.h"
 
 static Expressions over_part_keys(const PlanOver *plan, RowPart part) {
+    Expressions order = plan->order.keys;
     if (part == PART_PARTITION) return plan->partition;
-    return part == PART_PEERS ? plan->order.keys : (Expressions){0};
+    if (part == PART_PEERS) return (Expressions){order.items, plan->peer_key_count};
+    if (order.count == plan->peer_key_count) return (Expressions){0};
+    return (Expressions){order.items + plan->peer_key_count, order.count - plan->peer_key_count};
 }
 
 static bool over_add_type(PartShape *part, const Type *type, Arena *arena, Error *error) {
@@ -26,7 +29,10 @@ static bool over_edge_is_distance(int64_t edge) {
 }
 
 static FrameCall over_frame_call(const PlanOverCall *call) {
-    FrameCall framed = {.start = call->frame_start, .end = call->frame_end};
+    FrameCall framed = {.start = call->frame_start,
+                        .end = call->frame_end,
+                        .skip = call->skip,
+                        .ignores_nulls = call->ignores_nulls};
     if (!call->frame_in_rows) {
         bool has_distance =
             over_edge_is_distance(framed.start) || over_edge_is_distance(framed.end);
@@ -39,10 +45,7 @@ static FrameCall over_frame_call(const PlanOverCall *call) {
     case OVER_SHIFT:
         return (FrameCall){ANSWER_LAST, MEASURE_ROW_NUMBER, call->shift, call->shift,
                            .has_default = true};
-    case OVER_FIRST_VALUE:
-        framed.kind = ANSWER_NTH;
-        framed.nth = 1;
-        break;
+    case OVER_FIRST_VALUE: framed.kind = ANSWER_FIRST; break;
     case OVER_LAST_VALUE: framed.kind = ANSWER_LAST; break;
     case OVER_AGGREGATE:
         framed.kind = ANSWER_AGGREGATE;
@@ -79,7 +82,10 @@ bool over_lay_out(const PlanNode *node, OverShape *shape, Arena *arena, Error *e
             return false;
         }
     }
-    shape->parts[PART_PEERS].orders = plan->order.orders;
+    if (plan->order.keys.count > 0) {
+        shape->parts[PART_PEERS].orders = plan->order.orders;
+        shape->parts[PART_TIES].orders = plan->order.orders + plan->peer_key_count;
+    }
     for (uint32_t at = 0; at < plan->call_count; at++) {
         FrameCall *framed = &shape->calls[at];
         *framed = over_frame_call(&plan->calls[at]);

@@ -51,16 +51,14 @@ static const Expression *over_count(const OverSite *site, int64_t frame_end) {
     return over_aggregate(site, over, (AggregateCall){.function = aggregate_find(BYTES("count"))});
 }
 
-// An aggregate of the first argument, over the rows of the frame in which that is not NULL if the
-// call says IGNORE NULLS.
-static const Expression *over_values(const OverSite *site, OverCall over, const char *function) {
-    AggregateCall call = {aggregate_find(bytes_of(function)),
-                          .request.arguments = {site->arguments.items, 1}};
-    if (site->syntax->clauses->ignore_nulls) {
-        call.filter = make_call(site->scope->binder, "is not null", site->arguments.items[0]);
-        if (call.filter == NULL) return NULL;
-    }
-    return over_aggregate(site, over, call);
+// The first argument's value in a row that is counted from one end of the frame.
+static const Expression *over_pick(const OverSite *site, OverCall over, OverKind end,
+                                   uint64_t skip) {
+    over.call.kind = end;
+    over.call.skip = skip;
+    over.call.ignores_nulls = site->syntax->clauses->ignore_nulls;
+    over.call.call.arguments = (Expressions){site->arguments.items, 1};
+    return over_defer(site, &over, site->arguments.items[0]->type);
 }
 
 static const Expression *bind_numbering(const OverSite *site) {
@@ -106,37 +104,32 @@ static const Expression *bind_ntile(const OverSite *site) {
 }
 
 static const Expression *bind_frame_edge_value(const OverSite *site) {
-    OverCall over = site->over;
-    if (site->syntax->clauses->ignore_nulls) {
-        return over_values(site, over, site->variant == OVER_FIRST_VALUE ? "first" : "last");
-    }
-    over.call.kind = (OverKind)site->variant;
-    over.call.call.arguments = site->arguments;
-    return over_defer(site, &over, site->arguments.items[0]->type);
+    return over_pick(site, site->over, (OverKind)site->variant, 0);
 }
 
 static const Expression *bind_nth_value(const OverSite *site) {
     Binder *binder = site->scope->binder;
-    const Expression *place = make_call(binder, "greatest", site->arguments.items[1],
-                                        make_integer(binder, TYPE_BIGINT, 0));
-    return make_call(binder, "array_extract", over_values(site, site->over, "list"), place);
+    const Vector *place =
+        bind_constant(binder, site->arguments.items[1], TYPE_BIGINT, "the place of a value",
+                      site->syntax->arguments.items[1]->place);
+    if (place == NULL) return NULL;
+    if (place->nulls[0] || place->integers[0] < 1) {
+        return expression_null(&binder->builder, site->arguments.items[0]->type, binder->error);
+    }
+    return over_pick(site, site->over, OVER_FIRST_VALUE, (uint64_t)place->integers[0] - 1);
 }
 
-// The nearest value that is not NULL, in the direction of the shift.
+// Counts only the values that are not NULL, in the direction of the shift.
 static const Expression *bind_shift_past_nulls(const OverSite *site, int64_t shift,
                                                const Expression *otherwise) {
-    Binder *binder = site->scope->binder;
-    if (shift != 1 && shift != -1) {
-        bind_fail(binder, ERROR_NOT_SUPPORTED, site->syntax->place,
-                  "with IGNORE NULLS, only an offset of 1 is supported");
-        return NULL;
-    }
     OverCall over = site->over;
     over.call = (PlanOverCall){.frame_in_rows = true,
                                .frame_start = shift < 0 ? INT64_MIN : 1,
                                .frame_end = shift < 0 ? -1 : INT64_MAX};
-    return make_choice(binder, EXPRESSION_COALESCE,
-                       over_values(site, over, shift < 0 ? "last" : "first"), otherwise);
+    const Expression *found = shift < 0
+                                  ? over_pick(site, over, OVER_LAST_VALUE, (uint64_t)-shift - 1)
+                                  : over_pick(site, over, OVER_FIRST_VALUE, (uint64_t)shift - 1);
+    return make_choice(site->scope->binder, EXPRESSION_COALESCE, found, otherwise);
 }
 
 static const Expression *bind_shift(const OverSite *site) {
@@ -157,7 +150,9 @@ static const Expression *bind_shift(const OverSite *site) {
         expression_unify(&binder->builder, pair, 2, UNIFY_VALUES, binder->error) == NULL) {
         return NULL;
     }
-    if (site->syntax->clauses->ignore_nulls) return bind_shift_past_nulls(site, shift, pair[1]);
+    if (site->syntax->clauses->ignore_nulls && shift != 0) {
+        return bind_shift_past_nulls(site, shift, pair[1]);
+    }
     OverCall over = site->over;
     over.call = (PlanOverCall){.kind = OVER_SHIFT, .shift = shift};
     Expressions *arguments = &over.call.call.arguments;

@@ -96,15 +96,8 @@ bool over_bind_clause(Scope *scope, Clause inside, const Syntax *call, OverCall 
             over_bind_edge(scope, over, clause.end, &over->call.frame_end));
 }
 
-// If it does not, ties in the order can be broken, so that its results do not depend on timing.
-static bool over_sees_peers(const PlanOverCall *call) {
-    if (call->kind == OVER_ROW_NUMBER || call->kind == OVER_SHIFT) return false;
-    return call->kind == OVER_RANK || call->kind == OVER_DENSE_RANK || !call->frame_in_rows;
-}
-
 static bool over_shares_step(const Deferred *first, const Deferred *other) {
     return other->kind == DEFERRED_OVER && other->value == NULL &&
-           over_sees_peers(&first->over.call) == over_sees_peers(&other->over.call) &&
            expressions_equal(first->over.partition, other->over.partition) &&
            sort_keys_equal(first->over.order, other->over.order);
 }
@@ -134,7 +127,8 @@ static bool over_plan_step(Scope *scope, uint32_t first_index) {
         !sort_keys_push_all(binder, &total, scope->rows.arrival)) {
         return false;
     }
-    if (!over_sees_peers(&first->over.call)) plan.order = total;
+    plan.peer_key_count = plan.order.keys.count;
+    plan.order = total; // So that no result depends on timing.
     for (uint32_t at = first_index; at < scope->deferred_count; at++) {
         const Deferred *call = scope->deferred[at];
         if (!over_shares_step(first, call)) continue;

@@ -192,7 +192,8 @@ static bool settle_over(Binder *binder, Step *step) {
             return true;
         }
     }
-    if (over->order.keys.count == 0 || over->order.orders[0].descending ||
+    if (over->peer_key_count == 0 || over->order.orders[0].descending ||
+        over->order.orders[0].nulls_first ||
         over->order.keys.items[0]->type->kind != TYPE_TIMESTAMP) {
         return step->flow == FLOW_ENDS ||
                settle_refuse(binder, step,

@@ -18,9 +18,12 @@ static bool frames_admit_values(const FrameRows *rows, Error *error) {
         Reader reader = {.input = rows->operands[row]};
         Bytes value = key_skip(&reader, call->result);
         Queue *queue = queue_of(rows, row);
-        QueueItem *item = queue_append(queue, rows->positions[row], value.size, rows->arena, error);
-        if (item == NULL) return false;
-        memcpy(item->data, value.data, value.size);
+        if (!call->ignores_nulls || value.data[0] == KEY_PRESENT) {
+            QueueItem *item =
+                queue_append(queue, rows->positions[row], value.size, rows->arena, error);
+            if (item == NULL) return false;
+            memcpy(item->data, value.data, value.size);
+        }
         queue->source = VECTOR_NO_ROW;
         // This is the answer unless the frame has a better one.
         uint32_t turn = rows->first_turn + row;
@@ -34,23 +37,24 @@ static bool frames_admit_values(const FrameRows *rows, Error *error) {
     return true;
 }
 
-static const QueueItem *queue_find_last(Queue *queue, int64_t first, int64_t last) {
-    while (queue->oldest->next != NULL && queue->oldest->next->position <= last) {
-        queue_drop_oldest(queue);
+static const QueueItem *queue_find_last(const FrameCall *call, Queue *queue, int64_t first,
+                                        int64_t last) {
+    while (queue_reach(queue, last) != NULL) {
+        if (queue->reached_count - 1 > call->skip) queue_drop_oldest(queue);
     }
-    int64_t position = queue->oldest->position;
-    return position >= first && position <= last ? queue->oldest : NULL;
+    bool found = queue->reached_count > call->skip && queue->oldest->position >= first;
+    return found ? queue->oldest : NULL;
 }
 
-static const QueueItem *queue_find_nth(const FrameCall *call, Queue *queue, int64_t first,
-                                       int64_t last) {
+static const QueueItem *queue_find_first(const FrameCall *call, Queue *queue, int64_t first,
+                                         int64_t last) {
     while (queue->oldest != NULL && queue->oldest->position < first) {
         queue_drop_oldest(queue);
     }
-    while (queue->reached_count < call->nth) {
+    while (queue->reached_count <= call->skip) {
         if (queue_reach(queue, last) == NULL) return NULL;
     }
-    if (call->start == INT64_MIN) { // No later row will ever be the nth.
+    if (call->start == INT64_MIN) { // No later row will ever be the answer.
         queue->newest = queue->reached;
         queue->newest->next = NULL;
     }
@@ -66,8 +70,8 @@ static bool frames_pick_values(const FrameRows *rows, Error *error) {
         int64_t first = queue_edge(rows->positions[row], call->start);
         int64_t last = queue_edge(rows->positions[row], call->end);
         const QueueItem *item = call->kind == ANSWER_LAST
-                                    ? queue_find_last(queue, first, last)
-                                    : queue_find_nth(call, queue, first, last);
+                                    ? queue_find_last(call, queue, first, last)
+                                    : queue_find_first(call, queue, first, last);
         uint32_t turn = rows->first_turn + row;
         if (item != NULL && queue->source == VECTOR_NO_ROW) {
             Reader reader = {.input = {item->data, item->size}};

@@ -17,7 +17,7 @@ struct QueueItem {
 typedef struct {
     QueueItem *oldest, *newest;
     QueueItem *reached;     // The last of the first `reached_count` items.
-    uint32_t reached_count; // An aggregate's frame is these. For the nth value, it is up to n.
+    uint32_t reached_count; // For an aggregate, these are the frame.
     uint32_t front_count;   // Of the reached items, those that `back` does not hold.
     uint32_t source;        // The last answer, or VECTOR_NO_ROW if the frame has changed since.
     _Alignas(ARENA_ALIGNMENT) uint8_t back[]; // An aggregate's state.

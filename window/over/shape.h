@@ -15,15 +15,15 @@ typedef enum {
     MEASURE_COUNT,
 } Measure;
 
-typedef enum { ANSWER_POSITION, ANSWER_NTH, ANSWER_LAST, ANSWER_AGGREGATE } AnswerKind;
+typedef enum { ANSWER_POSITION, ANSWER_FIRST, ANSWER_LAST, ANSWER_AGGREGATE } AnswerKind;
 
 // Its operands are a BOOLEAN if it has a filter, then its arguments, then its default if any.
 typedef struct {
     AnswerKind kind;
     Measure measure;
     int64_t start, end; // Both are included. INT64_MIN and INT64_MAX are unbounded.
-    uint64_t nth;       // ANSWER_NTH: from 1.
-    bool has_filter, has_default;
+    uint64_t skip;      // Values to pass over before the first, or after the last.
+    bool ignores_nulls, has_filter, has_default;
     const Type *result;
     GroupShape group; // ANSWER_AGGREGATE: its one call.
 } FrameCall;

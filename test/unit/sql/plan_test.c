@@ -124,7 +124,7 @@ TEST(the_offset_is_read_only_where_order_matters) {
         {"SELECT first(n) FROM (SELECT count(*) n FROM t GROUP BY k)", "(k) aggregate aggregate"},
         {"SELECT a FROM t ORDER BY a", "(a) sort"},
         {"SELECT a FROM t ORDER BY a LIMIT 1", "(a)+offset sort limit"},
-        {"SELECT rank() OVER (ORDER BY a) FROM t", "(a) over"},
+        {"SELECT rank() OVER (ORDER BY a) FROM t", "(a)+offset over"},
         {"SELECT row_number() OVER (ORDER BY a) FROM t", "(a)+offset over"},
     };
     expect_plans(BOUNDED, cases, COUNT_OF(cases));
