@@ -71,9 +71,9 @@ static size_t field_write_integer(Buffer *result, const TemplateField *field) {
     field_write_sign(result, field, field_load_integer(field, words));
     uint8_t letter = ascii_lower(field->letter);
     int digit_bits = letter == 'x' ? 4 : letter == 'o' ? 3 : letter == 'b' ? 1 : 0;
-    if (field->alternate && digit_bits != 0) {
-        bool is_zero = (words[0] | words[1]) == 0;
-        buffer_append(result, (Bytes){(uint8_t[]){'0', letter}, letter != 'o' ? 2 : !is_zero});
+    bool is_bare_zero = (words[0] | words[1]) == 0 && (letter == 'o' || field->stored_bits != 0);
+    if (field->alternate && digit_bits != 0 && !is_bare_zero) {
+        buffer_append(result, (Bytes){(uint8_t[]){'0', letter}, letter == 'o' ? 1 : 2});
     }
     size_t start = result->size;
     if (digit_bits != 0) {
@@ -110,8 +110,7 @@ static size_t field_write_real(Buffer *result, const TemplateField *field, doubl
         uint8_t shortest[NUMBER_TEXT_SIZE];
         buffer_append(result, (Bytes){shortest, number_format_double(shortest, value)});
         if (!isfinite(value)) return start;
-    } else if (letter == 0 ? value >= 1 || (value > 0 && value < 1e-4)
-                           : letter == 'g' && field->alternate) {
+    } else if (letter == 0 ? value >= 1 || value < 1e-4 : letter == 'g' && field->alternate) {
         field_write_significant(result, value, MAX(precision, 1));
     } else {
         number_format_rounded(result, value, letter == 0 ? 'g' : letter, precision);

@@ -1,4 +1,5 @@
 // How far apart two texts are, character by character.
+#include <math.h>
 #include <stdlib.h>
 
 #include "sql/function/text_common.h"
@@ -157,7 +158,7 @@ static void similarity_jaro(Call *call, uint32_t row) {
     while (prefix < prefix_max && pair.left[prefix] == pair.right[prefix]) {
         prefix++;
     }
-    if (call->function->variant && score > 0.7) score += prefix * 0.1 * (1 - score);
+    if (call->function->variant && score > 0.7) score = fma(prefix * 0.1, 1 - score, score);
     bool too_low = call->argument_count > 2 && score < call->arguments[2].doubles[row];
     call->result->doubles[row] = too_low ? 0 : score;
 }

@@ -108,10 +108,10 @@ static bool cluster_takes(const Cluster *cluster, GraphemeClass next) {
     case GRAPHEME_VOWEL: return last == GRAPHEME_LEADING || after_vowel; // 6, 7
     case GRAPHEME_TRAILING:                                              // 7, 8
         return after_vowel || last == GRAPHEME_TRAILING || last == GRAPHEME_CLOSED_SYLLABLE;
-    case GRAPHEME_CONSONANT: return cluster->consonant_joins; // 9c
-    case GRAPHEME_PICTURE: return cluster->picture_joins;     // 11
-    case GRAPHEME_REGION: return cluster->half_flag;          // 12, 13
-    default: return next != GRAPHEME_OTHER;                   // 9, 9a
+    case GRAPHEME_CONSONANT: return cluster->consonant_joins;           // 9c
+    case GRAPHEME_PICTURE: return cluster->picture_joins;               // 11
+    case GRAPHEME_REGION: return cluster->half_flag;                    // 12, 13
+    default: return next != GRAPHEME_OTHER && next != GRAPHEME_PREPEND; // 9, 9a
     }
 }
 
