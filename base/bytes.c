@@ -18,20 +18,30 @@ Bytes bytes_trim(Bytes bytes) {
     return bytes;
 }
 
-// `memmem` prepares tables, which costs more than most searches do, so it takes over only once the
-// first byte has proved a poor guide.
+// Tries eight places at once by the part's first and last bytes. `memmem` prepares tables, which
+// costs more than most searches do, so it takes over only once those bytes prove a poor guide.
 const uint8_t *bytes_find(Bytes bytes, Bytes part) {
-    enum { FALSE_STARTS_MAX = 8 };
+    enum { FALSE_STARTS_MAX = 16 };
+    if (part.size > bytes.size) return NULL;
     if (part.size == 0) return bytes.data;
-    size_t last = part.size - 1;
-    for (int tries = 0; tries < FALSE_STARTS_MAX; tries++) {
-        if (bytes.size <= last) return NULL;
-        const uint8_t *at = memchr(bytes.data, part.data[0], bytes.size - last);
-        if (at == NULL || last == 0) return at;
-        if (at[last] == part.data[last] && memcmp(at, part.data, last) == 0) return at;
-        bytes = bytes_between(at + 1, bytes.data + bytes.size);
+    if (part.size == 1) return memchr(bytes.data, part.data[0], bytes.size);
+    const uint64_t ones = UINT64_MAX / 0xff;
+    size_t last = part.size - 1, false_starts = 0;
+    const uint8_t *at = bytes.data, *end = at + bytes.size - last;
+    uint64_t firsts = ones * part.data[0], lasts = ones * part.data[last];
+    for (; end - at >= 8; at += 8) {
+        uint64_t differ = (load_le64(at) ^ firsts) | (load_le64(at + last) ^ lasts);
+        for (uint64_t same = (differ - ones) & ~differ & ones << 7; same != 0; same &= same - 1) {
+            const uint8_t *start = at + __builtin_ctzll(same) / 8;
+            if (memcmp(start, part.data, part.size) == 0) return start;
+            if (++false_starts < FALSE_STARTS_MAX) continue;
+            return memmem(start, (size_t)(end - start) + last, part.data, part.size);
+        }
     }
-    return memmem(bytes.data, bytes.size, part.data, part.size);
+    for (; at < end; at++) {
+        if (at[0] == part.data[0] && memcmp(at, part.data, part.size) == 0) return at;
+    }
+    return NULL;
 }
 
 bool bytes_cut(Bytes *rest, uint8_t separator, Bytes *head) {

@@ -5,16 +5,18 @@
 
 static const uint8_t spelling_digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-// The variant of these is the number of bits in a digit.
+// The variant of the hexadecimal and binary rows: the number of bits in a digit.
 enum { SPELLING_BINARY = 1, SPELLING_HEXADECIMAL = 4 };
 
-static void spelling_of_bytes(Call *call, uint32_t row) {
+static void spelling_hexadecimal_bytes(Call *call, uint32_t row) {
+    hex_append(&call->text, text_argument(call, 0, row), HEX_UPPER);
+}
+
+static void spelling_binary_bytes(Call *call, uint32_t row) {
     Bytes bytes = text_argument(call, 0, row);
-    int bits = call->function->variant;
     for (size_t at = 0; at < bytes.size && !text_is_too_long(&call->text); at++) {
-        for (int shift = 8 - bits; shift >= 0; shift -= bits) {
-            buffer_append_byte(&call->text,
-                               spelling_digits[bytes.data[at] >> shift & ((1 << bits) - 1)]);
+        for (int shift = 7; shift >= 0; shift--) {
+            buffer_append_byte(&call->text, spelling_digits[bytes.data[at] >> shift & 1]);
         }
     }
 }
@@ -137,17 +139,17 @@ static void spelling_decode_anyway(Call *call, uint32_t row) {
 #define IN_BINARY(type, function) {type}, TYPE_TEXT, WRITES(function), .variant = SPELLING_BINARY
 
 static const Function text_encoding_rows[] = {
-    {"hex,to_hex", IN_HEX(TYPE_TEXT, spelling_of_bytes),
+    {"hex,to_hex", IN_HEX(TYPE_TEXT, spelling_hexadecimal_bytes),
      .manual = {"text, blob or integer", "Its bytes or its value, in hexadecimal.", "hex(255)", "FF"}},
-    {"hex,to_hex", IN_HEX(TYPE_BLOB, spelling_of_bytes)},
+    {"hex,to_hex", IN_HEX(TYPE_BLOB, spelling_hexadecimal_bytes)},
     {"hex,to_hex", IN_HEX(TYPE_BIGINT, spelling_of_integer)},
     {"hex,to_hex", IN_HEX(TYPE_HUGEINT, spelling_of_integer)},
     {"unhex,from_hex", {TYPE_TEXT}, TYPE_BLOB, WRITES(spelling_to_bytes),
      .variant = SPELLING_HEXADECIMAL,
      .manual = {"text", "The bytes that hexadecimal digits spell.", "unhex('4869')", "Hi"}},
-    {"bin,to_binary", IN_BINARY(TYPE_TEXT, spelling_of_bytes),
+    {"bin,to_binary", IN_BINARY(TYPE_TEXT, spelling_binary_bytes),
      .manual = {"text, blob or integer", "Its bytes or its value, in binary.", "bin(10)", "1010"}},
-    {"bin,to_binary", IN_BINARY(TYPE_BLOB, spelling_of_bytes)},
+    {"bin,to_binary", IN_BINARY(TYPE_BLOB, spelling_binary_bytes)},
     {"bin,to_binary", IN_BINARY(TYPE_BIGINT, spelling_of_integer)},
     {"bin,to_binary", IN_BINARY(TYPE_HUGEINT, spelling_of_integer)},
     {"unbin,from_binary", {TYPE_TEXT}, TYPE_BLOB, WRITES(spelling_to_bytes),

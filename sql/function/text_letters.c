@@ -93,8 +93,28 @@ static void letters_translate_one(Buffer *result, Bytes character, Bytes from, B
     buffer_append(result, character);
 }
 
+static void letters_translate_bytes(Buffer *result, Bytes text, Bytes from, Bytes to) {
+    enum { DROPPED = 0xff };    // No text has this byte.
+    uint8_t changes[256] = {0}; // What each byte is XORed with.
+    for (size_t place = from.size; place-- > 0;) {
+        changes[from.data[place]] = from.data[place] ^ (place < to.size ? to.data[place] : DROPPED);
+    }
+    uint8_t *room = buffer_reserve(result, text.size);
+    if (room == NULL) return;
+    size_t size = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        room[size] = text.data[at] ^ changes[text.data[at]];
+        size += room[size] != DROPPED;
+    }
+    result->size += size;
+}
+
 static void letters_translate(Call *call, uint32_t row) {
     Bytes from = text_argument(call, 1, row), to = text_argument(call, 2, row);
+    if (utf8_is_ascii(from) && utf8_is_ascii(to)) {
+        letters_translate_bytes(&call->text, text_argument(call, 0, row), from, to);
+        return;
+    }
     for (Bytes text = text_argument(call, 0, row); text.size > 0;) {
         size_t size = utf8_size_from_lead(text.data[0]);
         letters_translate_one(&call->text, bytes_take(text, size), from, to);

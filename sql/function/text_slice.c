@@ -36,12 +36,12 @@ static size_t slice_size(const Call *call, Bytes text, int64_t count) {
 static void slice_keep(Call *call, uint32_t row, int64_t start, int64_t end) {
     Bytes text = text_argument(call, 0, row);
     text = bytes_drop(text, slice_size(call, text, start));
-    call->result->texts[row] = bytes_take(text, slice_size(call, text, end - MAX(start, 0)));
+    call->result->texts[row] = bytes_take(text, slice_size(call, text, MAX(end, 0) - MAX(start, 0)));
 }
 
 // SQL counts positions from 1, or from -1 at the end.
 static int64_t slice_position(const Call *call, uint32_t argument, uint32_t row) {
-    int64_t position = text_count_argument(call, argument, row);
+    int64_t position = call->arguments[argument].integers[row];
     return position < 0 ? position + slice_count(call, text_argument(call, 0, row)) : position - 1;
 }
 
@@ -54,8 +54,11 @@ static bool slice_length(Call *call, Error *error) {
 }
 
 static void slice_substring(Call *call, uint32_t row) {
-    int64_t start = slice_position(call, 1, row);
-    int64_t end = call->argument_count > 2 ? start + text_count_argument(call, 2, row) : INT64_MAX;
+    int64_t start = slice_position(call, 1, row), end = INT64_MAX;
+    if (call->argument_count > 2 &&
+        __builtin_add_overflow(start, call->arguments[2].integers[row], &end)) {
+        end = start < 0 ? INT64_MIN : INT64_MAX;
+    }
     slice_keep(call, row, MIN(start, end), MAX(start, end));
 }
 

@@ -102,6 +102,18 @@ static ALWAYS_INLINE const uint8_t *backtrack_follow(Backtracker *search, const 
     }
 }
 
+// The next place in a run's frame that is worth a try: a character's start, and not one at which
+// the next step to read would plainly fail.
+static const uint8_t *backtrack_give_back(RegexFrame frame) {
+    const RegexStep *reader = regex_skip_saves(frame.step);
+    const uint8_t *wanted = reader->kind == STEP_ONE ? reader->set->ascii : NULL, *at = frame.at;
+    while (at > frame.least &&
+           (*at < 0x80 ? wanted != NULL && !wanted[*at] : utf8_is_continuation(*at))) {
+        at--;
+    }
+    return at;
+}
+
 // Returns the end of the match that starts here, or NULL with the slots as they were.
 static const uint8_t *backtrack_attempt(Backtracker *search, const uint8_t *start) {
     RegexMatcher *matcher = search->matcher;
@@ -115,9 +127,7 @@ static const uint8_t *backtrack_attempt(Backtracker *search, const uint8_t *star
             path = *--search->top;
             if (path.step == NULL) matcher->slots[path.slot] = path.at;
         } while (path.step == NULL);
-        while (path.at > path.least && utf8_is_continuation(*path.at)) {
-            path.at--;
-        }
+        if (path.at > path.least) path.at = backtrack_give_back(path);
         if (path.at > path.least) search->top++->at = path.at - 1;
     }
 }
@@ -127,7 +137,7 @@ RegexVerdict regex_backtrack(RegexMatcher *matcher, Bytes text, const uint8_t **
     for (uint32_t slot = 2; slot < matcher->slot_count; slot++) {
         matcher->slots[slot] = NULL;
     }
-    for (const uint8_t *at = *start; at != NULL;) {
+    for (const uint8_t *at = *start, *end = text.data + text.size; at != NULL;) {
         // Starting the marks afresh half way along at most doubles the work.
         if ((size_t)(at - search.base) > MIN(search.cleared, matcher->places_max / 2)) {
             search.base = at;
@@ -137,7 +147,11 @@ RegexVerdict regex_backtrack(RegexMatcher *matcher, Bytes text, const uint8_t **
         matcher->slots[1] = backtrack_attempt(&search, at);
         if (matcher->slots[1] != NULL) return VERDICT_YES;
         if (search.exhausted) return VERDICT_NONE;
-        if (at == text.data + text.size) break;
+        const RegexSet *run = matcher->regex->leading_run;
+        while (run != NULL && at < end && *at < 0x80 && run->ascii[*at]) {
+            at++;
+        }
+        if (at == end) break;
         at = regex_next_start(matcher->regex, text, at + 1);
     }
     return VERDICT_NO;

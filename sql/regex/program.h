@@ -47,8 +47,18 @@ struct Regex {
     bool is_prefix;           // which may be all that there is to it,
     uint8_t first_bytes[256]; // and with a byte for which this is 1.
 
+    // The x of a pattern that starts x* or x+. If an attempt fails, so would any within that run.
+    const RegexSet *leading_run;
+
     const struct RegexAutomaton *automaton; // May be NULL.
 };
+
+static inline const RegexStep *regex_skip_saves(const RegexStep *step) {
+    while (step->kind == STEP_SAVE) {
+        step++;
+    }
+    return step;
+}
 
 static inline RegexSide regex_side(uint8_t byte) {
     if (ascii_is_letter(byte) || ascii_is_digit(byte) || byte == '_') return SIDE_WORD;

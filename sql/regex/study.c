@@ -87,10 +87,17 @@ static void study_first_bytes(Regex *regex, RegexClosure *closure) {
     memset(regex->first_bytes + 0xc0, beyond_ascii, 0x40);
 }
 
+static void study_leading_run(Regex *regex) {
+    const RegexStep *step = regex_skip_saves(regex->steps);
+    if (step->kind == STEP_ONE && step[1].set == step->set) step++;
+    if (step->kind == STEP_RUN) regex->leading_run = step->set;
+}
+
 bool regex_study(Regex *regex, Arena *arena, Error *error) {
     RegexClosure closure;
     if (!regex_closure_create(&closure, regex, arena, error)) return false;
     study_joins(regex);
+    study_leading_run(regex);
     study_first_bytes(regex, &closure);
     return study_prefix(regex, arena, error);
 }
