@@ -60,5 +60,5 @@ TEST(the_last_header_of_a_name_wins) {
     }
     vector_set_null(headers, 2);
     expect_column("SELECT _headers FROM t", &batch,
-                  (const char *[]){"{}", "{a=2, b=NULL, c=\\xFE}", "NULL"});
+                  (const char *[]){"{}", "{a=2, b=NULL, c='\\\\xFE'}", "NULL"});
 }
