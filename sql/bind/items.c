@@ -149,7 +149,8 @@ static bool items_expand_star(Scope *scope, const Syntax *syntax) {
             item = (Item){.syntax = changes[at].replaced, .name = changes[at].replaced->alias.text};
         }
         if (changes[at].renamed != NULL) item.name = changes[at].renamed->alias.text;
-        item.aliased = changes[at].renamed != NULL || changes[at].replaced != NULL;
+        item.aliased = changes[at].renamed != NULL || changes[at].replaced != NULL ||
+                       name_given(syntax->alias);
         if (name_given(syntax->alias) && !star_alias(scope, syntax, pattern, &item.name)) {
             return false;
         }
@@ -182,9 +183,16 @@ bool items_expand(Scope *scope) {
                      "no column is left to select");
 }
 
+static Bytes scope_text_at(const Scope *scope, Place place) {
+    return (Bytes){scope->query->text.data + place.offset, place.size};
+}
+
+// An item may repeat its COLUMNS, if it is written alike each time.
 const Expression *bind_star(Scope *scope, const Syntax *syntax) {
     const Item *item = scope->item;
-    if (item == NULL || item->column.value == NULL || syntax != item->syntax->expands) {
+    if (item == NULL || item->column.value == NULL ||
+        !bytes_equal(scope_text_at(scope, syntax->focus),
+                     scope_text_at(scope, item->syntax->expands->focus))) {
         bind_fail(scope->binder, ERROR_BIND, syntax->place, "%s cannot be used here",
                   syntax->star->in_columns ? "COLUMNS" : "*");
         return NULL;

@@ -55,7 +55,9 @@ TEST(each_function_that_runs_is_in_the_manual) {
         const char *names = function->names;
         bool runs = function->run != NULL || function->filter != NULL;
         EXPECT_THAT(runs || function->bind != NULL, "%s does something", names);
-        EXPECT_THAT(!runs || is_in_the_manual(function_name(function)), "%s is described", names);
+        bool is_column = bytes_start_with(bytes_of(names), BYTES("record ")); // See docs/sql.md.
+        EXPECT_THAT(!runs || is_column || is_in_the_manual(function_name(function)),
+                    "%s is described", names);
         EXPECT_THAT((function->manual.summary == NULL) == (function->manual.gives == NULL),
                     "%s has a whole entry or none", names);
         EXPECT_THAT(function->optional_count <= function_arity(function), "%s has them", names);
