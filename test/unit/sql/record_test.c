@@ -4,7 +4,9 @@
 #include "sql/sql.h"
 #include "test/unit/test.h"
 
-static void expect_column(const char *sql, Batch *batch, const char *const *expected) {
+enum { ROW_COUNT = 3 };
+
+static void expect_column(const char *sql, Batch *batch, const char *const expected[ROW_COUNT]) {
     Arena *arena = test_arena();
     Error error;
     Relation topic = {BYTES("t"), sql_parse_type(BYTES("STRUCT(a INT)"), arena, &error), false};
@@ -17,7 +19,7 @@ static void expect_column(const char *sql, Batch *batch, const char *const *expe
     const Vector *column = evaluate_all(&(Evaluation){batch, arena, &failures}, plan->project,
                                         batch->selection, &error);
     CHECK_OK(column != NULL, &error);
-    for (uint32_t row = 0; row < batch->count; row++) {
+    for (uint32_t row = 0; row < ROW_COUNT; row++) {
         Buffer text = {0};
         value_format(&text, column, row);
         EXPECT_TEXT(buffer_bytes(&text), expected[row]);
@@ -25,11 +27,11 @@ static void expect_column(const char *sql, Batch *batch, const char *const *expe
     }
 }
 
-static Vector *batch_with_lane(Batch *batch, Lane lane, uint32_t count) {
+static Vector *batch_with_lane(Batch *batch, Lane lane) {
     Error error;
     const Type *row =
         type_struct(test_arena(), &(Field){BYTES("a"), type_of(TYPE_UNUSED), false}, 1, &error);
-    CHECK_OK(row != NULL && batch_create(batch, row, count, test_arena(), &error), &error);
+    CHECK_OK(row != NULL && batch_create(batch, row, ROW_COUNT, test_arena(), &error), &error);
     Vector *vector = batch_add_lane(batch, lane, test_arena(), &error);
     CHECK_OK(vector != NULL, &error);
     return vector;
@@ -37,7 +39,7 @@ static Vector *batch_with_lane(Batch *batch, Lane lane, uint32_t count) {
 
 TEST(a_key_is_text_where_it_is_utf8) {
     Batch batch;
-    Vector *keys = batch_with_lane(&batch, LANE_KEY, 3);
+    Vector *keys = batch_with_lane(&batch, LANE_KEY);
     keys->texts[0] = BYTES("caf\xc3\xa9");
     keys->texts[1] = BYTES("a\xff");
     vector_set_null(keys, 2);
@@ -50,7 +52,7 @@ TEST(the_last_header_of_a_name_wins) {
     static const char *const pairs[][2] = {{"a", "1"}, {"b", NULL}, {"a", "2"}, {"c", "\xfe"}};
     Batch batch;
     Error error;
-    Vector *headers = batch_with_lane(&batch, LANE_HEADERS, 3);
+    Vector *headers = batch_with_lane(&batch, LANE_HEADERS);
     CHECK_OK(vector_start_list(headers, 1, COUNT_OF(pairs), test_arena(), &error), &error);
     Vector *names = &headers->children->children[0], *values = names + 1;
     for (uint32_t at = 0; at < COUNT_OF(pairs); at++) {
