@@ -109,6 +109,12 @@ static inline bool type_is_nested(const Type *type) {
     return type->kind >= TYPE_LIST;
 }
 
+// A STRUCT whose fields have no names, as `row(1, 2)` is. Data may have one member named "".
+static inline bool type_is_tuple(const Type *type) {
+    uint32_t count = type->field_count;
+    return count > 0 && type->fields[0].name.size == 0 && type->fields[count - 1].name.size == 0;
+}
+
 // The same kinds, digits and field names throughout. `declared` and `whole` do not count.
 bool type_equal(const Type *left, const Type *right);
 

@@ -125,7 +125,7 @@ static void json_write_map(Buffer *buffer, const Vector *entries, Span span) {
 static void json_write_struct(Buffer *buffer, const Vector *vector, uint32_t row) {
     const Type *type = vector->type;
     // A lone field with no name may as well be a member named "", which must stay one.
-    bool named = type->field_count < 2 || type->fields[0].name.size + type->fields[1].name.size > 0;
+    bool named = type->field_count == 1 || !type_is_tuple(type);
     buffer_append_byte(buffer, named ? '{' : '[');
     for (uint32_t field = 0; field < type->field_count; field++) {
         if (field > 0) buffer_append_byte(buffer, ',');

@@ -39,7 +39,20 @@ static void value_format_member(Buffer *buffer, const Vector *vector, uint32_t r
         value_quote_from(buffer, start);
 }
 
+static void value_format_tuple(Buffer *buffer, const Vector *vector, uint32_t row) {
+    buffer_append_byte(buffer, '(');
+    for (uint32_t field = 0; field < vector->type->field_count; field++) {
+        if (field > 0) buffer_append_text(buffer, ", ");
+        value_format_member(buffer, &vector->children[field], row);
+    }
+    buffer_append_text(buffer, vector->type->field_count == 1 ? ",)" : ")");
+}
+
 static void value_format_struct(Buffer *buffer, const Vector *vector, uint32_t row) {
+    if (type_is_tuple(vector->type)) {
+        value_format_tuple(buffer, vector, row);
+        return;
+    }
     buffer_append_byte(buffer, '{');
     for (uint32_t field = 0; field < vector->type->field_count; field++) {
         if (field > 0) buffer_append_text(buffer, ", ");

@@ -145,13 +145,13 @@ static CastKernel *cast_choose(const Type *from, const Type *to) {
         return cast_moment;
     }
     if (from->kind == TYPE_STRUCT && to->kind == TYPE_MAP) return cast_nested;
-    bool by_place = struct_is_unnamed(from) || struct_is_unnamed(to);
+    bool by_place = type_is_tuple(from) || type_is_tuple(to);
     bool pairs = from->kind == to->kind && (!by_place || from->field_count == to->field_count);
     return pairs ? cast_nested : cast_nothing;
 }
 
 int32_t struct_find_partner(const Type *type, const Type *other, uint32_t field) {
-    if (struct_is_unnamed(type) || struct_is_unnamed(other)) return (int32_t)field;
+    if (type_is_tuple(type) || type_is_tuple(other)) return (int32_t)field;
     return type_find_field(type, other->fields[field].name);
 }
 

@@ -19,11 +19,6 @@ bool cast_exists(const Type *from, const Type *to);
 
 MUST_CHECK bool cast_run(Cast cast, const Type *type, Error *error);
 
-// As `row(1, 2)` is.
-static inline bool struct_is_unnamed(const Type *type) {
-    return type->field_count > 0 && type->fields[0].name.size == 0;
-}
-
 // The field of `type` that pairs with a field of `other`, or -1. Fields pair by name, or by place
 // if either STRUCT is unnamed.
 int32_t struct_find_partner(const Type *type, const Type *other, uint32_t field);

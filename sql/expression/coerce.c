@@ -125,7 +125,7 @@ static const Type *unify_decimals(const Unification *unification, const Type *le
 // Fields pair by name, and those without a partner are kept; unnamed ones pair by place.
 static const Type *unify_structs(const Unification *unification, const Type *left,
                                  const Type *right, Error *error) {
-    bool by_place = struct_is_unnamed(left) || struct_is_unnamed(right);
+    bool by_place = type_is_tuple(left) || type_is_tuple(right);
     if (by_place && left->field_count != right->field_count) {
         return unify_refuse(unification, left, right, error);
     }

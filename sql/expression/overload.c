@@ -2,7 +2,7 @@
 #include "sql/expression/node.h"
 #include "sql/function/catalog.h"
 
-enum { COST_ANY = 200, COST_AS_TEXT = 210 };
+enum { COST_ANY = 200, COST_AS_TEXT = 210, COST_NULL_AS_TEXT = 100, COST_LIST_AS_TEXT = 100000 };
 
 typedef struct {
     const Function *function;
@@ -45,11 +45,21 @@ static uint8_t overload_parameter(const Overload *overload, size_t argument) {
     return is_number ? (uint8_t)overload->number : parameter;
 }
 
+// In `||` and `concat`, NULLs alone are text, but any number of them beside a list are lists.
+static uint32_t text_parameter_cost(TypeKind kind) {
+    switch (kind) {
+    case TYPE_TEXT: return 0;
+    case TYPE_NULL: return COST_NULL_AS_TEXT;
+    case TYPE_LIST: return COST_LIST_AS_TEXT;
+    default: return COST_AS_TEXT;
+    }
+}
+
 static uint32_t parameter_cost(uint8_t parameter, const Expression *value) {
     if (value == NULL || parameter == TAKES_LAMBDA) {
         return value == NULL && parameter == TAKES_LAMBDA ? 0 : COST_IMPOSSIBLE;
     }
-    if (parameter == TAKES_AS_TEXT) return value->type->kind == TYPE_TEXT ? 0 : COST_AS_TEXT;
+    if (parameter == TAKES_AS_TEXT) return text_parameter_cost(value->type->kind);
     return parameter >= TAKES_ANY ? COST_ANY : coercion_cost(value, (TypeKind)parameter);
 }
 

@@ -3,9 +3,31 @@
 #include "json/token.h"
 #include "json/write.h"
 
+// Whether `json_write_value` may spell a value of the type otherwise than DuckDB, which writes a
+// DECIMAL that a double can hold as that double.
+static bool making_needs_restyling(const Type *type) {
+    enum { DOUBLE_DIGITS = 15 };
+    for (uint32_t field = 0; field < type->field_count; field++) {
+        if (making_needs_restyling(type->fields[field].type)) return true;
+    }
+    if (type->layout == LAYOUT_LIST) return making_needs_restyling(type->element);
+    return type->kind == TYPE_JSON || type->layout == LAYOUT_DOUBLE ||
+           (type->kind == TYPE_DECIMAL && type->precision <= DOUBLE_DIGITS);
+}
+
+static bool making_keep(JsonWork *work) {
+    Call *call = work->call;
+    for (uint32_t at = 0; at < call->argument_count; at++) {
+        if (making_needs_restyling(call->arguments[at].type)) return json_keep_draft(work);
+    }
+    call->text.size = 0;
+    buffer_append(&call->text, buffer_bytes(&work->draft));
+    return buffer_check(&work->draft, work->error) && call_keep_text(call, work->row, work->error);
+}
+
 static bool making_value(JsonWork *work) {
     json_write_value(&work->draft, work->call->arguments, work->row);
-    return json_keep_draft(work);
+    return making_keep(work);
 }
 
 static bool making_array(JsonWork *work) {
@@ -15,7 +37,7 @@ static bool making_array(JsonWork *work) {
         json_write_value(&work->draft, &work->call->arguments[at], work->row);
     }
     buffer_append_byte(&work->draft, ']');
-    return json_keep_draft(work);
+    return making_keep(work);
 }
 
 static bool making_bind_object(Binding *binding, Error *error) {
@@ -39,7 +61,7 @@ static bool making_object(JsonWork *work) {
         json_write_value(&work->draft, part, work->row);
     }
     buffer_append_byte(&work->draft, '}');
-    return json_keep_draft(work);
+    return making_keep(work);
 }
 
 static bool making_pretty(JsonWork *work) {

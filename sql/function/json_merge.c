@@ -71,7 +71,11 @@ static bool merge_row(JsonWork *work) {
             const JsonNode *target = merge_parse(work, result->texts[row]);
             const JsonNode *patch = merge_parse(work, given->texts[row]);
             if (target == NULL || patch == NULL) return false;
-            merge_patch(work, target, patch);
+            if (target->kind == JSON_OBJECT || patch->kind != JSON_OBJECT) {
+                merge_patch(work, target, patch);
+            } else {
+                buffer_append(&work->draft, patch->source); // With its nulls, as in DuckDB.
+            }
         }
         if (!json_keep_draft(work)) return false;
     }

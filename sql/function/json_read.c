@@ -96,6 +96,11 @@ static bool reading_open(JsonWork *work, JsonPath *path, Bytes *value) {
             vector = &vector->children[field];
             continue;
         }
+        if (vector->type->kind == TYPE_STRUCT && step->name.size > 0 &&
+            !type_is_tuple(vector->type)) {
+            *value = BYTES("null"); // The step finds nothing in this either.
+            return true;
+        }
         if (vector->type->kind != TYPE_LIST || step->kind != JSON_STEP_ELEMENT) break;
         Span span = vector->lists[row];
         int64_t index = step->index < 0 ? step->index + span.count : step->index;
@@ -240,10 +245,11 @@ static const Expression *reading_rest(ExpressionBuilder *builder, const JsonStep
 }
 
 // Turns the steps that name fields into those fields, so that a decoder may skip their siblings.
-// Only `->>` gives the same for a null member as for a missing one, so only it may take the last.
+// Only `->>` gives the same for a null member as for a missing one, so only it may take the last;
+// json_exists tells a NULL argument from a null member, so it takes none.
 static bool reading_bind_fields(Binding *binding, JsonPath path, Error *error) {
     ExpressionBuilder *builder = binding->builder;
-    if (path.count == 0 || path.has_wildcard) return true;
+    if (path.count == 0 || binding->function->variant == READ_EXISTS) return true;
     const Expression *subject = reading_unwrap(builder, binding->arguments[0], error);
     binding->arguments[0] = subject;
     uint32_t most = path.count - (binding->function->variant != READ_TEXT);

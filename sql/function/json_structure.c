@@ -111,9 +111,11 @@ static const Type *structure_type(const JsonNode *node, Arena *arena, Error *err
 }
 
 // Writes the value without the members that the structure does not name, which CAST would refuse.
+// What should be an object and is not becomes one with no members.
 static void structure_narrow(Buffer *draft, const JsonNode *value, const JsonNode *structure) {
     if (value->kind != structure->kind || value->count == 0) {
-        buffer_append(draft, value->source);
+        bool misfit = structure->kind == JSON_OBJECT && value->kind != JSON_NULL;
+        buffer_append(draft, misfit ? BYTES("{}") : value->source);
         return;
     }
     bool named = value->kind == JSON_OBJECT;
@@ -158,9 +160,7 @@ static bool structure_bind_transform(Binding *binding, Error *error) {
     if (!structure_bind_parse(binding, error)) return false;
     const Type *type = structure_type(binding->settings, builder->arena, error);
     if (type == NULL) return error_wrap(error, "could not read the JSON structure");
-    const Expression *json = binding->arguments[0];
-    if (mode != CAST_TRY)
-        json = expression_apply(builder, "json narrow", binding->arguments, 2, error);
+    const Expression *json = expression_apply(builder, "json narrow", binding->arguments, 2, error);
     // A cast would leave a string its quotes.
     if (json != NULL && type->kind == TYPE_TEXT) {
         const Expression *pair[] = {json, expression_text(builder, BYTES("$"), error)};

@@ -11,6 +11,17 @@ bool list_fits(Call *call, uint32_t row, uint64_t count) {
     return false;
 }
 
+bool list_length(Call *call, Error *error) {
+    (void)error;
+    FOR_SELECTED (row, call->selection) {
+        call->result->integers[row] = call->arguments[0].lists[row].count;
+        if (call->argument_count > 1 && call->arguments[1].integers[row] != 1) {
+            call_fail(call, row, ERROR_RANGE, "only dimension 1 can be measured");
+        }
+    }
+    return true;
+}
+
 uint32_t list_find(const Vector *elements, Span span, const Vector *value, uint32_t value_row) {
     Layout layout = value->nulls[value_row] ? LAYOUT_NONE : value->type->layout;
     FOR_ELEMENTS (element, span) {
@@ -155,6 +166,12 @@ bool list_spread(Call *call, ListSpread *spread, Span *spans, Error *error) {
     }
     return selection_all(&spread->all, count, arena, error) &&
            vector_gather(&spread->columns[0], lists->children, sources, count, arena, error);
+}
+
+bool list_bind_alike(Binding *binding, Error *error) {
+    binding->result = expression_unify(binding->builder, binding->arguments,
+                                       binding->argument_count, UNIFY_VALUES, error);
+    return binding->result != NULL;
 }
 
 bool list_bind_result(Binding *binding, const Type *element, Error *error) {

@@ -26,6 +26,9 @@ static inline uint32_t list_element_at(Span span, int64_t position) {
 // Whether so many elements are within LIST_ELEMENTS_MAX; if not, it fails the row.
 MUST_CHECK bool list_fits(Call *call, uint32_t row, uint64_t count);
 
+// The kernel that counts the elements of a list or a map.
+bool list_length(Call *call, Error *error);
+
 // The first element of the span that equals a value, NULL equalling NULL; else VECTOR_NO_ROW.
 uint32_t list_find(const Vector *elements, Span span, const Vector *value, uint32_t value_row);
 
@@ -84,6 +87,9 @@ MUST_CHECK bool list_spread(Call *call, ListSpread *spread, Span *spans, Error *
 static inline const Type *list_element_type(const Binding *binding, uint32_t argument) {
     return binding->arguments[argument]->type->element;
 }
+
+// Gives all of the arguments, and the result, one type.
+MUST_CHECK bool list_bind_alike(Binding *binding, Error *error);
 
 // These two take NULL for a type that could not be made.
 MUST_CHECK bool list_bind_result(Binding *binding, const Type *element, Error *error);

@@ -21,26 +21,6 @@ static bool list_of_values(Call *call, Error *error) {
     return true;
 }
 
-// The variant is whether the name serves text too, which it then means when it has only NULLs.
-static bool list_bind_concat(Binding *binding, Error *error) {
-    bool textual = binding->function->variant;
-    for (uint32_t at = 0; at < binding->argument_count; at++) {
-        textual &= binding->written[at].value->type->kind == TYPE_NULL;
-    }
-    if (!textual) {
-        binding->result = expression_unify(binding->builder, binding->arguments,
-                                           binding->argument_count, UNIFY_VALUES, error);
-        return binding->result != NULL;
-    }
-    for (uint32_t at = 0; at < binding->argument_count; at++) {
-        binding->arguments[at] = binding->written[at].value;
-        if (!binding_cast(binding, at, type_of(TYPE_TEXT), error)) return false;
-    }
-    binding->replacement = expression_apply(binding->builder, binding->function->names,
-                                            binding->arguments, binding->argument_count, error);
-    return binding->replacement != NULL;
-}
-
 static bool list_concat(Call *call, Error *error) {
     const Vector *first = call->arguments, *end = first + call->argument_count;
     Vector *elements = call->result->children;
@@ -278,13 +258,13 @@ static const Function list_make_rows[] = {
      .bind = list_bind_values, .optional_count = 1, .variadic = true, .sees_nulls = true,
      .manual = {"value...", "A list of the values, also written `[a, b]`.",
                 "list_value(1, NULL, 3)", "[1, NULL, 3]"}},
-    {"||", {TYPE_LIST, TYPE_LIST}, .run = list_concat, .bind = list_bind_concat, .variant = true,
+    {"||", {TYPE_LIST, TYPE_LIST}, .run = list_concat, .bind = list_bind_alike,
      .manual = {"list, list", "One after the other; NULL if either is.", "[1] || [2]", "[1, 2]"}},
     {"list_concat,list_cat,array_concat,array_cat", {TYPE_LIST}, .run = list_concat,
-     .bind = list_bind_concat, .variadic = true, .sees_nulls = true,
+     .bind = list_bind_alike, .variadic = true, .sees_nulls = true,
      .manual = {"list...", "One after the other, leaving out NULL lists; `concat` does the same.",
                 "list_concat([1], NULL, [2])", "[1, 2]"}},
-    {"concat", {TYPE_LIST}, .run = list_concat, .bind = list_bind_concat, .variant = true,
+    {"concat", {TYPE_LIST}, .run = list_concat, .bind = list_bind_alike,
      .variadic = true, .sees_nulls = true},
     {"list_append,array_append,array_push_back", {TYPE_LIST, TAKES_ANY}, ADDS(1, 1),
      .manual = {"list, value", "With the value at the end.", "list_append([1], 2)", "[1, 2]"}},

@@ -63,19 +63,10 @@ static bool list_is_first(const ListIndex *index, uint32_t element) {
            list_index_find(index, index->elements, element) == element;
 }
 
-// The context, if any, is an index for the second list, which must have the elements too.
 static void list_pick_distinct(ListPicker *picker, uint32_t row) {
     const Vector *list = picker->call->arguments;
-    ListIndex *other = picker->context;
-    if (list->nulls[row]) {
-        vector_set_null(picker->call->result, row);
-        return;
-    }
     list_index_open(&picker->index, list->children, list->lists[row]);
-    if (other != NULL) list_index_open(other, list[1].children, list_span(&list[1], row));
     FOR_ELEMENTS (element, list->lists[row]) {
-        if (other != NULL && list_index_find(other, list->children, element) == VECTOR_NO_ROW)
-            continue;
         if (list_is_first(&picker->index, element)) list_pick(picker, element);
     }
 }
@@ -84,11 +75,25 @@ static bool list_distinct(Call *call, Error *error) {
     return list_pick_rows(call, list_pick_distinct, NULL, call->arguments->children, error);
 }
 
+// The context is an index for the second list. As in DuckDB, the longer list gives the order.
+static void list_pick_shared(ListPicker *picker, uint32_t row) {
+    const Vector *list = picker->call->arguments;
+    ListIndex *left = &picker->index, *right = picker->context;
+    picker->call->result->nulls[row] = list->nulls[row];
+    list_index_open(left, list[0].children, list_span(&list[0], row));
+    list_index_open(right, list[1].children, list_span(&list[1], row));
+    const ListIndex *longer = left->span.count > right->span.count ? left : right;
+    FOR_ELEMENTS (element, longer->span) {
+        uint32_t twin = list_index_find(longer == left ? right : left, longer->elements, element);
+        if (twin == VECTOR_NO_ROW || !list_is_first(longer, element)) continue;
+        list_pick(picker, longer == left ? element : twin);
+    }
+}
+
 static bool list_intersect(Call *call, Error *error) {
-    ListIndex other = {0};
-    bool picked =
-        list_pick_rows(call, list_pick_distinct, &other, call->arguments->children, error);
-    return list_index_close(&other, error) && picked;
+    ListIndex right = {0};
+    bool picked = list_pick_rows(call, list_pick_shared, &right, call->arguments->children, error);
+    return list_index_close(&right, error) && picked;
 }
 
 static bool list_count_distinct(Call *call, Error *error) {
@@ -128,7 +133,7 @@ static const Function list_search_rows[] = {
      .manual = {"list", "The number of those.", "list_unique([2, 1, NULL, 2])", "2"}},
     {"list_intersect,array_intersect", {TYPE_LIST, TYPE_LIST}, .run = list_intersect,
      .bind = list_bind_pair, .sees_nulls = true,
-     .manual = {"list, other", "Those of them that the other list has too.",
+     .manual = {"list, other", "The distinct values that both have, in the longer one's order.",
                 "list_intersect([3, 1, 2], [2, 3])", "[3, 2]"}},
 };
 // clang-format on

@@ -1,17 +1,6 @@
 // Measuring a list, and its elements by position or in another order.
 #include "sql/function/list_common.h"
 
-static bool list_length(Call *call, Error *error) {
-    (void)error;
-    FOR_SELECTED (row, call->selection) {
-        call->result->integers[row] = call->arguments[0].lists[row].count;
-        if (call->argument_count > 1 && call->arguments[1].integers[row] != 1) {
-            call_fail(call, row, ERROR_RANGE, "only dimension 1 can be measured");
-        }
-    }
-    return true;
-}
-
 // SQL counts positions from 1, or from -1 at the end; the result counts from 1.
 static int64_t list_position_argument(const Call *call, uint32_t argument, uint32_t row) {
     int64_t position = call->arguments[argument].integers[row];

@@ -132,6 +132,7 @@ static double list_measure_pair(ListMeasure measure, const double *left, const d
     if (measure == MEASURE_DISTANCE) return sqrt(apart);
     if (measure < MEASURE_COSINE) return measure == MEASURE_PRODUCT ? product : -product;
     double cosine = product / sqrt(left_square * right_square);
+    if (isnan(cosine)) return NAN; // Without the sign that 0 / 0 has on some processors.
     if (fabs(cosine) > 1) cosine = copysign(1, cosine);
     return measure == MEASURE_COSINE ? cosine : 1 - cosine;
 }

@@ -100,14 +100,6 @@ static bool map_list(Call *call, Error *error) {
     return true;
 }
 
-static bool map_size(Call *call, Error *error) {
-    (void)error;
-    FOR_SELECTED (row, call->selection) {
-        call->result->integers[row] = call->arguments[0].lists[row].count;
-    }
-    return true;
-}
-
 static bool map_bind_contains(Binding *binding, Error *error) {
     static const char *const listers[] = {"map_keys", "map_values", "map_entries"};
     ExpressionBuilder *builder = binding->builder;
@@ -152,12 +144,6 @@ static bool map_value_in_list(Call *call, Error *error) {
     }
     call->result->children = map_part(call->arguments, MAP_VALUES);
     return true;
-}
-
-static bool map_bind_concat(Binding *binding, Error *error) {
-    binding->result = expression_unify(binding->builder, binding->arguments,
-                                       binding->argument_count, UNIFY_VALUES, error);
-    return binding->result != NULL;
 }
 
 // The entries of all of each row's maps, end to end.
@@ -210,7 +196,7 @@ static const Function map_rows[] = {
     {"map_from_entries", {TYPE_LIST}, .run = map_of_entries, .bind = map_bind_entries,
      .manual = {"entries", "A map from structs of a key and a value.",
                 "map_from_entries([('a', 1)])", "{a=1}"}},
-    {"map_concat", {TYPE_MAP}, .run = map_concat, .bind = map_bind_concat, .variadic = true,
+    {"map_concat", {TYPE_MAP}, .run = map_concat, .bind = list_bind_alike, .variadic = true,
      .sees_nulls = true,
      .manual = {"map...", "The entries of them all. A later value replaces an earlier one.",
                 "map_concat(MAP {'a': 1, 'b': 2}, MAP {'a': 3})", "{a=3, b=2}"}},
@@ -219,7 +205,7 @@ static const Function map_rows[] = {
      .manual = {"map", "Its values.", "map_values(MAP {'a': 1})", "[1]"}},
     {"map_entries", LISTS(MAP_ENTRIES),
      .manual = {"map", "Its entries.", "map_entries(MAP {'a': 1})", "[{'key': a, 'value': 1}]"}},
-    {"cardinality", {TYPE_MAP}, TYPE_BIGINT, .run = map_size,
+    {"cardinality", {TYPE_MAP}, TYPE_BIGINT, .run = list_length,
      .manual = {"map", "The number of entries.", "cardinality(MAP {'a': 1})", "1"}},
     {"map_extract_value", {TYPE_MAP, TAKES_ANY}, .run = map_value, .bind = map_bind_lookup,
      .manual = {"map, key", "The key's value, or NULL; also written `map[key]`.",

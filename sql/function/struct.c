@@ -1,5 +1,4 @@
 // Making structs and taking them apart. A struct's fields are its arguments' own vectors.
-#include "sql/cast/cast.h"
 #include "sql/function/families.h"
 
 // The fields of a struct that is being put together, as the arguments of `struct_pack` or `row`.
@@ -89,7 +88,7 @@ static bool struct_bind_change(Binding *binding, Error *error) {
         whole = struct_where_present(builder, whole, whole, error);
         if (whole == NULL || !struct_parts_add_fields(&parts, builder, whole, error)) return false;
     }
-    bool unnamed = change == STRUCT_CONCAT && struct_is_unnamed(binding->arguments[0]->type);
+    bool unnamed = change == STRUCT_CONCAT && type_is_tuple(binding->arguments[0]->type);
     binding->replacement = expression_call(builder, unnamed ? BYTES("row") : BYTES("struct_pack"),
                                            parts.items, parts.count, error);
     return binding->replacement != NULL;

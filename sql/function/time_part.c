@@ -328,7 +328,7 @@ static const Function time_part_rows[] = {
     {"date_part,datepart", {TYPE_LIST, TAKES_ANY}, .run = part_listed_rows,
      .bind = part_listed_bind,
      .manual = {"parts, time", "A STRUCT of several parts.",
-                "date_part('[year, dow]'::VARCHAR[], " PART_SAMPLE ")", "{'year': 2026, 'dow': 6}"}},
+                "date_part(['year', 'dow'], " PART_SAMPLE ")", "{'year': 2026, 'dow': 6}"}},
     PART_ROW("millennium", "", UNIT_MILLENNIUM, TYPE_BIGINT,
              "The millennium; the third began in 2001.", "3"),
     PART_ROW("century", "", UNIT_CENTURY, TYPE_BIGINT, "The century; the 21st began in 2001.",
