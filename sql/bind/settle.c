@@ -198,7 +198,8 @@ static bool settle_over(Binder *binder, Step *step) {
         return step->flow == FLOW_ENDS ||
                settle_refuse(binder, step,
                              "on an endless stream, this OVER would wait for rows for ever",
-                             "ORDER BY the event time, ascending, or PARTITION BY the window of a "
+                             "ORDER BY the event time, ascending with NULLS LAST, or PARTITION BY "
+                             "the window of a "
                              "GROUP BY");
     }
     if (over_looks_ahead(over)) {

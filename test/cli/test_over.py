@@ -242,6 +242,25 @@ def test_a_live_query_widens_its_history_and_its_waiting_rows(weir):
     ]
 
 
+def test_waiting_rows_gain_a_column_that_is_first_seen_late(weir):
+    live = follow(weir, "SELECT *, lag(v) OVER (ORDER BY ts) AS before FROM stdin")
+    live.send(at(1, v=1), at(10, v=2))
+    assert live.row() == {**at(1, v=1), "before": None}
+    live.send({**at(11, v=3), "note": "new"})
+    assert live.wait().rows == [
+        {**at(10, v=2), "note": None, "before": 1},
+        {**at(11, v=3), "note": "new", "before": 2},
+    ]
+
+
+def test_a_live_window_is_compared_with_the_one_before(weir):
+    sql = """SELECT sum(v) - lag(sum(v)) OVER (PARTITION BY k ORDER BY window_start) AS change
+        FROM stdin GROUP BY k, TUMBLE(ts, INTERVAL 1 MINUTE)"""
+    live = follow(weir, sql)
+    live.send(at(1, v=2), at(61, v=3), at(62, v=4), at(125))
+    assert live.rows(2) == [{"change": None}, {"change": 5}]
+
+
 def test_partitions_that_widening_would_join_are_not_mixed(weir):
     live = follow(weir, "SELECT row_number() OVER (PARTITION BY k ORDER BY ts) AS n FROM stdin")
     live.send(at(1, 2**60), at(2, 2**60 + 1), at(30, 1))

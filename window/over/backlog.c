@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-#define BACKLOG_SLACK_BYTES MIB
+#define BACKLOG_BYTES_MIN (256 * KIB) // It is compacted at four times this, or what waits.
 
 static size_t backlog_row_size(const HeldRow *row) {
     return entry_size(sizeof *row, held_key(row).size);
@@ -37,18 +37,19 @@ static const HeldRow *backlog_take_earliest(Backlog *backlog) {
     const HeldRow *earliest = items[0].row;
     size_t count = --backlog->count, at = 0;
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        __builtin_prefetch(&items[MIN(4 * child + 3, count)]);
+        __builtin_prefetch(&items[MIN(4 * child + 7, count)]);
         child += items[child + 1].time < items[child].time;
         items[at] = items[child];
     }
     backlog_sift_up(items, at, items[count]);
+    __builtin_prefetch(items[0].row);
     backlog->waiting_bytes -= backlog_row_size(earliest);
     return earliest;
 }
 
 static bool backlog_compact(Backlog *backlog, Error *error) {
-    if (backlog->rows.arena.held / 4 <= backlog->waiting_bytes + BACKLOG_SLACK_BYTES / 4) {
-        return true;
-    }
+    if (backlog->rows.arena.held / 4 <= MAX(backlog->waiting_bytes, BACKLOG_BYTES_MIN)) return true;
     Backlog old = *backlog;
     *backlog = (Backlog){.rows = held_empty()};
     bool moved = true;

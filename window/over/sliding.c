@@ -14,6 +14,7 @@ enum {
     // it takes this much memory for each.
     SLIDING_BYTES_PER_ITEM = 64,
     SLIDING_SCRATCH_BYTES = 1 << 16,
+    SLIDING_PREFETCH_ROWS = 6,
 };
 
 void sliding_start(const FrameCall *call, uint8_t *state) {
@@ -160,6 +161,17 @@ static bool sliding_finish(const FrameRows *rows, const uint8_t *state, uint32_t
            vector_keep_value(values, turn, arena, error);
 }
 
+// Where partitions take turns, the items that leave their frames lie far apart. It is inlined
+// because gcc drops calls to a function that only prefetches.
+static ALWAYS_INLINE void sliding_prefetch(const FrameRows *rows, uint32_t row) {
+    if (rows->count - row <= 2 * SLIDING_PREFETCH_ROWS) return;
+    const QueueItem *soon = queue_of(rows, row + SLIDING_PREFETCH_ROWS)->oldest;
+    __builtin_prefetch(queue_of(rows, row + 2 * SLIDING_PREFETCH_ROWS)->oldest);
+    if (soon == NULL || soon->next == NULL) return;
+    __builtin_prefetch(soon->next);
+    __builtin_prefetch(soon->next->data + rows->call->group.states_size - 1);
+}
+
 bool sliding_answer(const FrameRows *rows, Error *error) {
     for (uint32_t first = 0; first < rows->count; first += BATCH_ROWS_MAX) {
         if (!sliding_admit(rows, first, MIN(rows->count - first, BATCH_ROWS_MAX), error)) {
@@ -168,6 +180,7 @@ bool sliding_answer(const FrameRows *rows, Error *error) {
     }
     for (uint32_t row = 0, turn = rows->first_turn; row < rows->count; row++, turn++) {
         Queue *queue = queue_of(rows, row);
+        sliding_prefetch(rows, row);
         if (!sliding_move(rows->call, queue, rows->positions[row], rows->arena, error)) {
             return false;
         }
