@@ -156,7 +156,8 @@ static uint8_t *shortest_write(uint8_t *to, ShortestDecimal decimal) {
 
 static ALWAYS_INLINE size_t shortest_format(uint8_t *to, double value, bool single) {
     *to = '-';
-    uint8_t *at = to + (double_to_bits(value) >> 63);
+    // The sign of a computed NaN differs between processors.
+    uint8_t *at = to + (signbit(value) && !isnan(value));
     if (UNLIKELY(!isfinite(value))) {
         memcpy(at, isnan(value) ? "nan" : "inf", 4);
         return (size_t)(at + 3 - to);

@@ -66,7 +66,7 @@ static void expansion_write_scientific(Buffer *buffer, const Expansion *expansio
 }
 
 void number_format_rounded(Buffer *buffer, double value, char conversion, uint32_t precision) {
-    if (signbit(value)) buffer_append_byte(buffer, '-');
+    if (signbit(value) && !isnan(value)) buffer_append_byte(buffer, '-');
     if (!isfinite(value)) {
         buffer_append_text(buffer, isnan(value) ? "nan" : "inf");
         return;
