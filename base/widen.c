@@ -44,10 +44,13 @@ static bool key_widen_scalar(Bytes value, const Type *narrow, const Type *wide, 
 
 bool key_widen_fields(Reader *reader, const Type *narrow, const Type *wide, Buffer *buffer,
                       Error *error) {
+    // Names matter only for finding new fields: a column's changes when a cast of it falls away.
+    bool has_new = wide->field_count != narrow->field_count;
     uint32_t taken = 0;
     for (uint32_t at = 0; at < wide->field_count; at++) {
         const Field *field = &wide->fields[at];
-        if (taken < narrow->field_count && bytes_equal(narrow->fields[taken].name, field->name)) {
+        if (!has_new ||
+            (taken < narrow->field_count && bytes_equal(narrow->fields[taken].name, field->name))) {
             if (!key_widen(reader, narrow->fields[taken++].type, field->type, buffer, error)) {
                 return false;
             }

@@ -57,6 +57,45 @@ def test_sorts_limits_and_distinct_widen(ask):
     ]
 
 
+def test_held_rows_widen_when_a_cast_of_their_column_falls_away(ask):
+    rows = records([{"k": 7, "v": 2.5}])
+    sql = "SELECT k FROM (SELECT k, v::DOUBLE AS v FROM stdin) ORDER BY v DESC LIMIT 1"
+    assert ask(rows, sql).rows == [{"k": 7}]
+
+
+def test_a_lookup_table_widens_its_keys_and_values(weir, jsonl):
+    table = [{"k": n, "w": n} for n in range(AFTER)] + [{"k": 0.5, "w": 2.5}]
+    source = ["--from", jsonl("t", [{"k": 0.5}, {"k": 3}]), "--chunk-bytes", "4096"]
+    sql = "SELECT w FROM t JOIN prices USING (k)"
+    for result in (
+        weir(*source, "--table", f"prices={jsonl('prices', table)}", sql),
+        weir(*source, "--table", "prices=-", sql, stdin=text(table)),
+    ):
+        assert result.stdout.splitlines() == ['{"w":2.5}', '{"w":3.0}']
+        assert result.stats["types_widened"] > 0
+
+
+def test_a_joins_stream_widens_after_its_table_was_read(ask, jsonl):
+    table = jsonl("names", [{"v": 1, "name": "one"}, {"v": 2, "name": "two"}])
+    sql = "SELECT name, count(*) AS n FROM stdin LEFT JOIN names USING (v) GROUP BY name"
+    rows = records([{"k": 0, "v": 2.5}, {"k": 0, "v": 2.0}])
+    assert ask(rows, sql, "--table", f"names={table}").rows == [
+        {"name": "one", "n": AFTER + 10},
+        {"name": "two", "n": 1},
+        {"name": None, "n": 1},
+    ]
+
+
+def test_an_interval_join_widens_the_rows_that_it_holds(ask, jsonl):
+    rows = [{"k": n, "t": n} for n in range(AFTER)] + [{"k": 0.5, "t": AFTER}]
+    others = [{"k": 7, "t": 7}, {"k": -1, "t": 9}, {"k": AFTER - 1, "t": AFTER}]
+    sql = """SELECT count(a.k) AS ours, count(b.k) AS theirs, count(*) AS n, min(a.k % 1 = 0) whole
+        FROM stdin a FULL JOIN b ON a.k = b.k
+        AND epoch_ms(b.t) BETWEEN epoch_ms(a.t) AND epoch_ms(a.t) + INTERVAL 1 SECOND"""
+    result = ask(rows, sql, "--stream", f"b={jsonl('b', others)}", "--watermark-delay", "0s")
+    assert result.rows == [{"ours": AFTER + 1, "theirs": 3, "n": AFTER + 2, "whole": False}]
+
+
 def test_an_unsigned_id_stays_exact(ask):
     rows = records([{"k": 0, "v": 2**64 - 1}])
     assert ask(rows, "SELECT max(v) AS v FROM stdin").rows == [{"v": 2**64 - 1}]
