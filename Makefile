@@ -16,8 +16,9 @@ SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sa
 LIBS := -pthread -lm
 CLANG ?= clang
 FUZZ_SECONDS ?= 30
+SEEDS ?= 0-999
 
-.PHONY: all demo test unit sql fuzz lint format clean
+.PHONY: all demo test unit sql differential fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -78,6 +79,10 @@ build/sanitize/sql-cases: build/sanitize/test/sql/run.o build/sanitize/weir.a
 sql: build/sanitize/sql-cases build/sanitize/weir
 	@mkdir -p build/sql-inputs
 	@$^ build/sql-inputs $(sort $(wildcard test/sql/*$(ONLY)*.test))
+
+# Generated queries beside DuckDB. The files of a seed that fails stay in build/differential.
+differential: build/weir
+	@PYTHONPATH=test WEIR_PROGRAM=$${WEIR_PROGRAM:-$<} $$(test/python-tools)/python -m differential $(SEEDS)
 
 # New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
