@@ -113,7 +113,7 @@ static size_t field_write_real(Buffer *result, const TemplateField *field, doubl
     } else if (letter == 0 ? value >= 1 || value < 1e-4 : letter == 'g' && field->alternate) {
         field_write_significant(result, value, MAX(precision, 1));
     } else {
-        number_format_rounded(result, value, letter == 0 ? 'g' : letter, precision);
+        number_format_rounded(result, value, (char)(letter == 0 ? 'g' : letter), precision);
     }
     size_t point = field_digits_end(result, start);
     if (letter == 0 && point == result->size) buffer_append_text(result, ".0");

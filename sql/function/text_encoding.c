@@ -83,7 +83,8 @@ static void spelling_url_encode(Call *call, uint32_t row) {
     Bytes text = text_argument(call, 0, row);
     for (size_t at = 0; at < text.size; at++) {
         uint8_t byte = text.data[at];
-        bool plain = ascii_is_letter(byte) || ascii_is_digit(byte) || memchr("-._~", byte, 4);
+        bool plain = ascii_is_letter(byte) || ascii_is_digit(byte) || byte == '-' || byte == '.' ||
+                     byte == '_' || byte == '~';
         buffer_append_byte(&call->text, plain ? byte : '%');
         if (!plain) hex_append(&call->text, (Bytes){&byte, 1}, HEX_UPPER);
     }

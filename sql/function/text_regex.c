@@ -96,21 +96,23 @@ static bool regexp_replace(RegexRows *rows, uint32_t row, Bytes text) {
         return true;
     }
     const uint8_t *at = text.data, *end = at + text.size;
-    const uint8_t *replaced = NULL; // The end of the last match, where an empty one does not count.
+    const uint8_t *copied = at; // The end of the last match, where an empty one does not count.
+    bool found = false;
     while (regex_find(rows->matcher, text, at) && !text_is_too_long(&call->text)) {
         Bytes match = regex_group(rows->matcher, 0);
         at = match.data + match.size;
-        if (at != replaced) {
-            buffer_append(&call->text, bytes_between(replaced ? replaced : text.data, match.data));
+        if (!found || at != copied) {
+            buffer_append(&call->text, bytes_between(copied, match.data));
             regexp_append_replacement(rows, replacement);
-            replaced = at;
+            copied = at;
+            found = true;
         }
         if (at == end || !rows->settings->replaces_all) break;
         if (match.size == 0) at += utf8_size_from_lead(*at);
     }
     call->result->texts[row] = text;
-    if (replaced == NULL) return true;
-    buffer_append(&call->text, bytes_between(replaced, end));
+    if (!found) return true;
+    buffer_append(&call->text, bytes_between(copied, end));
     return call_keep_text(call, row, rows->error);
 }
 
@@ -188,7 +190,7 @@ static const Function text_regex_rows[] = {
     {"regexp_extract", OPTIONS_AFTER(TYPE_LIST), .run = regexp_extract_rows,
      .variant = REGEX_USE_EXTRACT,
      .manual = {"text, pattern, names[, options]", "Its groups, as a STRUCT with these names.",
-                "regexp_extract('a=1', '(.)=(.)', string_split('k v', ' '))", "{'k': a, 'v': 1}"}},
+                "regexp_extract('a=1', '(.)=(.)', ['k', 'v'])", "{'k': a, 'v': 1}"}},
     {"regexp_extract_all", OPTIONS_AFTER(TYPE_BIGINT), .run = regexp_extract_all_rows,
      .variant = REGEX_USE_EXTRACT_ALL,
      .manual = {"text, pattern[, group or names[, options]]", "The list of those, for every match.",

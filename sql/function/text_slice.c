@@ -36,7 +36,8 @@ static size_t slice_size(const Call *call, Bytes text, int64_t count) {
 static void slice_keep(Call *call, uint32_t row, int64_t start, int64_t end) {
     Bytes text = text_argument(call, 0, row);
     text = bytes_drop(text, slice_size(call, text, start));
-    call->result->texts[row] = bytes_take(text, slice_size(call, text, MAX(end, 0) - MAX(start, 0)));
+    call->result->texts[row] =
+        bytes_take(text, slice_size(call, text, MAX(end, 0) - MAX(start, 0)));
 }
 
 // SQL counts positions from 1, or from -1 at the end.

@@ -69,7 +69,9 @@ static bool class_add(RegexParser *parser, RegexSetBuilder *set, const uint8_t *
 }
 
 static bool class_is_escaped(Bytes rest) {
-    return rest.size >= 2 && rest.data[0] == '\\' && memchr("dDpPsSwW", rest.data[1], 8) != NULL;
+    if (rest.size < 2 || rest.data[0] != '\\') return false;
+    uint8_t letter = ascii_lower(rest.data[1]);
+    return letter == 'd' || letter == 'p' || letter == 's' || letter == 'w';
 }
 
 // class := "\" ("d" | "s" | "w" | "p" letter | "p{" name "}"). A capital negates it.

@@ -161,7 +161,7 @@ const RegexSet *regex_set_finish(RegexSetBuilder *builder) {
         RegexRange range = set->ranges[index];
         memset(set->ascii + range.first, 1, MIN(range.last, 0x7f) - range.first + 1);
     }
-    if (set->folds) memcpy(set->ascii + 'A', set->ascii + 'a', 26);
+    if (set->folds) memcpy(&set->ascii['A'], &set->ascii['a'], 26);
     set->beyond_ascii = set_beyond_ascii(set);
     return set;
 }
