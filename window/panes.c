@@ -16,11 +16,11 @@ static size_t panes_place(const Panes *panes, int64_t start) {
     return low;
 }
 
-static bool panes_make_room(Panes *panes, Error *error) {
-    if (panes->end < panes->capacity) return true;
+static bool panes_make_room(Panes *panes, size_t more, Error *error) {
+    if (more <= panes->capacity - panes->end) return true;
     size_t count = panes_count(panes);
-    if (count >= panes->capacity / 2) {
-        size_t capacity = MAX(2 * panes->capacity, 4);
+    if (count + more > panes->capacity / 2) {
+        size_t capacity = MAX(2 * (count + more), panes->capacity);
         Pane **items = memory_resize(panes->items, capacity, sizeof *items, error);
         if (items == NULL) return false;
         panes->items = items;
@@ -32,13 +32,6 @@ static bool panes_make_room(Panes *panes, Error *error) {
     return true;
 }
 
-// There is room.
-static void panes_insert(Panes *panes, Pane *pane) {
-    size_t place = panes_place(panes, pane->period.start);
-    memmove(panes->items + place + 1, panes->items + place, (panes->end++ - place) * sizeof pane);
-    panes->items[place] = pane;
-}
-
 Pane *panes_look_up(const Panes *panes, int64_t start) {
     size_t place = panes_place(panes, start);
     bool is_there = place > panes->first && panes->items[place - 1]->period.start == start;
@@ -48,16 +41,34 @@ Pane *panes_look_up(const Panes *panes, int64_t start) {
 Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error) {
     Pane *pane = panes_look_up(panes, period.start);
     if (pane != NULL) return pane;
-    pane = panes_make_room(panes, error) ? memory_allocate(1, sizeof *pane, error) : NULL;
+    pane = panes_make_room(panes, 1, error) ? memory_allocate(1, sizeof *pane, error) : NULL;
     if (pane == NULL) return NULL;
     *pane = (Pane){period, period.start, table_like(model)};
-    panes_insert(panes, pane);
+    size_t place = panes_place(panes, period.start);
+    memmove(panes->items + place + 1, panes->items + place, (panes->end++ - place) * sizeof pane);
+    panes->items[place] = pane;
     return pane;
 }
 
-bool panes_move_first(Panes *from, Panes *to, Error *error) {
-    if (!panes_make_room(to, error)) return false;
-    panes_insert(to, from->items[from->first++]);
+bool panes_move_ended(Panes *from, Panes *to, int64_t until, Error *error) {
+    size_t count = 0;
+    while (count < panes_count(from) && panes_at(from, count)->period.end <= until) {
+        count++;
+    }
+    if (!panes_make_room(to, count, error)) return false;
+    // Merged from the back, so that no pane moves twice.
+    for (size_t kept = to->end, left = count; left > 0;) {
+        Pane *coming = panes_at(from, left - 1);
+        Pane **place = &to->items[kept + left - 1];
+        if (kept > to->first && to->items[kept - 1]->period.start > coming->period.start) {
+            *place = to->items[--kept];
+        } else {
+            *place = coming;
+            left--;
+        }
+    }
+    from->first += count;
+    to->end += count;
     return true;
 }
 

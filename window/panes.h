@@ -34,8 +34,8 @@ Pane *panes_look_up(const Panes *panes, int64_t start); // NULL if none starts t
 // Returns a pane of this period, which it adds, with a table like `model`, if there is none.
 MUST_CHECK Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error);
 
-// Moves the earliest pane from one list to another.
-MUST_CHECK bool panes_move_first(Panes *from, Panes *to, Error *error);
+// Moves the panes that end at or before `until` from one list to another.
+MUST_CHECK bool panes_move_ended(Panes *from, Panes *to, int64_t until, Error *error);
 
 void panes_drop_first(Panes *panes);
 void panes_release(Panes *panes);

@@ -132,13 +132,10 @@ bool partials_fold(Partials *partials, uint32_t worker, const GroupRows *rows, A
 
 bool partials_give(Partials *partials, int64_t until, Panes *to, Error *error) {
     bool moved = true;
-    for (Partial *partial = partials->items; partial < partials->items + partials->count;
-         partial++) {
+    for (uint32_t worker = 0; moved && worker < partials->count; worker++) {
+        Partial *partial = &partials->items[worker];
         pthread_mutex_lock(&partial->lock);
-        for (const Pane *pane;
-             moved && (pane = panes_at(&partial->panes, 0)) != NULL && pane->period.end <= until;) {
-            moved = panes_move_first(&partial->panes, to, error);
-        }
+        moved = panes_move_ended(&partial->panes, to, until, error);
         pthread_mutex_unlock(&partial->lock);
     }
     return moved;
