@@ -224,6 +224,7 @@ Operator *interval_create(const Workshop *workshop, const PlanNode *node, Error 
 Operator *interval_create_right(const Workshop *workshop, Operator *left, Error *error) {
     IntervalSide *right = interval_create_side(workshop, left->node, SIDE_RIGHT, error);
     if (right == NULL) return NULL;
+    right->base.joins = left;
     right->other = (IntervalSide *)left;
     right->other->other = right;
     return &right->base;

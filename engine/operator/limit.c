@@ -1,4 +1,4 @@
-// LIMIT and OFFSET. The last row that it lets through ends the query.
+// LIMIT and OFFSET. The last row that it lets through ends the flows that lead to it.
 #include "engine/operator/operator.h"
 
 typedef struct {
@@ -9,7 +9,7 @@ typedef struct {
 // Unwinds the operators before this one, which have nothing more to do.
 static bool limit_reach(Operator *self, Work *work, Error *error) {
     if (!operator_finish(self->next, work, error)) return false;
-    work->satisfied = true;
+    self->is_spent = work->satisfied = true;
     return error_set(error, ERROR_STOPPED, "the limit has been reached");
 }
 
@@ -35,6 +35,7 @@ static bool limit_advance(Operator *self, int64_t watermark, Work *work, Error *
 static bool limit_adopt(Operator *self, const Operator *narrower, Error *error) {
     (void)error;
     ((Limit *)self)->left = ((const Limit *)narrower)->left;
+    self->is_spent = narrower->is_spent;
     return true;
 }
 

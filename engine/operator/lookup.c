@@ -132,7 +132,10 @@ static bool lookup_add(Lookup *lookup, Bytes key, int64_t time, Bytes row, Error
     if (bucket == NULL) return false;
     if (lookup->is_whole) bucket_place_last(bucket);
     bool offers_all = plan->condition != NULL || (plan->kind == JOIN_LOOKUP && !plan->first_only);
-    lookup->needs_order |= offers_all && bucket->count > PARALLEL_MATCHES_MAX;
+    // Once the left side flows, its workers read `needs_order`, and an index that changes has it
+    // set.
+    if (!lookup->is_whole)
+        lookup->needs_order |= offers_all && bucket->count > PARALLEL_MATCHES_MAX;
     return true;
 }
 
@@ -178,6 +181,7 @@ Operator *lookup_create_right(const Workshop *workshop, Operator *left, bool for
                                             .finish = lookup_finish_right};
     LookupRight *right = operator_create(workshop, sizeof *right, &methods, left->node, error);
     if (right == NULL) return NULL;
+    right->base.joins = left;
     right->lookup = (Lookup *)left;
     right->lookup->needs_order |= for_changes;
     return &right->base;

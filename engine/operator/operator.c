@@ -30,6 +30,13 @@ bool operator_finish(Operator *self, Work *work, Error *error) {
     return self == NULL || self->methods->finish(self, work, error);
 }
 
+bool operator_is_wanted(const Operator *self) {
+    while (self != NULL && !self->is_spent) {
+        self = self->next != NULL ? self->next : self->joins;
+    }
+    return self == NULL;
+}
+
 bool operator_emit(Operator *next, Batch *batch, Failures *failures, Work *work, Error *error) {
     Arena *outer = work->arena;
     work->arena = failures->arena;

@@ -36,6 +36,8 @@ struct Operator {
     const OperatorMethods *methods;
     const PlanNode *node;
     Operator *next;
+    const Operator *joins; // For the end of a join's right side, which has no `next`: the left.
+    bool is_spent;         // A LIMIT that has finished what follows it, and takes no more.
 };
 
 // What operators are built with. It lasts as long as they do.
@@ -53,6 +55,9 @@ MUST_CHECK void *operator_create(const Workshop *workshop, size_t size,
 MUST_CHECK bool operator_push(Operator *self, Batch *batch, Work *work, Error *error);
 MUST_CHECK bool operator_advance(Operator *self, int64_t watermark, Work *work, Error *error);
 MUST_CHECK bool operator_finish(Operator *self, Work *work, Error *error);
+
+// Whether rows that come here can still reach the results: no LIMIT on their way is spent.
+bool operator_is_wanted(const Operator *self);
 
 // In its turn, pushes a batch that an operator has made in an arena of its own, less the rows that
 // have failed. The arena may be reset afterwards.

@@ -11,7 +11,7 @@ typedef struct {
 } Reject;
 
 typedef struct {
-    uint32_t worker; // Below the settings' count. No other chunk has it at the same time.
+    uint32_t worker; // The one that pushed it, below the settings' count.
     bool in_turn;
     Arena *arena;       // For the batch in hand. Before the chunk's turn, it is `chunk_arena`.
     Arena *chunk_arena; // Lives until the turn is over.

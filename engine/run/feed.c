@@ -35,18 +35,6 @@ Feed *feed_create(Input *input, Source *source, Error *error) {
     return feed;
 }
 
-void job_release_chunk(Job *job, Source *source) {
-    if (job->chunk != NULL) source->methods->release(source, job->chunk);
-    job->chunk = NULL;
-}
-
-void job_destroy(Job *job, Source *source) {
-    job_release_chunk(job, source);
-    arena_release(&job->arena);
-    buffer_release(&job->work.output);
-    memory_free(job);
-}
-
 static void feed_forget_place(Feed *feed) {
     for (Job *job = feed->returned, *next; job != NULL; job = next) {
         next = job->next;

@@ -47,7 +47,4 @@ MUST_CHECK bool feed_rewind(Feed *feed, Error *error);
 // Jobs come here in order. This may run beside `feed_next`.
 MUST_CHECK bool feed_stamp(Feed *feed, Job *job, Error *error);
 
-void job_release_chunk(Job *job, Source *source);
-void job_destroy(Job *job, Source *source);
-
 #endif

@@ -7,16 +7,6 @@
 // Chunks in hand beyond two for each worker, so that the others go on while one is descheduled.
 enum { SPARE_CHUNKS = 8 };
 
-typedef struct {
-    RoundContext *context;
-    Latch halt;           // No more chunks are to be taken.
-    pthread_mutex_t turn; // Guards the operators' ordered steps, and the rest of this struct.
-    RoundOutcome outcome;
-    size_t foreground_count; // Flows that the round waits for.
-    bool over;               // It has failed, or reached a limit: no more turns.
-    Error *error;
-} Round;
-
 typedef struct Flow Flow;
 
 typedef struct {
@@ -42,44 +32,12 @@ struct Flow {
     uint64_t next_ticket, gate_ticket, turn_ticket;
     Job *spare;
     uint32_t running_count;
-    bool gate_shut;   // An earlier chunk stopped short, so later ones are not pushed.
-    bool turn_taken;  // By some worker, who alone uses the next two.
-    bool turns_ended; // An earlier chunk stopped short, so later ones go back to the feed.
+    bool gate_shut;  // An earlier chunk stopped short, so later ones are not pushed.
+    bool turn_taken; // By some worker, who alone uses the next two.
+    bool met_misfit; // So later chunks go back to the feed.
     Job **return_link;
     Job *returned;
 };
-
-// The caller holds the turn. A failure outranks a misfit, and the first failure stands.
-static void round_fail(Round *round, const Error *error) {
-    if (!round->over) {
-        round->outcome = ROUND_FAILED;
-        *round->error = *error;
-    }
-    round->over = true;
-    latch_raise(&round->halt);
-}
-
-static void round_fail_out_of_turn(Round *round, const Error *error) {
-    pthread_mutex_lock(&round->turn);
-    round_fail(round, error);
-    pthread_mutex_unlock(&round->turn);
-}
-
-static void job_begin(Job *job, const Flow *flow, uint32_t worker) {
-    arena_reset(&job->arena);
-    job->skipped = job->failed = false;
-    job->misfit = NULL;
-    job->batch_count = 0;
-    job->watermark = WATERMARK_NONE;
-    job->work.output.size = 0;
-    job->work = (Work){.worker = worker,
-                       .arena = &job->arena,
-                       .chunk_arena = &job->arena,
-                       .caught_up = job->caught_up,
-                       .policy = flow->round->context->rejects,
-                       .record_limit = UINT32_MAX,
-                       .output = job->work.output};
-}
 
 // The caller holds the lock. The newest spare is used first, since its memory is in the cache.
 static void flow_keep_spare(Flow *flow, Job *job) {
@@ -113,7 +71,7 @@ static Job *flow_find_job(Flow *flow) {
     Error error;
     if (job == NULL) job = memory_allocate(1, sizeof *job, &error);
     if (job == NULL) {
-        round_fail_out_of_turn(flow->round, &error);
+        round_fail(flow->round, &error);
     } else if (feed_next(feed, &flow->round->halt, job) != SOURCE_CHUNK) {
         job_destroy(job, feed->source);
         return NULL;
@@ -171,49 +129,6 @@ static void flow_process(Flow *flow, const Worker *worker, Job *job) {
     }
 }
 
-// The caller holds the turn. Ends a turn whose operators have run, and says whether more can
-// follow.
-static bool flow_conclude(Flow *flow, Job *job, bool has_run) {
-    Round *round = flow->round;
-    Work *work = &job->work;
-    bool well = (has_run || work->satisfied) && intake_settle(flow->plan.feed, job, &job->error);
-    bool has_standing = flow->plan.is_main && job->standing.lag_unit != NULL;
-    monitor_add(round->context->monitor, &work->counters, has_standing ? &job->standing : NULL);
-    if (!well) {
-        round_fail(round, &job->error);
-    } else if (work->satisfied) {
-        round->outcome = ROUND_DONE;
-        round->over = true;
-        latch_raise(&round->halt);
-    }
-    return !round->over;
-}
-
-// False when the job, or what is left of it, must go back to the feed.
-static bool flow_give_turn(Flow *flow, Job *job) {
-    Round *round = flow->round;
-    Work *work = &job->work;
-    if (round->over || flow->turns_ended) return false;
-    work->in_turn = true;
-    bool has_run =
-        !job->failed && operator_advance(flow->plan.first, job->watermark, work, &job->error);
-    if (job->chunk != NULL) {
-        work->counters.of[COUNTER_ROWS_IN] =
-            MIN(job->chunk->count, work->record_limit) - job->first;
-    }
-    if (!flow_conclude(flow, job, has_run)) return true;
-    if (job->misfit != NULL) {
-        job->first = job->misfit_record;
-        flow->turns_ended = true;
-        round->outcome = ROUND_MISFIT;
-        round->context->misfit = flow->plan.feed;
-        latch_raise(&round->halt);
-        return false;
-    }
-    if (job->source_failed) round_fail(round, &job->source_error);
-    return true;
-}
-
 static void flow_complete(Flow *flow, Job *finished) {
     pthread_mutex_lock(&flow->lock);
     finished->done = true;
@@ -222,9 +137,10 @@ static void flow_complete(Flow *flow, Job *finished) {
         if (!job->done) break;
         flow->turn_taken = true;
         pthread_mutex_unlock(&flow->lock);
-        pthread_mutex_lock(&flow->round->turn);
-        bool settled = flow_give_turn(flow, job);
-        pthread_mutex_unlock(&flow->round->turn);
+        TurnOutcome turn =
+            flow->met_misfit ? TURN_DECLINED : round_give_turn(flow->round, &flow->plan, job);
+        flow->met_misfit |= turn == TURN_MISFIT;
+        bool settled = turn == TURN_SETTLED;
         if (settled) job_release_chunk(job, flow->plan.feed->source);
         pthread_mutex_lock(&flow->lock);
         if (settled) {
@@ -240,41 +156,6 @@ static void flow_complete(Flow *flow, Job *finished) {
     pthread_mutex_unlock(&flow->lock);
 }
 
-static bool flow_push_lone_row(const Flow *flow, Work *work, Error *error) {
-    Batch batch;
-    return batch_create(&batch, flow->plan.scan->row, 1, work->arena, error) &&
-           operator_push(flow->plan.first, &batch, work, error);
-}
-
-// The last turn, after every worker has left: the input has ended, or we have been asked to stop.
-static void flow_end(Flow *flow) {
-    Round *round = flow->round;
-    Feed *feed = flow->plan.feed;
-    Job job = {0};
-    job_begin(&job, flow, 0);
-    job.work.in_turn = true;
-    Operator *first = flow->plan.first;
-    pthread_mutex_lock(&round->turn);
-    if (!round->over && feed->ended && feed->returned == NULL) {
-        feed->finished = true;
-        round->foreground_count -= !flow->plan.is_background;
-        if (round->foreground_count == 0) latch_raise(&round->halt);
-        flow_conclude(flow, &job,
-                      (feed->input != NULL || flow_push_lone_row(flow, &job.work, &job.error)) &&
-                          operator_finish(first, &job.work, &job.error));
-    } else if (!round->over && !flow->plan.is_background &&
-               !latch_check(round->context->settings->stop, &job.source_error)) {
-        job.work.stopping = true;
-        if (flow_conclude(flow, &job,
-                          operator_advance(first, WATERMARK_NONE, &job.work, &job.error))) {
-            round_fail(round, &job.source_error);
-        }
-    }
-    pthread_mutex_unlock(&round->turn);
-    arena_release(&job.arena);
-    buffer_release(&job.work.output);
-}
-
 static void flow_leave(Flow *flow) {
     pthread_mutex_lock(&flow->lock);
     bool is_last = --flow->running_count == 0;
@@ -287,14 +168,14 @@ static void flow_leave(Flow *flow) {
         next = job->next;
         job_destroy(job, feed->source);
     }
-    flow_end(flow);
+    round_give_last_turn(flow->round, &flow->plan);
 }
 
 static void *flow_work(void *context) {
     Worker *worker = context;
     Flow *flow = worker->flow;
     for (Job *job; (job = flow_take(flow)) != NULL;) {
-        job_begin(job, flow, worker->index);
+        job_begin(job, flow->round->context->rejects, worker->index);
         flow_process(flow, worker, job);
         flow_complete(flow, job);
     }
@@ -331,7 +212,7 @@ static void flow_start(Flow *flow, const FlowPlan *plan, Round *round) {
         flow->workers = memory_allocate(worker_count, sizeof(Worker), &error);
     for (uint32_t index = 0; index < worker_count; index++) {
         if (flow->workers != NULL && flow_start_worker(flow, index, &error)) continue;
-        round_fail_out_of_turn(round, &error);
+        round_fail(round, &error);
         flow_leave(flow);
     }
 }
@@ -352,15 +233,12 @@ static void flow_join(Flow *flow) {
     memory_free(flow->in_hand);
 }
 
-RoundOutcome round_run(RoundContext *context, const FlowPlan *plans, size_t count, Error *error) {
-    Round round = {.context = context, .turn = PTHREAD_MUTEX_INITIALIZER, .error = error};
+RoundOutcome flows_run(RoundContext *context, const FlowPlan *plans, size_t count, Error *error) {
+    Round round;
     Flow *flows = memory_allocate(count, sizeof *flows, error);
-    if (flows == NULL || !latch_open(&round.halt, error)) {
+    if (flows == NULL || !round_open(&round, context, plans, count, error)) {
         memory_free(flows);
         return ROUND_FAILED;
-    }
-    for (size_t at = 0; at < count; at++) {
-        round.foreground_count += !plans[at].is_background;
     }
     for (size_t at = 0; at < count; at++) {
         flow_start(&flows[at], &plans[at], &round);
@@ -368,10 +246,12 @@ RoundOutcome round_run(RoundContext *context, const FlowPlan *plans, size_t coun
     for (size_t at = 0; at < count; at++) {
         flow_join(&flows[at]);
     }
-    for (size_t at = 0; round.over && at < count; at++) {
-        plans[at].feed->finished = true;
+    context->misfit = NULL;
+    for (size_t at = 0; at < count; at++) {
+        if (flows[at].met_misfit && flow_is_due(&plans[at])) context->misfit = plans[at].feed;
     }
-    latch_close(&round.halt);
+    round_close(&round);
     memory_free(flows);
-    return round.outcome;
+    if (round.failed) return ROUND_FAILED;
+    return context->misfit != NULL ? ROUND_MISFIT : ROUND_DONE;
 }

@@ -4,47 +4,24 @@
 //   decode   in parallel
 //   gate     by ticket, and short: the chunk learns its watermarks. Only where the plan needs it
 //   push     in parallel, as far as the operators allow
-//   turn     by ticket: whoever finishes the oldest chunk settles it, and any that are ready after
-//   it
+//   turn     by ticket: whoever finishes the oldest chunk settles it, and those ready after it
 //
 // No worker waits for a turn, but only a few chunks may be in hand, so a slow sink slows the
-// source. The flows of one round run side by side and share their turns: two streams of a join,
-// say.
+// source.
 #ifndef ENGINE_RUN_FLOW_H
 #define ENGINE_RUN_FLOW_H
 
-#include "engine/operator/operator.h"
-#include "engine/run/feed.h"
-
-typedef struct {
-    const PlanNode *scan;
-    Feed *feed;
-    Operator *first;
-    bool is_main; // Its standing is the query's.
-    // No chunk may be pushed while an earlier one can still turn out to need a wider type: pushing
-    // changes state, and the input cannot be read again.
-    bool is_irrevocable;
-    bool is_background;          // It keeps a table current, for as long as the other flows last.
-    const atomic_bool *is_ahead; // While this is true, no chunk is taken. May be NULL.
-} FlowPlan;
+#include "engine/run/round.h"
 
 typedef enum {
-    ROUND_DONE,
-    ROUND_MISFIT, // The first of `misfit`'s returned jobs starts with a record that needs a wider
-                  // type.
+    ROUND_DONE,   // The flows have finished, or a LIMIT has ended some and interrupted the rest.
+    ROUND_MISFIT, // `misfit`'s first returned job starts with a record that needs a wider type.
     ROUND_FAILED,
 } RoundOutcome;
 
-typedef struct {
-    const QuerySettings *settings;
-    Rejects *rejects;
-    Monitor *monitor;
-    Feed *misfit;
-} RoundContext;
-
-// Runs until each flow has finished, or one of them cannot go on. After ROUND_MISFIT every record
-// has either had its turn or is back with its feed.
-MUST_CHECK RoundOutcome round_run(RoundContext *context, const FlowPlan *plans, size_t count,
+// Runs the flows as one round, until each has finished or one of them cannot go on. Unless it
+// fails, every record has then either had its turn or is back with its feed.
+MUST_CHECK RoundOutcome flows_run(RoundContext *context, const FlowPlan *plans, size_t count,
                                   Error *error);
 
 #endif

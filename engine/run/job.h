@@ -34,4 +34,10 @@ struct Job {
     Job *next;
 };
 
+// Forgets what an earlier plan or chunk made of the job, and keeps its memory.
+void job_begin(Job *job, Rejects *policy, uint32_t worker);
+
+void job_release_chunk(Job *job, Source *source);
+void job_destroy(Job *job, Source *source);
+
 #endif

@@ -199,16 +199,26 @@ void pipeline_release(Pipeline *pipeline) {
     *pipeline = (Pipeline){.plant = pipeline->plant};
 }
 
+// Keeps the flows that are due, and says whether the round has any to wait for.
+static bool round_plan_sift(RoundPlan *round) {
+    size_t count = 0;
+    bool has_foreground = false;
+    for (size_t at = 0; at < round->flow_count; at++) {
+        if (!flow_is_due(&round->flows[at])) continue;
+        has_foreground |= !round->flows[at].is_background;
+        round->flows[count++] = round->flows[at];
+    }
+    round->flow_count = count;
+    return has_foreground;
+}
+
 RoundOutcome pipeline_run(Pipeline *pipeline, Error *error) {
     RoundOutcome outcome = ROUND_DONE;
-    for (size_t at = pipeline->round_count; outcome == ROUND_DONE && at-- > 0;) {
+    for (size_t at = pipeline->round_count; at-- > 0;) {
         RoundPlan *round = &pipeline->rounds[at];
-        size_t count = 0;
-        for (size_t flow = 0; flow < round->flow_count; flow++) {
-            if (!round->flows[flow].feed->finished) round->flows[count++] = round->flows[flow];
+        while (outcome == ROUND_DONE && round_plan_sift(round)) {
+            outcome = flows_run(&pipeline->plant->context, round->flows, round->flow_count, error);
         }
-        round->flow_count = count;
-        outcome = round_run(&pipeline->plant->context, round->flows, count, error);
     }
     return outcome;
 }

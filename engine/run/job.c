@@ -1,0 +1,32 @@
+#include "engine/run/job.h"
+
+#include "base/memory.h"
+#include "window/watermarks.h"
+
+void job_begin(Job *job, Rejects *policy, uint32_t worker) {
+    arena_reset(&job->arena);
+    job->skipped = job->failed = false;
+    job->misfit = NULL;
+    job->batch_count = 0;
+    job->watermark = WATERMARK_NONE;
+    job->work.output.size = 0;
+    job->work = (Work){.worker = worker,
+                       .arena = &job->arena,
+                       .chunk_arena = &job->arena,
+                       .caught_up = job->caught_up,
+                       .policy = policy,
+                       .record_limit = UINT32_MAX,
+                       .output = job->work.output};
+}
+
+void job_release_chunk(Job *job, Source *source) {
+    if (job->chunk != NULL) source->methods->release(source, job->chunk);
+    job->chunk = NULL;
+}
+
+void job_destroy(Job *job, Source *source) {
+    job_release_chunk(job, source);
+    arena_release(&job->arena);
+    buffer_release(&job->work.output);
+    memory_free(job);
+}

@@ -1,0 +1,101 @@
+#include "engine/run/round.h"
+
+#include "engine/run/intake.h"
+
+bool round_open(Round *round, const RoundContext *context, const FlowPlan *flows, size_t count,
+                Error *error) {
+    *round = (Round){.context = context, .turn = PTHREAD_MUTEX_INITIALIZER, .error = error};
+    for (size_t at = 0; at < count; at++) {
+        round->foreground_count += !flows[at].is_background;
+    }
+    return latch_open(&round->halt, error);
+}
+
+void round_close(Round *round) {
+    latch_close(&round->halt);
+}
+
+static void round_fail_in_turn(Round *round, const Error *error) {
+    if (!round->failed) *round->error = *error;
+    round->failed = true;
+    latch_raise(&round->halt);
+}
+
+void round_fail(Round *round, const Error *error) {
+    pthread_mutex_lock(&round->turn);
+    round_fail_in_turn(round, error);
+    pthread_mutex_unlock(&round->turn);
+}
+
+// Ends a turn whose operators have run, and says whether the flow can go on.
+static bool turn_conclude(Round *round, const FlowPlan *flow, Job *job, bool has_run) {
+    Work *work = &job->work;
+    bool well = (has_run || work->satisfied) && intake_settle(flow->feed, job, &job->error);
+    bool has_standing = flow->is_main && job->standing.lag_unit != NULL;
+    monitor_add(round->context->monitor, &work->counters, has_standing ? &job->standing : NULL);
+    if (!well) round_fail_in_turn(round, &job->error);
+    if (work->satisfied) latch_raise(&round->halt);
+    return well && !work->satisfied;
+}
+
+static TurnOutcome turn_take(Round *round, const FlowPlan *flow, Job *job) {
+    if (round->failed || !flow_is_due(flow)) return TURN_DECLINED;
+    Work *work = &job->work;
+    work->in_turn = true;
+    bool has_run = !job->failed && operator_advance(flow->first, job->watermark, work, &job->error);
+    if (job->chunk != NULL) {
+        work->counters.of[COUNTER_ROWS_IN] =
+            MIN(job->chunk->count, work->record_limit) - job->first;
+    }
+    if (!turn_conclude(round, flow, job, has_run)) return TURN_SETTLED;
+    if (job->misfit != NULL) {
+        job->first = job->misfit_record;
+        latch_raise(&round->halt);
+        return TURN_MISFIT;
+    }
+    if (job->source_failed) round_fail_in_turn(round, &job->source_error);
+    return TURN_SETTLED;
+}
+
+TurnOutcome round_give_turn(Round *round, const FlowPlan *flow, Job *job) {
+    pthread_mutex_lock(&round->turn);
+    TurnOutcome outcome = turn_take(round, flow, job);
+    pthread_mutex_unlock(&round->turn);
+    return outcome;
+}
+
+static bool turn_push_lone_row(const FlowPlan *flow, Work *work, Error *error) {
+    Batch batch;
+    return batch_create(&batch, flow->scan->row, 1, work->arena, error) &&
+           operator_push(flow->first, &batch, work, error);
+}
+
+static void turn_take_last(Round *round, const FlowPlan *flow, Job *job) {
+    if (round->failed || !flow_is_due(flow)) return;
+    Feed *feed = flow->feed;
+    Work *work = &job->work;
+    work->in_turn = true;
+    if (feed->ended && feed->returned == NULL) {
+        feed->finished = true;
+        round->foreground_count -= !flow->is_background;
+        if (round->foreground_count == 0) latch_raise(&round->halt);
+        bool has_run = (feed->input != NULL || turn_push_lone_row(flow, work, &job->error)) &&
+                       operator_finish(flow->first, work, &job->error);
+        turn_conclude(round, flow, job, has_run);
+    } else if (!flow->is_background &&
+               !latch_check(round->context->settings->stop, &job->source_error)) {
+        work->stopping = true;
+        bool has_run = operator_advance(flow->first, WATERMARK_NONE, work, &job->error);
+        if (turn_conclude(round, flow, job, has_run)) round_fail_in_turn(round, &job->source_error);
+    }
+}
+
+void round_give_last_turn(Round *round, const FlowPlan *flow) {
+    Job job = {0};
+    job_begin(&job, round->context->rejects, 0);
+    pthread_mutex_lock(&round->turn);
+    turn_take_last(round, flow, &job);
+    pthread_mutex_unlock(&round->turn);
+    arena_release(&job.arena);
+    buffer_release(&job.work.output);
+}

@@ -1,0 +1,63 @@
+// round.h: what the flows that run side by side share: the two streams of a join, say. They take
+// their turns one at a time, and when one of them cannot go on, all stop taking chunks. Any thread
+// may call these.
+#ifndef ENGINE_RUN_ROUND_H
+#define ENGINE_RUN_ROUND_H
+
+#include "engine/operator/operator.h"
+#include "engine/run/feed.h"
+
+typedef struct {
+    const PlanNode *scan;
+    Feed *feed;
+    Operator *first;
+    bool is_main; // Its standing is the query's.
+    // No chunk may be pushed while an earlier one can still turn out to need a wider type: pushing
+    // changes state, and the input cannot be read again.
+    bool is_irrevocable;
+    bool is_background;          // It keeps a table current, for as long as the other flows last.
+    const atomic_bool *is_ahead; // While this is true, no chunk is taken. May be NULL.
+} FlowPlan;
+
+typedef struct {
+    const QuerySettings *settings;
+    Rejects *rejects;
+    Monitor *monitor;
+    Feed *misfit;
+} RoundContext;
+
+typedef struct {
+    const RoundContext *context;
+    Latch halt;              // No more chunks are to be taken.
+    pthread_mutex_t turn;    // Guards the operators' ordered steps, and the rest of this struct.
+    size_t foreground_count; // Flows that the round waits for.
+    bool failed;             // No more turns. The first failure stands.
+    Error *error;
+} Round;
+
+typedef enum {
+    TURN_SETTLED,
+    TURN_MISFIT,   // The job now starts at a record that needs a wider type.
+    TURN_DECLINED, // The round has failed, or the flow's rows are no longer wanted.
+} TurnOutcome;
+
+// Whether the flow has more to give, and no LIMIT has ended it. Ask in a turn, or between rounds.
+static inline bool flow_is_due(const FlowPlan *flow) {
+    return !flow->feed->finished && operator_is_wanted(flow->first);
+}
+
+// `error` takes the round's failure. Close the round only if this succeeds.
+MUST_CHECK bool round_open(Round *round, const RoundContext *context, const FlowPlan *flows,
+                           size_t count, Error *error);
+void round_close(Round *round);
+
+void round_fail(Round *round, const Error *error);
+
+// A flow's jobs come here in order, once they have been pushed.
+TurnOutcome round_give_turn(Round *round, const FlowPlan *flow, Job *job);
+
+// After a flow's last job: finishes its operators if its input has ended, or tells them that the
+// query has been asked to stop.
+void round_give_last_turn(Round *round, const FlowPlan *flow);
+
+#endif
