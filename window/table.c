@@ -50,7 +50,8 @@ static size_t table_room(uint32_t slot_bits) {
 static bool table_grow(Table *table, size_t count, Error *error) {
     uint32_t bits = MAX(table->slot_bits, SLOT_BITS_MIN);
     while (table_room(bits) < count) {
-        if (++bits > SLOT_BITS_MAX) return error_set(error, ERROR_LIMIT, "too many groups");
+        if (bits >= SLOT_BITS_MAX) return error_set(error, ERROR_LIMIT, "too many groups");
+        bits++;
     }
     size_t slot_count = (size_t)1 << bits;
     TableSlot *slots = memory_reserve_large(slot_count, sizeof *slots, error);
