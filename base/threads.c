@@ -9,6 +9,8 @@
 
 #define THREAD_STACK_BYTES (4 * MIB)
 
+enum { EAGER_LOCK_ATTEMPTS = 1000 };
+
 bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context, Error *error) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -58,6 +60,14 @@ bool threads_share(size_t count, uint32_t thread_count, ThreadTask *run, void *c
         pthread_join(threads[--started], NULL);
     }
     return !tasks.failed;
+}
+
+void mutex_lock_eagerly(pthread_mutex_t *mutex) {
+    for (int attempt = 0; attempt < EAGER_LOCK_ATTEMPTS; attempt++) {
+        if (pthread_mutex_trylock(mutex) == 0) return;
+        sched_yield();
+    }
+    pthread_mutex_lock(mutex);
 }
 
 // The number at `position` among a small file's words, or 0.

@@ -19,6 +19,10 @@ typedef bool ThreadTask(void *context, size_t index, Error *error);
 MUST_CHECK bool threads_share(size_t count, uint32_t thread_count, ThreadTask *run, void *context,
                               Error *error);
 
+// For a lock that is held briefly and is on the critical path: it tries for a moment before it
+// sleeps, since waking a thread can take longer than the wait.
+void mutex_lock_eagerly(pthread_mutex_t *mutex);
+
 // The cores that this process may use, by its affinity and its control group's quota.
 uint32_t threads_available(void);
 

@@ -70,7 +70,7 @@ static bool main_print(Command *command, Console *console, Error *error) {
 static int main_conclude(const Command *command, Console *console, const Error *error) {
     if (error->code != ERROR_STOPPED) {
         console_error(console, error, bytes_of(command->sql == NULL ? "" : command->sql));
-        return error_is_mistake(error->code) ? EXIT_MISTAKE : EXIT_FAILED;
+        return error_is_mistake(error->code) || error->sql_size > 0 ? EXIT_MISTAKE : EXIT_FAILED;
     }
     console_erase(console);
     // A signal is how a query that follows is meant to end. Any other has been cut short, and dies

@@ -2,9 +2,9 @@
 
 #include "base/key.h"
 #include "base/memory.h"
+#include "window/merging.h"
 #include "window/partials.h"
 #include "window/sessions.h"
-#include "window/sorted.h"
 
 struct Aggregator {
     const GroupShape *shape; // Of the groups that it holds.
@@ -71,45 +71,6 @@ static bool aggregator_take_panes(Aggregator *aggregator, int64_t until, Error *
     return partials_give(&aggregator->partials, until, &aggregator->taken, error);
 }
 
-// Finds where a group's window ends, and adds the window to the set of those given.
-static bool aggregator_note_window(const GroupShape *shape, Bytes key, Table *windows, int64_t *end,
-                                   Error *error) {
-    Bytes start = group_key_window(shape, key);
-    if (start.size == KEY_INTEGER_SIZE) {
-        *end = windowing_from(&shape->window, key_load_integer(start.data)).end;
-    }
-    return table_insert(windows, start, error) != NULL;
-}
-
-// Merges the entries that share a key into the first of them, or into their total, and gives it.
-static bool aggregator_give_sorted(Aggregator *aggregator, Sorted *sorted, Table *windows,
-                                   Error *error) {
-    const GroupShape *shape = aggregator->shape;
-    Results *results = &aggregator->results;
-    Arena *arena = aggregator->gives_changes ? &aggregator->totals.entries.arena : &results->arena;
-    for (uint8_t *entry = sorted_next(sorted); entry != NULL;) {
-        Bytes key = entry_key(entry, shape->states_size);
-        uint8_t *group = entry;
-        if (aggregator->gives_changes) {
-            group = table_insert(&aggregator->totals, key, error);
-            if (group == NULL) return false;
-        } else {
-            entry = sorted_next(sorted);
-        }
-        for (; entry != NULL && entry_keys_equal(entry_key(entry, shape->states_size), key);
-             entry = sorted_next(sorted)) {
-            if (!group_merge(shape, group, entry, arena, error)) return false;
-        }
-        int64_t end = 0;
-        if (shape->window.kind != WINDOW_NONE &&
-            !aggregator_note_window(shape, key, windows, &end, error)) {
-            return false;
-        }
-        if (!results_add(results, key, group, end, error)) return false;
-    }
-    return results_flush(results, error);
-}
-
 // Gives the groups of the first `count` panes, and drops those.
 static bool aggregator_give(Aggregator *aggregator, Panes *panes, size_t count, Error *error) {
     const Entries **stores = memory_allocate(count, sizeof *stores, error);
@@ -118,13 +79,12 @@ static bool aggregator_give(Aggregator *aggregator, Panes *panes, size_t count, 
         table_drop_slots(&panes_at(panes, at)->table);
         stores[at] = &panes_at(panes, at)->table.entries;
     }
-    Sorted sorted;
-    Table windows = {.seed = aggregator->totals.seed};
-    bool given = sorted_open(&sorted, stores, count, aggregator->partials.count, error) &&
-                 aggregator_give_sorted(aggregator, &sorted, &windows, error);
-    aggregator->windows_closed += windows.entries.count;
-    table_release(&windows);
-    sorted_close(&sorted);
+    Merging merging = {.stores = stores,
+                       .store_count = count,
+                       .totals = aggregator->gives_changes ? &aggregator->totals : NULL,
+                       .seed = aggregator->totals.seed,
+                       .thread_count = aggregator->partials.count};
+    bool given = merging_give(&merging, &aggregator->results, &aggregator->windows_closed, error);
     memory_free(stores);
     for (; count > 0; count--) {
         panes_drop_first(panes);

@@ -23,13 +23,12 @@ typedef struct {
 
 MUST_CHECK bool results_flush(Results *results, Error *error);
 
-// The key and the states must stay as they are until the next flush. `end` is the window's.
-MUST_CHECK static inline bool results_add(Results *results, Bytes key, const uint8_t *states,
-                                          int64_t end, Error *error) {
+// There must be room. The key and the states must stay as they are until the next flush. `end` is
+// the window's.
+static inline void results_put(Results *results, Bytes key, const uint8_t *states, int64_t end) {
     results->keys[results->count] = key;
     results->states[results->count] = states;
-    results->ends[results->count] = end;
-    return ++results->count < BATCH_ROWS_MAX || results_flush(results, error);
+    results->ends[results->count++] = end;
 }
 
 #endif

@@ -104,7 +104,8 @@ static void sessions_name_start(const Sessions *sessions, uint8_t *group) {
 static bool sessions_give(Sessions *sessions, uint8_t *group, Error *error) {
     ++*sessions->closed_count;
     int64_t end = saturating_add(group_reach(sessions, group)->last, sessions->gap);
-    return results_add(sessions->results, sessions_key(sessions, group), group, end, error);
+    results_put(sessions->results, sessions_key(sessions, group), group, end);
+    return sessions->results->count < BATCH_ROWS_MAX || results_flush(sessions->results, error);
 }
 
 // Merges the groups of the first of `from` into a table, and drops it.

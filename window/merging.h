@@ -1,0 +1,21 @@
+// merging.h: gives the groups of several tables as results, in key order, each merged with those
+// that share its key. It changes the entries, so the tables are good for nothing afterwards.
+#ifndef WINDOW_MERGING_H
+#define WINDOW_MERGING_H
+
+#include "window/results.h"
+
+typedef struct {
+    const Entries *const *stores;
+    size_t store_count;
+    Table *totals; // If not NULL, each group is merged into its total here, which is given instead.
+    uint64_t seed;
+    uint32_t thread_count;
+} Merging;
+
+// The sink is called by one thread at a time, though not always this one. Adds the number of
+// windows that the groups were in to `window_count`.
+MUST_CHECK bool merging_give(const Merging *merging, Results *results, uint64_t *window_count,
+                             Error *error);
+
+#endif
