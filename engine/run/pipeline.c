@@ -78,12 +78,14 @@ static Feed *chain_take_feed(Chain *chain, uint32_t relation, Error *error) {
     return *link;
 }
 
-static bool pipeline_add_round(Pipeline *pipeline, size_t *round, Error *error) {
+// Puts a round at this place. Those that were there or beyond will run before it.
+static bool pipeline_insert_round(Pipeline *pipeline, size_t place, Error *error) {
     RoundPlan *rounds = arena_grow_array(&pipeline->arena, pipeline->rounds, pipeline->round_count,
                                          sizeof *rounds, error);
     if (rounds == NULL) return false;
     pipeline->rounds = rounds;
-    *round = pipeline->round_count++;
+    memmove(rounds + place + 1, rounds + place, (pipeline->round_count++ - place) * sizeof *rounds);
+    rounds[place] = (RoundPlan){0};
     return true;
 }
 
@@ -127,10 +129,11 @@ static Source *plan_find_changes(const PlanNode *node, const Feed *feed) {
 static bool chain_prepend_lookup(Chain *chain, const PlanNode *node, Error *error) {
     Operator *left = lookup_create(&chain->workshop, node, error);
     if (!chain_prepend(chain, left, error)) return false;
-    Chain right = {chain->pipeline, chain->workshop, chain->next_feed, .changes = NULL};
+    Chain right = {chain->pipeline, chain->workshop, chain->next_feed,
+                   .round = chain->pipeline->round_count};
     right.workshop.endless = false;
     Feed **own_feed = *chain->next_feed;
-    if (!pipeline_add_round(chain->pipeline, &right.round, error) ||
+    if (!pipeline_insert_round(chain->pipeline, right.round, error) ||
         !chain_build_right(right, lookup_create_right(&right.workshop, left, false, error),
                            error)) {
         return false;
@@ -144,7 +147,8 @@ static bool chain_prepend_lookup(Chain *chain, const PlanNode *node, Error *erro
                          error);
 }
 
-// Without watermarks the right side is read first, so that the left one need not be held.
+// Without watermarks the right side is read first, so that the left one need not be held. It can
+// give results already, so it comes after the tables that those will look up.
 static bool chain_prepend_interval(Chain *chain, const PlanNode *node, Error *error) {
     Operator *left = interval_create(&chain->workshop, node, error);
     if (!chain_prepend(chain, left, error)) return false;
@@ -153,7 +157,7 @@ static bool chain_prepend_interval(Chain *chain, const PlanNode *node, Error *er
     Chain right = *chain;
     right.is_ahead = interval_is_ahead(end);
     chain->is_ahead = interval_is_ahead(left);
-    return (node->timed || pipeline_add_round(chain->pipeline, &right.round, error)) &&
+    return (node->timed || pipeline_insert_round(chain->pipeline, ++right.round, error)) &&
            chain_build_right(right, end, error) && chain_prepend_sequencer(chain, error);
 }
 
@@ -183,7 +187,7 @@ bool pipeline_build(Pipeline *pipeline, const PlanNode *plan, Error *error) {
     Feed **next_feed = &plant->feeds;
     bool endless = settings->input_count > 0 && plant->inputs[0].source->endless;
     Chain chain = {pipeline, {settings, &pipeline->arena, endless}, &next_feed, .first = NULL};
-    return pipeline_add_round(pipeline, &chain.round, error) &&
+    return pipeline_insert_round(pipeline, chain.round, error) &&
            chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error),
                          error) &&
            (!output_needs_order(&plant->output) || chain_prepend_sequencer(&chain, error)) &&
