@@ -8,6 +8,9 @@ from differential import forms
 
 KINDS = list(forms.TYPES)
 COMMON_KINDS = [*KINDS, *["int", "text"] * 3, "real", "bool", "time"]
+# Equal values of the other kinds may differ in their text: 0 and -0, 1 day and 24 hours.
+TIMELESS_KEY_KINDS = ["int", "text", "int", "text", "bool", "decimal", "ints", "person"]
+KEY_KINDS = [*TIMELESS_KEY_KINDS, "date", "time"]
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,8 @@ class Scope:
         kind = self.chance.choice(kinds)
         return Column(self.expression(kind, depth, constant_share=0), kind)
 
-    def key(self) -> Column:
+    def key(self, kinds: list[str] = KEY_KINDS) -> Column:
         """Something to group or sort by. It is no literal, which would mean a column's number."""
-        # Equal values of the other kinds may differ in their text: 0 and -0, 1 day and 24 hours.
-        kinds = ["int", "text", "int", "text", "bool", "date", "time", "decimal", "ints", "person"]
         kind = self.chance.choice(kinds)
         if self.named(kind) and self.chance.random() < 0.6:
             return Column(self.chance.choice(self.named(kind)), kind)

@@ -69,6 +69,8 @@ FORMS = {
         list_contains(<ints>, coalesce(<int>, 0)); (<text> = ANY(<texts>))
         list_has_<any|all>(<ints>, <ints>)
         regexp_matches(<text>, <pattern>, 'i'); json_valid(<text>); json_exists(<json>, <path>)
+        json_contains(<json>, <json>); map_contains(<map>, <text>); (<texts> <=|≺|≻=> <texts>)
+        (<int> <≺|≻=|!=> <ANY|ALL>(<ints>)); (<time> BETWEEN <date> AND <time>)
     """),
     "int": forms(f"""
         (<int> <+|-> <int>); (<int> % 1000 * (<int> % 1000)); (- <int>); abs(<int>)
@@ -80,12 +82,16 @@ FORMS = {
         <bool>::INTEGER; <length|strlen|bit_length|ascii|unicode|length_grapheme>(<text>)
         strpos(<text>, <text>); position(<text> IN <text>); <person>.age
         <year|month|day|hour|minute|second|dayofweek|isodow|dayofyear|week|yearweek>(<time>)
-        extract(<{PARTS}|isoyear|century|microsecond> FROM <time>); date_part('<{PARTS}>', <date>)
-        date_part('<year|month|day|hour|minute|second>', <span>); (<date> - <date>)
+        extract(<{PARTS}|isoyear|century|microsecond> FROM <time>)::BIGINT
+        date_part('<{PARTS}>', <date>)::BIGINT
+        date_part('<year|month|day|hour|minute|second>', <span>)::BIGINT; (<date> - <date>)
         <date_diff|date_sub>('<{PARTS}>', <time>, <time>); epoch_ms(<time>)
         <levenshtein|damerau_levenshtein>(<text>, <text>); len(<ints>); <ints>[<small>]
         list_position(<texts>, <text>); list_<min|max|sum|count|unique>(<ints>)::BIGINT
         json_array_length(<json>)::BIGINT; TRY_CAST((<json> -≻≻ <path>) AS INTEGER)::BIGINT
+        lcm(<small>, <small>); cardinality(<map>)::BIGINT; <map>[<text>]; list_<first|last>(<ints>)
+        list_reduce(<ints>, lambda a, b: a - b, <int>::BIGINT); list_bit_<and|or|xor>(<ints>)
+        <era|millennium|nanosecond|epoch_us>(<time>) % 100000; days_in_month(<date>)
     """),
     "real": forms("""
         (<real> <+|-|*> <number>); (<number> / nullif(<real>, 0)); (<int> / nullif(<int>, 0))
@@ -95,6 +101,9 @@ FORMS = {
         <sin|cos|exp>(atan(<real>)); atan2(<real>, 2); pow(<real>, <2|3>)
         TRY_CAST(<text> AS DOUBLE); epoch(<time>); epoch(<span>)
         <jaro_similarity|jaro_winkler_similarity>(<text>, <text>); list_avg(<ints>)
+        <fmod|fdiv>(<real>, 1.5)
+        round_even(<real>, <small>); <asin|acos>(tanh(<real>)); julian(<time>)
+        list_<median|var_pop|entropy>(<ints>)::FLOAT::DOUBLE; <real>::FLOAT::DOUBLE
     """),
     "decimal": forms("""
         (<decimal> <+|-> <decimal>); (<decimal> * <0.5|1.25|3>); (- <decimal>); (<decimal> % 0.7)
@@ -119,6 +128,11 @@ FORMS = {
         printf('%<d|5d|-4d|05d|+d> %s', <int>::BIGINT, <text>); printf('%<.2f|g|10.3e>', <real> + 0)
         format('{}: {:<≻6|≺3|^7>}', <int>::BIGINT, <text>); <texts>[<small>]; hex(<int>::BIGINT)
         array_to_string(<texts>, '<,|>'); (<json> -≻≻ <path>); json_type(<json>); <json>::VARCHAR
+        <left|right>_grapheme(<text>, <small>); substring_grapheme(<text>, <small>, <small>)
+        overlay(<text> PLACING <text> FROM <1|2|9> FOR <0|1|3>); to_base(abs(<int>)::BIGINT, <2|36>)
+        bin(<int>::BIGINT); url_decode(url_encode(<text>)); parse_filename(<text>); <map>::VARCHAR
+        json_<pretty|structure>(<json>)::VARCHAR; json_value(<json>, <path>); typeof(<decimal>)
+        format_bytes(<int>::BIGINT % 100000 * 999); bar(<real>, -10, 50, 7)
     """),
     "time": forms(f"""
         (<time> <+|-> <span>); (<date> + <span>); <date>::TIMESTAMP
@@ -127,6 +141,9 @@ FORMS = {
         epoch_ms(<int>::BIGINT % 100000 * 1234567); TRY_CAST(<time>::VARCHAR AS TIMESTAMP)
         try_strptime(strftime(<time>, '%d/%m/%Y %H.%M'), '%d/%m/%Y %H.%M')
         timezone('UTC', timezone('<Europe/Paris|America/New_York|Asia/Kolkata>', <time>))
+        make_timestamp(2024, 2, 20 + <small>, 3, 4, 5.25); date_add(<time>, <span>)
+        to_timestamp(<eighths>)::TIMESTAMP
+        time_bucket(INTERVAL <5|45> <MINUTE|HOUR>, <time>, <time>)
     """),
     "date": forms("""
         <time>::DATE; (<date> <+|-> <small>); last_day(<date>); <greatest|least>(<date>, <date>)
@@ -135,6 +152,7 @@ FORMS = {
     "span": forms("""
         (<time> - <time>); age(<time>, <time>); (<span> <+|-> <span>); (<span> * <small>)
         (- <span>); to_<seconds|minutes|hours|days|weeks|months|years>(<small>)
+        normalized_interval(<span>); (<span> / <2|7|(-3)>); date_trunc('<day|hour|month>', <span>)
     """),
     "ints": forms("""
         [<int>::BIGINT, <int>::BIGINT]; list_concat(<ints>, <ints>); (<ints> || <ints>)
@@ -143,19 +161,28 @@ FORMS = {
         list_transform(<ints>, lambda e: e + <int>::BIGINT); range(<small>, <small>)
         list_filter(<ints>, lambda e: e ≻ <int>); [length(e) FOR e IN <texts> IF e != <text>]
         TRY_CAST(<texts> AS BIGINT[])
+        array_pop_<back|front>(<ints>); list_grade_up(list_sort(<ints>)); map_values(<map>)
+        list_sort(list_intersect(<ints>, <ints>)); list_resize(<ints>, <0|2|5>, <int>::BIGINT)
+        list_select(<ints>, [<1|-1|4>, 2]); <ints>[<1|2|-1>:<1|-1|5>:<2|-1>]
+        list_sort(<ints>, '<ASC|DESC>', 'NULLS <FIRST|LAST>')
+        from_json(to_json(<ints>), '["BIGINT"]')
     """),
     "texts": forms("""
         string_split(<text>, '<,| |a|>'); [<text>, <text>]; list_sort(<texts>); <ints>::VARCHAR[]
         <regexp_extract_all|string_split_regex>(<text>, <pattern>); json_keys(<json>)
         list_prepend(<text>, <texts>); list_transform(<texts>, lambda e: e || <text>)
+        map_keys(<map>); json_extract_string(<json>, '$.<a|b>[*]'); string_split(<text>, <text>)
     """),
     "person": forms("""
         {'name': <text>, 'age': <int>::BIGINT}; struct_pack(name := <text>, age := 1::BIGINT)
         [<person>, <person>][<small>]; map(['a', 'b'], [<person>, <person>])[<text>]
+        struct_update(<person>, age := <int>::BIGINT)
+        to_json(<person>)::STRUCT(name VARCHAR, age BIGINT)
     """),
     "json": forms("""
         json_extract(<json>, <path>); to_json(<ints>); to_json(<person>); to_json(<text>)
         json_object('a', <int>::BIGINT, 'b', <json>); json_array(<text>, <bool>, <json>)
+        to_json(<map>); to_json(map_entries(<map>))
     """),
 }
 
@@ -185,7 +212,9 @@ AGGREGATES = {
     "person": forms("<min|max>(<person>)"),
     "json": [],
 }
-ANY_AGGREGATE = forms("<first|last|any_value>(<same> <order>); <arg_min|arg_max>(<same>, <rank>)")
+ANY_AGGREGATE = forms(
+    "<first|last|any_value>(<same> <order>); arg_<min|max><|_null>(<same>, <rank>)"
+)
 
 # Their last digits depend on the order of the rows, so nothing is computed from them.
 ROUNDED_AGGREGATES = forms("""
@@ -193,6 +222,7 @@ ROUNDED_AGGREGATES = forms("""
     <var_samp|var_pop|stddev_samp|stddev_pop|sem>(<rows> <eighths>); histogram(<text>)
     <covar_pop|covar_samp|corr>(<eighths>, <eighths>)
     regr_<count|avgx|avgy|sxx|sxy|syy|slope|intercept>(<eighths>, <eighths>)
+    median(<decimal>); median(<time>); avg(<time>); arg_<min|max>(<int>, <rank>, 2)
     quantile_cont(<eighths>, <0.1|0.5|[0.25, 0.75]>)
     percentile_cont(0.3) WITHIN GROUP (ORDER BY <eighths> <|DESC>)
 """)
@@ -203,5 +233,10 @@ HELPERS = {
     "eighths": forms("(TRY_CAST(<real> * 8 AS SMALLINT) / 8); (<int> % 1000)::DOUBLE"),
     "path": forms("'<$.a|$.b|$.a.b|$.a[0]|$.b[#-1]|$[1]|a|/a/c|$>'"),
     "pattern": [r"'a+'", r"'^\w+'", "'(a|b)c?'", r"'\s'", "'[^a-z]'", "'.$'", r"'\d*'", "'(?i)É'"],
+    "map": forms("""
+        map(['a', 'acme'], [<int>::BIGINT, <int>::BIGINT])
+        (list_histogram(<texts>)::MAP(VARCHAR, BIGINT))
+        map_concat(MAP {'a': 1::BIGINT, 'b': 2}, MAP {'a': <int>::BIGINT})
+    """),
     "number": forms("<int>; <real>; <decimal>"),
 }

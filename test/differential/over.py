@@ -1,6 +1,6 @@
 """Functions with OVER, in SELECT and in QUALIFY."""
 
-from differential.expressions import Column
+from differential.expressions import TIMELESS_KEY_KINDS, Column
 from differential.writer import Rows, Select, Writer
 
 FRAMES = [
@@ -16,8 +16,9 @@ def over_call(writer: Writer, rows: Rows) -> Column:
         keys.append(time)
     by = "PARTITION BY " + ", ".join(keys) if keys else ""
     by_time = time is not None and writer.maybe(0.6)
-    total = ", ".join([str(time), *scope.identity]) if by_time else scope.total_order()
-    tied = time if by_time else scope.directed(scope.key().sql)
+    # Any other time that came first would be taken for the event time, and make rows late.
+    tied = time if by_time else scope.directed(scope.key(TIMELESS_KEY_KINDS).sql)
+    total = f"{tied}, {scope.total_order()}"
     value = scope.column(1)
     frame = "ROWS BETWEEN " + scope.fill(writer.chance.choice(FRAMES), 0)
     summary = scope.filtered(scope.fill("<count|sum|min|max>(<int>)", 1))
