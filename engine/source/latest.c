@@ -10,6 +10,8 @@
     (LANE_BIT(LANE_PARTITION) | LANE_BIT(LANE_OFFSET) | LANE_BIT(LANE_TOPIC) | \
      LANE_BIT(LANE_TIMESTAMP) | LANE_BIT(LANE_KEY) | LANE_BIT(LANE_HEADERS))
 
+enum { DELETED_KEYS_SPARE = 4096 }; // So many are left in even a small table.
+
 static const Type latest_no_columns = {.kind = TYPE_STRUCT, .layout = LAYOUT_STRUCT, .depth = 1};
 static const RowShape latest_lanes = {&latest_no_columns, KEPT_LANES};
 
@@ -31,7 +33,8 @@ typedef struct {
     Source table, changes;
     Source *topic;
     const Latch *stop;
-    Table records; // By message key. A head is a pointer to a KeptRecord, or NULL.
+    Table records;     // By message key. A head is a pointer to a KeptRecord, or NULL.
+    size_t live_count; // Of those that are not NULL.
     KeptRecord **ordered;
     size_t count, next;
     Buffer key; // Scratch.
@@ -92,6 +95,26 @@ static bool latest_chunk_add(LatestChunk *own, const KeptRecord *record, Change 
            arena_keep(&own->arena, &own->lanes[at], error);
 }
 
+// A table cannot remove a key, so it is made anew once most of its keys have been deleted.
+static bool latest_shed_deleted(Latest *latest, Error *error) {
+    const Entries *old = &latest->records.entries;
+    if (old->count - latest->live_count <= latest->live_count + DELETED_KEYS_SPARE) return true;
+    Table live = table_like(&latest->records);
+    EntryWalk walk = {.entries = old};
+    for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
+        if (*(KeptRecord *const *)(const void *)entry == NULL) continue;
+        uint8_t *copy = table_insert(&live, entry_key(entry, old->head_size), error);
+        if (copy == NULL) {
+            table_release(&live);
+            return false;
+        }
+        memcpy(copy, entry, old->head_size);
+    }
+    table_release(&latest->records);
+    latest->records = live;
+    return true;
+}
+
 static bool latest_apply_record(Latest *latest, const Vector *keys, uint32_t row, KeptRecord model,
                                 LatestChunk *changes, Error *error) {
     latest->key.size = 0;
@@ -103,10 +126,12 @@ static bool latest_apply_record(Latest *latest, const Vector *keys, uint32_t row
     if (!buffer_check(&latest->key, error)) return false;
     KeptRecord **slot = (void *)table_insert(&latest->records, buffer_bytes(&latest->key), error);
     if (slot == NULL || !latest_chunk_add(changes, *slot, CHANGE_RETRACT, error)) return false;
+    latest->live_count -= *slot != NULL;
     memory_free(*slot);
     *slot = model.value.size == 0 ? NULL : record_keep(model, error);
-    return model.value.size == 0 ||
-           (*slot != NULL && latest_chunk_add(changes, *slot, CHANGE_INSERT, error));
+    latest->live_count += *slot != NULL;
+    if (model.value.size == 0) return latest_shed_deleted(latest, error);
+    return *slot != NULL && latest_chunk_add(changes, *slot, CHANGE_INSERT, error);
 }
 
 static bool latest_apply_batch(Latest *latest, const Chunk *chunk, uint32_t first,
@@ -187,9 +212,7 @@ static bool latest_read(Latest *latest, Error *error) {
     int64_t *ends = memory_allocate(count, sizeof *ends, error);
     bool read = ends != NULL && latest_catch_up(latest, ends, count, error);
     memory_free(ends);
-    if (read)
-        latest->ordered =
-            memory_allocate(latest->records.entries.count, sizeof(KeptRecord *), error);
+    if (read) latest->ordered = memory_allocate(latest->live_count, sizeof(KeptRecord *), error);
     if (latest->ordered == NULL) return false;
     EntryWalk walk = {.entries = &latest->records.entries};
     for (KeptRecord **slot; (slot = (void *)entries_next(&walk)) != NULL;) {

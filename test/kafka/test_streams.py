@@ -114,6 +114,17 @@ def test_a_topic_as_a_table_has_each_keys_latest_record(weir, broker, customers,
     ]
 
 
+def test_a_table_keeps_its_rows_while_it_sheds_deleted_keys(weir, broker, customers, jsonl):
+    passing = [customer(key, tier) for key in range(10, 10_000) for tier in ("new", None)]
+    broker.produce(customers, [*passing, customer(2, "last")])
+    orders = jsonl("orders", [{"id": n} for n in (1, 2, 3, 10, 9999)])
+    sql = "SELECT id, tier FROM orders JOIN c USING (id)"
+    assert weir("--from", orders, "--table", f"c={broker.uri(customers)}", sql).rows == [
+        {"id": 1, "tier": "silver"},
+        {"id": 2, "tier": "last"},
+    ]
+
+
 def test_a_topic_as_a_table_stays_current(weir, broker, customers):
     sql = "SELECT o.id, tier FROM stdin o LEFT JOIN c ON c.id = o.id AND tier <> 'closed'"
     options = ["--table", f"c={broker.uri(customers)}", "--progress-interval", "20ms"]
