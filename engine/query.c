@@ -73,7 +73,7 @@ static void run_close(Run *run) {
 static const PlanNode *run_bind(Run *run, Pipeline *pipeline, Missing *missing, Error *error) {
     Arena *arena = &pipeline->arena;
     Relation *relations = arena_reserve_array(arena, run->opened_count, sizeof *relations, error);
-    pipeline->rows = arena_reserve_array(arena, run->opened_count, sizeof *pipeline->rows, error);
+    pipeline->rows = arena_allocate_array(arena, run->opened_count, sizeof *pipeline->rows, error);
     if (relations == NULL || pipeline->rows == NULL) return NULL;
     for (uint32_t at = 0; at < run->opened_count; at++) {
         Input *input = &run->plant.inputs[at];
@@ -167,13 +167,28 @@ static bool run_restart(Run *run, Input *input, Error *error) {
     return run_plan(run, &run->pipeline, &missing, error);
 }
 
+// The columns that have widened, moved or been added.
+static uint32_t row_count_changes(const Type *narrow, const Type *wide) {
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < wide->field_count; at++) {
+        count += at >= narrow->field_count ||
+                 !bytes_equal(narrow->fields[at].name, wide->fields[at].name) ||
+                 !type_equal(narrow->fields[at].type, wide->fields[at].type);
+    }
+    return count;
+}
+
 // Replaces the pipeline with one for the input's new type, or says why that cannot be.
-static bool run_plan_wider(Run *run, const Input *input, bool keeps_state, Error *why) {
+static bool run_plan_wider(Run *run, const Input *input, bool keeps_state, uint32_t *change_count,
+                           Error *why) {
     Pipeline wider;
     Missing missing;
     size_t at = (size_t)(input - run->plant.inputs);
     bool planned = run_plan(run, &wider, &missing, why);
-    if (planned && type_equal(wider.rows[at], run->pipeline.rows[at])) {
+    if (wider.rows != NULL && wider.rows[at] != NULL) {
+        *change_count = row_count_changes(run->pipeline.rows[at], wider.rows[at]);
+    }
+    if (planned && *change_count == 0) {
         planned = error_set(why, ERROR_MISFIT, "no type holds all of its values");
     }
     planned = planned && (!keeps_state || pipeline_adopt(&wider, &run->pipeline, why));
@@ -190,18 +205,25 @@ static bool run_widen(Run *run, const Feed *feed, Error *error) {
     size_t lesson_count = input->lesson_count;
     bool restarts =
         run->plant.can_rewind && run->pipeline.holds_rows && !run->plant.output.has_rows;
+    uint32_t change_count = 0;
     Error why;
     if (input_learn(input, job->chunk, job->first, &why) &&
-        run_plan_wider(run, input, !restarts, &why)) {
+        run_plan_wider(run, input, !restarts, &change_count, &why)) {
         monitor_add(run->plant.context.monitor, &(Counters){.of[COUNTER_TYPES_WIDENED] = 1}, NULL);
-    } else if (why.code == ERROR_MEMORY || why.code == ERROR_STOPPED) {
+        return !restarts || run_restart(run, input, error);
+    }
+    if (why.code == ERROR_MEMORY || why.code == ERROR_STOPPED) {
         *error = why;
         return false;
-    } else if (!input_refuse(input, job->misfit->hint, &why, error) ||
-               !input_forget(input, lesson_count, error)) {
+    }
+    Bytes record = change_count > 1 ? job->chunk->values[job->first] : BYTES("");
+    if (!input_refuse(input, job->misfit->hint, record, &why, error) ||
+        !input_forget(input, lesson_count, error)) {
         return false;
     }
-    return !restarts || run_restart(run, input, error);
+    if (!restarts || run->plant.is_wary) return true;
+    run->plant.is_wary = true; // More may follow, and must not each cost a reading.
+    return run_restart(run, input, error);
 }
 
 static bool run_to_end(Run *run, Bytes sql, Error *error) {

@@ -12,9 +12,14 @@
 
 enum { SAMPLE_RECORDS = 10000 };
 
+// Each refusal costs a new plan and is kept. Past the first limit none is for one record alone, and
+// at the second, every misfit is refused.
+enum { RECORD_REFUSALS_MAX = 500, REFUSALS_MAX = 1000 };
+
 // A widening that the query cannot follow. Misfits that ask for it are bad records.
 typedef struct {
-    const char *hint; // The misfit's, which names the column and the type.
+    const char *hint; // The misfit's, which names the column and the type. NULL for any.
+    Bytes record;     // If this is not empty, only these bytes are refused.
     const char *reason;
 } Refusal;
 
@@ -62,7 +67,10 @@ MUST_CHECK bool input_forget(Input *input, size_t lesson_count, Error *error);
 
 MUST_CHECK bool input_assume(Input *input, Bytes name, Error *error);
 
-MUST_CHECK bool input_refuse(Input *input, const char *hint, const Error *reason, Error *error);
-const Refusal *input_find_refusal(const Input *input, const char *hint);
+// A misfit names one column. When its record has others that do not fit, the fault may be theirs,
+// so give that record, and no other is refused for it; otherwise give no bytes.
+MUST_CHECK bool input_refuse(Input *input, const char *hint, Bytes record, const Error *reason,
+                             Error *error);
+const Refusal *input_find_refusal(const Input *input, const char *hint, Bytes record);
 
 #endif

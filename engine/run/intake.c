@@ -15,7 +15,8 @@ static bool intake_find_misfit(const Input *input, uint32_t first, Batch *batch,
     for (uint32_t row = 0; failures->count > 0 && row < batch->count; row++) {
         const Failure *failure = failures_find(failures, row);
         if (failure == NULL || failure->code != ERROR_MISFIT) continue;
-        const Refusal *refusal = input_find_refusal(input, failure->hint);
+        const Refusal *refusal =
+            input_find_refusal(input, failure->hint, job->chunk->values[first + row]);
         if (refusal == NULL) {
             job->misfit = failure;
             job->misfit_record = job->work.record_limit = first + row;
@@ -25,9 +26,9 @@ static bool intake_find_misfit(const Input *input, uint32_t first, Batch *batch,
         Failure *explained = arena_reserve(&job->arena, sizeof *explained, error);
         if (explained == NULL) return false;
         *explained = *failure;
-        explained->reason =
-            arena_printf(&job->arena, error, "%s; the column cannot widen, because %s",
-                         failure->reason, refusal->reason);
+        explained->reason = arena_printf(
+            &job->arena, error, "%s; %s cannot widen, because %s", failure->reason,
+            refusal->record.size > 0 ? "this record's columns" : "the column", refusal->reason);
         if (explained->reason == NULL) return false;
         failures->by_row[row] = explained;
     }

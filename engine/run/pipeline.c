@@ -91,11 +91,12 @@ static bool pipeline_insert_round(Pipeline *pipeline, size_t place, Error *error
 
 static bool chain_start_at_scan(Chain *chain, const PlanNode *scan, Error *error) {
     Pipeline *pipeline = chain->pipeline;
+    bool can_undo = pipeline->plant->can_rewind && !pipeline->plant->is_wary;
     FlowPlan flow = {.scan = scan,
                      .feed = chain_take_feed(chain, scan->scan.relation, error),
                      .first = chain->first,
                      .is_main = scan->scan.relation == 0,
-                     .is_irrevocable = chain->folds_early && !pipeline->plant->can_rewind,
+                     .is_irrevocable = chain->folds_early && !can_undo,
                      .is_background = chain->changes != NULL,
                      .is_ahead = chain->is_ahead};
     RoundPlan *round = &pipeline->rounds[chain->round];

@@ -13,6 +13,7 @@ typedef struct {
     Feed *feeds; // One for each scan, in the order in which a pipeline meets them.
     Output output;
     bool can_rewind; // Every source can be read again, and what went to side files taken back.
+    bool is_wary; // Chunks wait at the gate even so, and a refused widening leaves nothing to undo.
 } Plant;
 
 // Flows run a round at a time, the last round first: a table is read before what looks it up.

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from program import PATIENCE_S
 
 AFTER = 20_000  # Past the sample.
 
@@ -149,3 +150,26 @@ def test_a_csv_header_has_every_column_of_a_file_and_never_changes_on_a_pipe(wei
     error = weir("--from", "-", "--output", "csv", "FROM stdin", stdin=text(rows)).error
     assert "CSV header" in error["message"]
     assert "late=VARCHAR" in error["hint"]
+
+
+def test_a_column_is_not_refused_for_the_fault_of_another_in_its_record(ask):
+    day = {"v": 1, "ts": "2026-01-01 10:00:00"}
+    bad = [{"v": n + 0.5, "ts": "soon"} for n in range(3)]
+    rows = [day] * AFTER + bad + [day] * 500 + [{**day, "v": 0.5}] + bad
+    result = ask(rows, "SELECT sum(v) AS v FROM stdin WHERE year(ts) = 2026", "--on-error", "skip")
+    assert (result.rows, result.stats["bad_records"]) == ([{"v": AFTER + 500.5}], 6)
+
+
+def test_refusals_have_a_limit(weir, tmp_path):
+    dead = tmp_path / "dead.ndjson"
+    live = weir.start(
+        *("--from", "-", "--follow", "--output", "csv", "--on-error", "skip"),
+        *("--dead-letter", dead, "FROM stdin"),
+    )
+    live.send({"v": 1})
+    assert live.output.get(timeout=PATIENCE_S) == "v\n"
+    live.send(*({f"new{n}": 1} for n in range(1001)), {"v": 2})
+    assert live.wait().stdout == "1\n2\n"
+    reasons = [json.loads(line)["reason"] for line in dead.read_text().splitlines()]
+    assert ["CSV header" in reason for reason in reasons] == [True] * 1000 + [False]
+    assert "1000 other widenings have been refused" in reasons[-1]
