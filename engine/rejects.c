@@ -23,7 +23,7 @@ static bool reject_file_open(RejectFile *file, const char *path, Error *error) {
     if (descriptor < 0) return error_set_errno(error, ERROR_SINK, "could not open \"%s\"", path);
     struct stat status;
     bool is_regular = !is_output && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-    *file = (RejectFile){path, descriptor, is_regular ? status.st_size : -1, {0}};
+    *file = (RejectFile){path, descriptor, is_regular ? status.st_size : -1, 0, {0}};
     return true;
 }
 
@@ -47,6 +47,7 @@ static bool reject_file_flush(RejectFile *file, Error *error) {
     if (!buffer_check(&file->pending, error)) return false;
     Bytes pending = buffer_bytes(&file->pending);
     file->pending.size = 0;
+    file->written += (int64_t)pending.size;
     if (pending.size == 0 || file_write_all(file->descriptor, file->path, pending, error))
         return true;
     error->code = ERROR_SINK; // Even a closed pipe: these records would be lost.
@@ -62,15 +63,28 @@ bool rejects_can_rewind(const Rejects *rejects) {
     return rejects->dead_letters.first_size >= 0 && rejects->late.first_size >= 0;
 }
 
-static bool reject_file_rewind(RejectFile *file, Error *error) {
+// `written_in_all` counts both kinds, which may share a file.
+static bool reject_file_rewind(RejectFile *file, int64_t written_in_all, Error *error) {
+    int64_t written = file->written;
+    file->written = 0;
     file->pending.size = 0;
-    return file->path == NULL || ftruncate(file->descriptor, (off_t)file->first_size) == 0 ||
-           error_set_errno(error, ERROR_SINK, "could not cut \"%s\" back", file->path);
+    if (file->path == NULL) return true;
+    struct stat status;
+    if (fstat(file->descriptor, &status) == 0) {
+        int64_t growth = status.st_size - file->first_size;
+        if (growth != written && growth != written_in_all && growth != 0) {
+            file->first_size = status.st_size;
+            return true;
+        }
+        if (ftruncate(file->descriptor, (off_t)file->first_size) == 0) return true;
+    }
+    return error_set_errno(error, ERROR_SINK, "could not cut \"%s\" back", file->path);
 }
 
 bool rejects_rewind(Rejects *rejects, Error *error) {
-    return reject_file_rewind(&rejects->dead_letters, error) &&
-           reject_file_rewind(&rejects->late, error);
+    int64_t written = rejects->dead_letters.written + rejects->late.written;
+    return reject_file_rewind(&rejects->dead_letters, written, error) &&
+           reject_file_rewind(&rejects->late, written, error);
 }
 
 static void dead_letter_write(Buffer *line, const Place *place, Bytes record,

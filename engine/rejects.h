@@ -11,6 +11,7 @@ typedef struct {
     const char *path; // NULL when there is none.
     int descriptor;
     int64_t first_size; // As it was opened; -1 if it is not a regular file.
+    int64_t written;
     Buffer pending;
 } RejectFile;
 
@@ -31,7 +32,8 @@ MUST_CHECK bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, B
 
 MUST_CHECK bool rejects_flush(Rejects *rejects, Error *error);
 
-// Takes back all that this run has written, for reading the input again.
+// Takes back all that this run has written, for reading the input again. A file that another
+// writer has added to is left as it is: a repeat does less harm than a loss.
 bool rejects_can_rewind(const Rejects *rejects);
 MUST_CHECK bool rejects_rewind(Rejects *rejects, Error *error);
 
