@@ -18,6 +18,8 @@ static volatile sig_atomic_t stop_signal;
 static void stop_on_signal(int number) {
     int saved = errno;
     stop_signal = number;
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
     latch_raise(&stop_latch);
     errno = saved;
 }
@@ -25,7 +27,8 @@ static void stop_on_signal(int number) {
 // The first signal asks for a clean stop. The second ends the process, whatever it is waiting for.
 static bool signals_catch(Error *error) {
     if (!latch_open(&stop_latch, error)) return false;
-    struct sigaction action = {.sa_handler = stop_on_signal, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction action = {.sa_handler = stop_on_signal};
+    sigfillset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     signal(SIGPIPE, SIG_IGN);

@@ -200,3 +200,12 @@ def test_an_empty_input_has_whatever_columns_the_query_names(weir, jsonl):
     assert weir("--from", path, "SELECT count(*) n, sum(a) s FROM t").rows == [{"n": 0, "s": None}]
     sql = "SELECT k, TUMBLE(ts, INTERVAL 1 MINUTE), count(*) FROM t GROUP BY ALL"
     assert weir("--from", path, sql).rows == []
+
+
+def test_a_second_signal_of_either_kind_ends_a_query_that_nobody_reads(weir):
+    command = [weir.program, "SELECT repeat('x', 1000000)"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        process.send_signal(signal.SIGINT)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(PATIENCE_S) in (-signal.SIGINT, -signal.SIGTERM)
