@@ -173,3 +173,25 @@ def test_refusals_have_a_limit(weir, tmp_path):
     reasons = [json.loads(line)["reason"] for line in dead.read_text().splitlines()]
     assert ["CSV header" in reason for reason in reasons] == [True] * 1000 + [False]
     assert "1000 other widenings have been refused" in reasons[-1]
+
+
+@pytest.mark.parametrize("limit", [AFTER + 100, 10**6])
+def test_two_streams_widen_at_the_same_moment(weir, jsonl, limit):
+    def stream(name):
+        return jsonl(
+            name,
+            [
+                {"k": 0.5 if n == AFTER + 7 else n, "v": 0.5 if n == AFTER else 1, "ms": 100 * n}
+                for n in range(AFTER + 1000)
+            ],
+        )
+
+    timed = "SELECT k, v, epoch_ms(ms) AS ts FROM"
+    sql = f"""SELECT x.v + y.v AS v FROM ({timed} a LIMIT {limit}) x RIGHT JOIN ({timed} b) y
+        ON x.k = y.k AND y.ts BETWEEN x.ts AND x.ts + INTERVAL 1 SECOND"""
+    options = ["--watermark-delay", "1s", "--workers", "3", "--chunk-bytes", "4096"]
+    result = weir("--from", stream("a"), "--stream", f"b={stream('b')}", *options, sql)
+    values = [row["v"] for row in result.rows]
+    matched = min(limit, AFTER + 1000)
+    assert (len(values), values.count(2), values.count(1)) == (AFTER + 1000, matched - 1, 1)
+    assert result.stats["types_widened"] == 4
