@@ -7,6 +7,7 @@
 typedef struct {
     Step *step;
     const Expression *value;
+    const Expression *awaited; // Likewise the time for which an OVER on the way holds rows, if any.
 } Origin;
 
 static bool substitute_column(void *context, const Expression *node, const Expression **replacement,
@@ -36,15 +37,26 @@ static bool step_passes_time(Binder *binder, const Step *step, const Expression 
     return expression_sides(binder, value, step_width(step->input)) == READS_LEFT;
 }
 
+static const Expression *origin_below(Binder *binder, PlanNode *project, const Expression *value) {
+    return expression_rewrite(&binder->builder, value, substitute_column, &project->project,
+                              binder->error);
+}
+
 // Goes down as far as the value passes unchanged.
 static bool origin_find(Binder *binder, Step *step, const Expression *value, Origin *origin) {
+    const Expression *awaited = NULL;
     for (; value != NULL && step_passes_time(binder, step, value); step = step->input) {
         if (!bind_spend(binder, 1, step->place)) return false;
-        if (step->node.kind != PLAN_PROJECT) continue;
-        value = expression_rewrite(&binder->builder, value, substitute_column, &step->node.project,
-                                   binder->error);
+        PlanNode *node = &step->node;
+        if (node->kind == PLAN_OVER && !node->over.per_window && awaited == NULL) {
+            awaited = node->over.order.keys.items[0];
+        }
+        if (node->kind != PLAN_PROJECT) continue;
+        if (awaited != NULL && (awaited = origin_below(binder, node, awaited)) == NULL)
+            return false;
+        value = origin_below(binder, node, value);
     }
-    *origin = (Origin){step, value};
+    *origin = (Origin){step, value, awaited};
     return value != NULL;
 }
 
@@ -65,8 +77,15 @@ typedef enum {
     TIME_RIVAL,   // The watermark follows another time.
 } TimeFit;
 
+static bool origin_awaits_another(Origin origin) {
+    return origin.awaited != NULL && origin.awaited != origin.value;
+}
+
 static TimeFit origin_fit(Binder *binder, Origin origin) {
     const PlanNode *node = &origin.step->node;
+    // A join and a window each give two times. While a row waits for one of them, the watermark may
+    // pass the other, unless that is a window's end.
+    if (origin_awaits_another(origin) && origin_edge(origin) != EDGE_END) return TIME_RIVAL;
     if (node->kind == PLAN_SCAN && origin.step->reads_stream && origin.value->reach == 0) {
         const Expression *followed = node->scan.event_time;
         return followed == NULL || followed == origin.value ? TIME_FOLLOWED : TIME_RIVAL;
@@ -185,9 +204,9 @@ static bool settle_over(Binder *binder, Step *step) {
         Origin origin;
         if (!origin_find(binder, step->input, over->partition.items[at], &origin)) return false;
         WindowEdge edge = origin_edge(origin);
-        // Sessions that start together need not end together.
-        if (edge == EDGE_END ||
-            (edge == EDGE_START && origin.step->node.aggregate.window.kind != WINDOW_SESSION)) {
+        // Sessions that start together need not end together, nor the other way round.
+        if (edge != EDGE_NONE && (origin.step->node.aggregate.window.kind != WINDOW_SESSION ||
+                                  (edge == EDGE_END && !origin_awaits_another(origin)))) {
             step->node.timed = over->per_window = true;
             return true;
         }
