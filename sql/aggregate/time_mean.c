@@ -77,7 +77,7 @@ static bool time_mean_finish(const Aggregate *aggregate, const Finishing *finish
     int64_t parts[MEAN_PARTS], rest;
     if (!time_mean_divide(mean, parts, &rest)) return finishing_overflow(finishing);
     if (aggregate->result->kind != TYPE_INTERVAL) {
-        int64_t rounding = (2 * rest > mean->count) - (2 * rest < -mean->count);
+        int64_t rounding = 2 * rest > mean->count; // Before 1970 DuckDB only rounds toward zero.
         int64_t *time = &finishing->vector->integers[finishing->row];
         return !__builtin_add_overflow(parts[MEAN_MICROSECONDS], rounding, time) ||
                finishing_overflow(finishing);
