@@ -41,7 +41,7 @@ const char *json_type_name(Bytes value); // As `json_type` gives it.
 void json_draft_name(Buffer *draft, Bytes name);
 
 #define FOR_ITEMS(item, node) \
-    for (const JsonNode *item = (node)->first; (item) != NULL; (item) = (item)->next)
+    for (const JsonNode *(item) = (node)->first; (item) != NULL; (item) = (item)->next)
 
 typedef struct {
     const JsonNode **nodes;

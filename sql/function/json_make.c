@@ -159,7 +159,8 @@ static bool edit_row(JsonWork *work) {
     .variant = (allowed)
 
 static const Function json_make_rows[] = {
-    {"to_json,json_quote,array_to_json,row_to_json", {TAKES_ANY}, TYPE_JSON, JSON_ROWS(making_value),
+    {"to_json,json_quote,array_to_json,row_to_json", {TAKES_ANY}, TYPE_JSON,
+     JSON_ROWS(making_value),
      .manual = {"value", "The value as JSON; a text becomes a string.", "to_json({a: ['x']})",
                 "{\"a\":[\"x\"]}"}},
     {"json_array", {TAKES_ANY}, TYPE_JSON, JSON_ROWS(making_array), .optional_count = 1,
@@ -167,9 +168,11 @@ static const Function json_make_rows[] = {
      .manual = {"value...", "An array of the values.", "json_array(1, NULL)", "[1,null]"}},
     {"json_object", {TAKES_ANY}, TYPE_JSON, JSON_ROWS(making_object), .bind = making_bind_object,
      .optional_count = 1, .variadic = true, .sees_nulls = true,
-     .manual = {"name, value...", "An object of these members.", "json_object('a', 1)", "{\"a\":1}"}},
+     .manual = {"name, value...", "An object of these members.",
+                "json_object('a', 1)", "{\"a\":1}"}},
     {"json_pretty", {TYPE_JSON}, TYPE_TEXT, JSON_ROWS(making_pretty),
-     .manual = {"json", "A text with each item on a line of its own, indented.", "json_pretty('[ ]')", "[]"}},
+     .manual = {"json", "A text with each item on a line of its own, indented.",
+                "json_pretty('[ ]')", "[]"}},
     {"json_set", EDITS(EDIT_REPLACES | EDIT_ADDS),
      .manual = {"json, path, json", "With this at the path. `[#]` is the end of an array.",
                 "json_set('{}', '$.a.b', '1')", "{\"a\":{\"b\":1}}"}},
@@ -180,7 +183,8 @@ static const Function json_make_rows[] = {
      .manual = {"json, path, json", "The same, only if something is there.",
                 "json_replace('[1]', '$[0]', '2')", "[2]"}},
     {"json_remove", {TYPE_JSON, TYPE_TEXT}, TYPE_JSON, JSON_ROWS(edit_row), .variant = EDIT_REMOVES,
-     .manual = {"json, path", "Without what is at the path.", "json_remove('[1, 2]', '$[0]')", "[2]"}},
+     .manual = {"json, path", "Without what is at the path.",
+                "json_remove('[1, 2]', '$[0]')", "[2]"}},
 };
 // clang-format on
 

@@ -11,7 +11,7 @@ static const JsonNode *merge_parse(JsonWork *work, Bytes json) {
 // empty too, and the draft has failed.
 static JsonNodes merge_members(JsonWork *work, const JsonNode *object) {
     JsonNodes members = {0};
-    if (!json_is(object, JSON_OBJECT)) return members;
+    if (object == NULL || object->kind != JSON_OBJECT) return members;
     members.nodes =
         arena_reserve_array(&work->scratch, object->count, sizeof *members.nodes, work->error);
     work->draft.failed |= members.nodes == NULL;

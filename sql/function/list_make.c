@@ -180,9 +180,9 @@ static bool list_bind_zip(Binding *binding, Error *error) {
 static bool list_zip(Call *call, Error *error) {
     Vector *tuples = call->result->children;
     uint32_t count = tuples->type->field_count;
-    const Vector *flag = count < call->argument_count ? &call->arguments[count] : NULL;
+    const Vector *flag = &call->arguments[call->argument_count - 1];
     FOR_SELECTED (row, call->selection) {
-        bool shortest = flag != NULL && !flag->nulls[row] && flag->booleans[row];
+        bool shortest = count < call->argument_count && !flag->nulls[row] && flag->booleans[row];
         uint32_t length = list_span(call->arguments, row).count;
         for (uint32_t at = 1; at < count; at++) {
             uint32_t other = list_span(&call->arguments[at], row).count;
@@ -264,8 +264,8 @@ static const Function list_make_rows[] = {
      .bind = list_bind_alike, .variadic = true, .sees_nulls = true,
      .manual = {"list...", "One after the other, leaving out NULL lists; `concat` does the same.",
                 "list_concat([1], NULL, [2])", "[1, 2]"}},
-    {"concat", {TYPE_LIST}, .run = list_concat, .bind = list_bind_alike,
-     .variadic = true, .sees_nulls = true},
+    {"concat", {TYPE_LIST}, .run = list_concat, .bind = list_bind_alike, .variadic = true,
+     .sees_nulls = true},
     {"list_append,array_append,array_push_back", {TYPE_LIST, TAKES_ANY}, ADDS(1, 1),
      .manual = {"list, value", "With the value at the end.", "list_append([1], 2)", "[1, 2]"}},
     {"list_prepend,array_prepend", {TAKES_ANY, TYPE_LIST}, ADDS(0, 0),

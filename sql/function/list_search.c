@@ -14,7 +14,11 @@ static uint32_t list_find_argument(const Call *call, uint32_t row) {
 static bool list_contains(Call *call, Error *error) {
     (void)error;
     FOR_SELECTED (row, call->selection) {
-        call->result->booleans[row] = list_find_argument(call, row) != VECTOR_NO_ROW;
+        const Vector *list = call->arguments;
+        // NULL might be any element, but is certainly not in an empty list.
+        bool unknown = list->nulls[row] || (list[1].nulls[row] && list->lists[row].count > 0);
+        call->result->nulls[row] = unknown;
+        call->result->booleans[row] = !unknown && list_find_argument(call, row) != VECTOR_NO_ROW;
     }
     return true;
 }
@@ -112,7 +116,7 @@ static bool list_count_distinct(Call *call, Error *error) {
 // clang-format off
 static const Function list_search_rows[] = {
     {"list_contains,list_has,array_contains,array_has,contains", {TYPE_LIST, TAKES_ANY},
-     TYPE_BOOLEAN, list_contains, list_bind_search,
+     TYPE_BOOLEAN, list_contains, list_bind_search, .sees_nulls = true,
      .manual = {"list, value", "Whether an element equals the value.",
                 "list_contains([1, NULL], 2)", "false"}},
     {"list_position,list_indexof,array_position,array_indexof", {TYPE_LIST, TAKES_ANY},

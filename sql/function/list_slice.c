@@ -13,6 +13,13 @@ static bool list_bind_extract(Binding *binding, Error *error) {
     return true;
 }
 
+// A column that has only been null may yet be a list or a text, so its parts have no type either.
+static bool list_bind_unknown(Binding *binding, Error *error) {
+    (void)error;
+    binding->replacement = binding->arguments[0];
+    return true;
+}
+
 static uint32_t list_choose_subscript(const Call *call, uint32_t row) {
     return list_element_at(call->arguments[0].lists[row], list_position_argument(call, 1, row));
 }
@@ -166,9 +173,9 @@ static const Function list_slice_rows[] = {
      .manual = {"list, position",
                 "One element, or NULL; also written `list[position]`. The first is 1, the last -1.",
                 "list_extract([4, 5, 6], -1)", "6"}},
-    // A column that has only been null may yet be a list or a text.
-    {"array_extract,list_extract,list_element", {TYPE_NULL, TYPE_BIGINT}, .result = TYPE_NULL},
-    {"array_slice,list_slice", {TYPE_NULL, TYPE_BIGINT, TYPE_BIGINT}, .result = TYPE_NULL},
+    {"array_extract,list_extract,list_element", {TYPE_NULL, TYPE_BIGINT},
+     .bind = list_bind_unknown},
+    {"array_slice,list_slice", {TYPE_NULL, TYPE_BIGINT, TYPE_BIGINT}, .bind = list_bind_unknown},
     {"array_slice,list_slice", {TYPE_LIST, TYPE_BIGINT, TYPE_BIGINT}, .run = list_slice,
      .manual = {"list, first, last[, step]",
                 "A range of elements, also written `list[first:last:step]`.",

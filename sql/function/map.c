@@ -187,6 +187,7 @@ static bool map_concat(Call *call, Error *error) {
 
 // clang-format off
 #define LISTS(part) {TYPE_MAP}, .run = map_list, .bind = map_bind_list, .variant = (part)
+#define SEARCHES(part) .bind = map_bind_contains, .variant = (part), .sees_nulls = true
 
 static const Function map_rows[] = {
     {"map", {TYPE_LIST, TYPE_LIST}, .run = map_of_lists, .bind = map_bind_lists,
@@ -214,13 +215,12 @@ static const Function map_rows[] = {
      .bind = map_bind_lookup, .variant = true, .sees_nulls = true,
      .manual = {"map, key", "A list of the key's value, or an empty one.",
                 "map_extract(MAP {'a': 1}, 'a')", "[1]"}},
-    {"map_contains,contains", {TYPE_MAP, TAKES_ANY}, .bind = map_bind_contains, .variant = MAP_KEYS,
+    {"map_contains,contains", {TYPE_MAP, TAKES_ANY}, SEARCHES(MAP_KEYS),
      .manual = {"map, key", "Whether it has the key.", "map_contains(MAP {'a': 1}, 'a')", "true"}},
-    {"map_contains_value", {TYPE_MAP, TAKES_ANY}, .bind = map_bind_contains, .variant = MAP_VALUES,
+    {"map_contains_value", {TYPE_MAP, TAKES_ANY}, SEARCHES(MAP_VALUES),
      .manual = {"map, value", "Whether it has the value.", "map_contains_value(MAP {'a': 1}, 2)",
                 "false"}},
-    {"map_contains_entry", {TYPE_MAP, TAKES_ANY, TAKES_ANY}, .bind = map_bind_contains,
-     .variant = MAP_ENTRIES,
+    {"map_contains_entry", {TYPE_MAP, TAKES_ANY, TAKES_ANY}, SEARCHES(MAP_ENTRIES),
      .manual = {"map, key, value", "Whether it has the key with this value.",
                 "map_contains_entry(MAP {'a': 1}, 'a', 1)", "true"}},
 };

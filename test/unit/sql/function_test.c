@@ -56,7 +56,8 @@ TEST(each_function_that_runs_is_in_the_manual) {
         bool runs = function->run != NULL || function->filter != NULL;
         EXPECT_THAT(runs || function->bind != NULL, "%s does something", names);
         bool is_column = bytes_start_with(bytes_of(names), BYTES("record ")); // See docs/sql.md.
-        EXPECT_THAT(!runs || is_column || is_in_the_manual(function_name(function)),
+        bool is_step = strcmp(names, "json narrow") == 0;                     // Of from_json.
+        EXPECT_THAT(!runs || is_column || is_step || is_in_the_manual(function_name(function)),
                     "%s is described", names);
         EXPECT_THAT((function->manual.summary == NULL) == (function->manual.gives == NULL),
                     "%s has a whole entry or none", names);
