@@ -57,7 +57,7 @@ static inline const uint8_t *json_skip_valid_string(const uint8_t *at, const uin
 }
 
 static inline const uint8_t *json_skip_valid_word(const uint8_t *at, const uint8_t *end) {
-    while (at < end && *at > ' ' && *at != ',' && (*at | 0x20) != '}') {
+    while (at < end && ' ' < *at && *at != ',' && (*at | 0x20) != '}') {
         at++;
     }
     return at;

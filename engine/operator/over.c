@@ -18,16 +18,6 @@ typedef struct {
     Arena answers_arena, batch_arena;
 } OverOperator;
 
-static bool over_drop_late(Batch *batch, const Vector *times, Work *work, Error *error) {
-    int64_t *deadlines = arena_reserve_array(work->arena, batch->count, sizeof *deadlines, error);
-    if (deadlines == NULL) return false;
-    for (uint32_t at = 0; at < batch->selection.count; at++) {
-        uint32_t row = batch->selection.rows[at];
-        deadlines[row] = times->nulls[row] ? INT64_MAX : saturating_add(times->integers[row], 1);
-    }
-    return work_drop_late(work, batch, deadlines, error);
-}
-
 static bool over_push(Operator *self, Batch *batch, Work *work, Error *error) {
     OverOperator *over = (OverOperator *)self;
     Failures failures;
@@ -35,7 +25,7 @@ static bool over_push(Operator *self, Batch *batch, Work *work, Error *error) {
     const Vector *parts[PART_ROW];
     if (!over_evaluate(&self->node->over, &over->shape, &evaluation, parts, error) ||
         !work_drop_failed(work, batch, &failures, error) ||
-        (over->shape.by_time && !over_drop_late(batch, parts[PART_PEERS], work, error))) {
+        (over->shape.by_time && !work_drop_late_times(work, batch, parts[PART_PEERS], error))) {
         return false;
     }
     if (over->arrivals.count + over->backlog.count + batch->selection.count > VECTOR_ROWS_MAX) {

@@ -11,16 +11,6 @@ static Expressions join_side_keys(const PlanNode *join, Side side) {
     return side == SIDE_LEFT ? join->join.left_keys : join->join.right_keys;
 }
 
-static bool join_drop_late(const Vector *times, Batch *batch, Work *work, Error *error) {
-    int64_t *deadlines = arena_reserve_array(work->arena, batch->count, sizeof *deadlines, error);
-    if (deadlines == NULL) return false;
-    for (uint32_t at = 0; at < batch->selection.count; at++) {
-        uint32_t row = batch->selection.rows[at];
-        deadlines[row] = times->nulls[row] ? INT64_MAX : saturating_add(times->integers[row], 1);
-    }
-    return work_drop_late(work, batch, deadlines, error);
-}
-
 static void join_void_null_keys(Bytes *keys, const Vector *part, Selection selection) {
     for (uint32_t at = 0; at < selection.count; at++) {
         if (part->nulls[selection.rows[at]]) keys[at].data = NULL;
@@ -38,7 +28,7 @@ bool join_evaluate(const PlanNode *join, Side side, Batch *batch, JoinTerms *ter
     if (parts == NULL ||
         (time != NULL && !evaluate(&evaluation, time, batch->selection, &times, error)) ||
         !work_drop_failed(work, batch, &failures, error) ||
-        (time != NULL && join->timed && !join_drop_late(&times, batch, work, error))) {
+        (time != NULL && join->timed && !work_drop_late_times(work, batch, &times, error))) {
         return false;
     }
     *terms = (JoinTerms){keys_encode(parts, NULL, keys.count, batch->selection, work->arena, error),

@@ -1,5 +1,7 @@
 #include "engine/operator/work.h"
 
+#include "base/windowing.h"
+
 static bool work_reject(Work *work, uint32_t record, const Failure *failure, Error *error) {
     Arena *arena = work->chunk_arena;
     Reject *rejects =
@@ -84,6 +86,16 @@ bool work_drop_late(Work *work, Batch *batch, const int64_t *deadlines, Error *e
     work->counters.of[COUNTER_LATE_DROPPED] += selection.count - kept;
     batch->selection = (Selection){rows, kept};
     return true;
+}
+
+bool work_drop_late_times(Work *work, Batch *batch, const Vector *times, Error *error) {
+    int64_t *deadlines = arena_reserve_array(work->arena, batch->count, sizeof *deadlines, error);
+    if (deadlines == NULL) return false;
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at];
+        deadlines[row] = times->nulls[row] ? INT64_MAX : saturating_add(times->integers[row], 1);
+    }
+    return work_drop_late(work, batch, deadlines, error);
 }
 
 void work_trim(const Work *work, Batch *batch) {

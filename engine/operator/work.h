@@ -40,6 +40,9 @@ MUST_CHECK bool work_drop_failed(Work *work, Batch *batch, const Failures *failu
 // the watermark that they arrived to. Does nothing to a batch that has no such lane.
 MUST_CHECK bool work_drop_late(Work *work, Batch *batch, const int64_t *deadlines, Error *error);
 
+// The same, where a row is late when its time is below that watermark. A NULL time never is.
+MUST_CHECK bool work_drop_late_times(Work *work, Batch *batch, const Vector *times, Error *error);
+
 void work_trim(const Work *work, Batch *batch); // Applies `record_limit`.
 
 #endif
