@@ -171,7 +171,8 @@ FORMS = {
         string_split(<text>, '<,| |a|>'); [<text>, <text>]; list_sort(<texts>); <ints>::VARCHAR[]
         <regexp_extract_all|string_split_regex>(<text>, <pattern>); json_keys(<json>)
         list_prepend(<text>, <texts>); list_transform(<texts>, lambda e: e || <text>)
-        map_keys(<map>); json_extract_string(<json>, '$.<a|b>[*]'); string_split(<text>, <text>)
+        map_keys(<map>); json_extract_string(<json>, '$.<a|b>[*]')::VARCHAR[]
+        string_split(<text>, <text>)
     """),
     "person": forms("""
         {'name': <text>, 'age': <int>::BIGINT}; struct_pack(name := <text>, age := 1::BIGINT)

@@ -24,6 +24,8 @@ def over_call(writer: Writer, rows: Rows) -> Column:
     summary = scope.filtered(scope.fill("<count|sum|min|max>(<int>)", 1))
     # DuckDB casts a default to the value's type, and weir both to one that holds either.
     fallback = "NULL" if value.kind == "decimal" else scope.leaf(value.kind, 0.5)
+    if value.kind == "int":
+        fallback = f"({fallback} % 100)::TINYINT"
     default = writer.chance.choice(["", ", 0", ", 2", f", 1, {fallback}"])
     end, nulls = scope.fill("<first|last>_value", 0), scope.fill("<|| IGNORE NULLS>", 0)
     choices = [
