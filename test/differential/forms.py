@@ -66,7 +66,7 @@ FORMS = {
         <contains|starts_with|ends_with>(<text>, <text>); <isnan|isinf|isfinite>(<real>)
         TRY_CAST(<text> AS BOOLEAN); <int>::BOOLEAN
         <regexp_matches|regexp_full_match>(<text>, <pattern>); (<text> ~ <pattern>)
-        list_contains(<ints>, coalesce(<int>, 0)); (<text> = ANY(<texts>))
+        list_contains(<ints>, <int>); (<text> = ANY(<texts>))
         list_has_<any|all>(<ints>, <ints>)
         regexp_matches(<text>, <pattern>, 'i'); json_valid(<text>); json_exists(<json>, <path>)
         json_contains(<json>, <json>); map_contains(<map>, <text>); (<texts> <=|≺|≻=> <texts>)
