@@ -16,6 +16,7 @@ AvroPromotion avro_promotion_of(const Type *type) {
 }
 
 const Type *avro_promotion_type(AvroPromotion promotion, Arena *arena, Error *error) {
+    if (promotion.kind == TYPE_JSON) return type_of_mixed_kinds();
     if (promotion.kind != TYPE_DECIMAL) return type_of(promotion.kind);
     return type_decimal(arena, promotion.precision, promotion.scale, error);
 }

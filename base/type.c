@@ -37,6 +37,12 @@ const Type *type_of(TypeKind kind) {
     return &simple_types[kind].type;
 }
 
+const Type *type_of_mixed_kinds(void) {
+    static const Type mixed = {
+        .kind = TYPE_JSON, .layout = LAYOUT_BYTES, .width = sizeof(Bytes), .mixed = true};
+    return &mixed;
+}
+
 static Type *type_create(Arena *arena, Type model, Error *error) {
     if (model.depth > TYPE_DEPTH_MAX) {
         error_set(error, ERROR_LIMIT, "a type is nested more than %d deep", TYPE_DEPTH_MAX);
@@ -103,6 +109,7 @@ Type *type_struct(Arena *arena, const Field *fields, size_t count, Error *error)
 }
 
 const Type *type_copy(Arena *arena, const Type *type, Error *error) {
+    if (type->mixed) return type_of_mixed_kinds();
     if (!type_is_nested(type) && type->kind != TYPE_DECIMAL) return type_of(type->kind);
     Type model = *type;
     Field *fields = arena_reserve_array(arena, type->field_count, sizeof *fields, error);

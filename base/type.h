@@ -82,10 +82,13 @@ struct Type {
     // The query uses this STRUCT as a whole (`SELECT *`), so a member that it has no field for is
     // a misfit. Otherwise decoders skip such a member.
     bool whole;
+    // JSON that only stands for a field's mixed kinds, so a string in it is text like any other.
+    bool mixed;
 };
 
 // Any kind but DECIMAL and the nested ones.
 const Type *type_of(TypeKind kind);
+const Type *type_of_mixed_kinds(void);
 
 // These return NULL with ERROR_LIMIT past a limit above. `type_struct` copies the array of fields,
 // but borrows their names and types.
@@ -115,7 +118,7 @@ static inline bool type_is_tuple(const Type *type) {
     return count > 0 && type->fields[0].name.size == 0 && type->fields[count - 1].name.size == 0;
 }
 
-// The same kinds, digits and field names throughout. `declared` and `whole` do not count.
+// The same kinds, digits and names throughout. `declared`, `whole` and `mixed` do not count.
 bool type_equal(const Type *left, const Type *right);
 
 // The index of the field with exactly this name, else of the first that has it in another case,

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "engine/run/pipeline.h"
 #include "sql/sql.h"
@@ -21,6 +22,7 @@ typedef struct {
     Plant plant;
     Pipeline pipeline;
     uint32_t restart_count;
+    int64_t start_us;
 } Run;
 
 static bool run_open_registry(Run *run, Error *error) {
@@ -83,7 +85,7 @@ static const PlanNode *run_bind(Run *run, Pipeline *pipeline, Missing *missing, 
     }
     bool endless = run->opened_count > 0 && run->plant.inputs[0].source->endless;
     BindOptions options = {relations, run->opened_count, endless,
-                           endless || run->settings->watermarks};
+                           endless || run->settings->watermarks, run->start_us};
     return sql_bind(run->parsed, &options, missing, arena, error);
 }
 
@@ -96,7 +98,7 @@ static bool run_plan(Run *run, Pipeline *pipeline, Missing *missing, Error *erro
 
 // A name that no record has had yet reads as NULL where it cannot be judged a mistake: in an input
 // with no records, or in an endless one that has no name like it.
-static bool run_assume_column(Run *run, Bytes name, const Error *unknown, bool *assumed,
+static bool run_assume_column(Run *run, Missing missing, const Error *unknown, bool *assumed,
                               Error *error) {
     for (uint32_t at = 0; !*assumed && at < run->opened_count; at++) {
         Input *input = &run->plant.inputs[at];
@@ -104,14 +106,14 @@ static bool run_assume_column(Run *run, Bytes name, const Error *unknown, bool *
         bool is_blank = input->sampled == 0 && input->kind == FORMAT_JSON;
         bool may_come = input->source->endless && input->kind == FORMAT_JSON &&
                         strstr(unknown->hint, "did you mean") == NULL;
-        if ((!is_blank && !may_come) || type_find_field(row, name) >= 0) continue;
-        if (!input_assume(input, name, error)) return false;
-        *assumed = true;
-        if (is_blank) continue;
+        if (!is_blank && !may_come) continue;
+        const Type *owner = missing.owner != NULL ? missing.owner : row;
+        if (!input_assume(input, row, owner, missing.name, assumed, error)) return false;
+        if (is_blank || !*assumed) continue;
         char message[512];
         snprintf(message, sizeof message,
                  "no record of \"%s\" has had \"%.*s\" so far; it reads as NULL until one does",
-                 input->name, BYTES_SHOWN(name));
+                 input->name, BYTES_SHOWN(missing.name));
         run->settings->warnings.warn(run->settings->warnings.context, message,
                                      "--column NAME=TYPE declares it");
     }
@@ -119,23 +121,24 @@ static bool run_assume_column(Run *run, Bytes name, const Error *unknown, bool *
 }
 
 // A column may first appear after the sample, so a name is searched for before it is refused.
-static bool run_find_column(Run *run, Bytes name, bool *found, Error *error) {
+static bool run_find_column(Run *run, Missing missing, bool *found, Error *error) {
     Error unknown = *error;
     *found = false;
     for (uint32_t at = 0; !*found && at < run->opened_count; at++) {
         Input *input = &run->plant.inputs[at];
         size_t lesson_count = input->lesson_count;
-        if (input->sampled >= SAMPLE_RECORDS && !input_survey(input, &name, error)) return false;
+        if (input->sampled >= SAMPLE_RECORDS && !input_survey(input, &missing.name, error))
+            return false;
         *found = input->lesson_count > lesson_count;
     }
-    return *found || run_assume_column(run, name, &unknown, found, error);
+    return *found || run_assume_column(run, missing, &unknown, found, error);
 }
 
 static bool run_plan_first(Run *run, Error *error) {
     for (Missing missing; !run_plan(run, &run->pipeline, &missing, error);) {
         bool found = false;
-        if (error->code != ERROR_UNKNOWN_COLUMN ||
-            !run_find_column(run, missing.name, &found, error) || !found) {
+        if (error->code != ERROR_UNKNOWN_COLUMN || !run_find_column(run, missing, &found, error) ||
+            !found) {
             return false;
         }
         pipeline_release(&run->pipeline);
@@ -247,7 +250,8 @@ static bool run_to_end(Run *run, Bytes sql, Error *error) {
 }
 
 bool query_run(const QuerySettings *settings, Bytes sql, Monitor *monitor, Error *error) {
-    Run run = {.settings = settings, .plant.output.kind = settings->output};
+    Run run = {
+        .settings = settings, .plant.output.kind = settings->output, .start_us = clock_wall_us()};
     run.plant.context = (RoundContext){settings, &run.rejects, monitor, NULL};
     bool done = run_to_end(&run, sql, error);
     run_close(&run);

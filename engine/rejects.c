@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/utf8.h"
+#include "engine/file/listing.h"
 #include "json/write.h"
 
 // The first few bad records are logged, and after them one now and then.
@@ -16,7 +17,7 @@ enum { BAD_RECORDS_LOGGED_FIRST = 10, BAD_RECORD_LOG_INTERVAL_MS = 10000 };
 
 static bool reject_file_open(RejectFile *file, const char *path, Error *error) {
     if (path == NULL) return true;
-    if (strncmp(path, "file://", 7) == 0) path += 7;
+    path = file_uri_path(path);
     bool is_output = strcmp(path, "-") == 0;
     int descriptor = is_output ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                : open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);

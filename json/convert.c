@@ -203,6 +203,17 @@ static bool json_refuse_member(JsonConverter *converter, const JsonTarget *targe
                        path->value->source);
 }
 
+// Whether the query may mean a member that it has no field for. Names match in any case, so it may
+// have taken this one's for a field's.
+static bool json_target_misses(const JsonTarget *target, Bytes name) {
+    if (target->declared) return false;
+    for (uint32_t at = 0; !target->type->whole && at < target->used.count; at++) {
+        if (bytes_equal_any_case(target->type->fields[target->used.rows[at]].name, name))
+            return true;
+    }
+    return target->type->whole;
+}
+
 static bool json_convert_members(JsonConverter *converter, const JsonTarget *target,
                                  const JsonPath *parent, const JsonNode *object, Vector *fields,
                                  uint32_t row) {
@@ -213,7 +224,7 @@ static bool json_convert_members(JsonConverter *converter, const JsonTarget *tar
     for (const JsonNode *member = object->first; member != NULL; member = member->next) {
         JsonPath path = {.parent = parent, .value = member};
         field = json_names_find(&target->names, member->name, field + 1);
-        if (field == JSON_NO_NAME && target->type->whole && !target->declared) {
+        if (field == JSON_NO_NAME && json_target_misses(target, member->name)) {
             return json_refuse_member(converter, target, &path);
         }
         if (field == JSON_NO_NAME || fields[field].nulls == NULL) continue;

@@ -172,6 +172,7 @@ static const Type *json_shape_type(const JsonShape *shape, Arena *arena, Error *
         return shape->kind == TYPE_LIST ? type_list(arena, element, error)
                                         : type_map(arena, type_of(TYPE_TEXT), element, error);
     }
+    if (shape->kind == TYPE_JSON) return type_of_mixed_kinds();
     if (shape->kind != TYPE_STRUCT) return type_of(shape->kind);
     Field *fields = arena_allocate_array(arena, shape->names.count, sizeof *fields, error);
     if (fields == NULL) return NULL;

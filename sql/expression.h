@@ -68,6 +68,7 @@ typedef struct {
     struct OverloadSet *overload_sets; // Of the names called so far.
     uint32_t walk_count;
     uint32_t parameter_count; // Of the lambdas whose bodies are being bound.
+    const int64_t *now_us;    // NULL in a query that no one moment stands for.
 } ExpressionBuilder;
 
 // Literals. A number is spelled as in SQL, without underscores: "-12" is an integer literal, "1.50"

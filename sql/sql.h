@@ -17,13 +17,15 @@ typedef struct {
 typedef struct {
     const Relation *relations; // The first is the query's main source.
     size_t relation_count;
-    bool endless;    // Its streams never end, so what needs their end is refused.
-    bool watermarks; // Nodes are to be `timed` where they can be. Always so when endless.
+    bool endless;     // Its streams never end, so what needs their end is refused.
+    bool watermarks;  // Nodes are to be `timed` where they can be. Always so when endless.
+    int64_t start_us; // When the query began, which is `now()` unless it is endless.
 } BindOptions;
 
 // A name that no relation has. More of the data may yet show it.
 typedef struct {
-    Bytes name; // Of a column, or of a field inside one.
+    Bytes name;        // Of a column, or of a field inside one.
+    const Type *owner; // The STRUCT that lacks the field; NULL for a column.
 } Missing;
 
 MUST_CHECK const Query *sql_parse(Bytes text, Arena *arena, Error *error);

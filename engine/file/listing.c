@@ -53,6 +53,11 @@ const char *file_pattern_name(const FilePattern *pattern, Arena *arena, Error *e
     return arena_keep(arena, &name, error) ? (const char *)name.data : NULL;
 }
 
+const char *file_uri_path(const char *uri) {
+    Bytes scheme = BYTES("file://");
+    return bytes_start_with(bytes_of(uri), scheme) ? uri + scheme.size : uri;
+}
+
 bool file_pattern_parse(FilePattern *pattern, const char *path, Arena *arena, Error *error) {
     struct stat status;
     *pattern = (FilePattern){0};

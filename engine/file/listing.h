@@ -31,6 +31,9 @@ typedef struct {
     const char *subfolder; // One that matched and was not entered, or NULL.
 } FileListing;
 
+// Without any "file://" before it.
+const char *file_uri_path(const char *uri);
+
 // A path that exists is taken as it is, even if it holds wildcards.
 MUST_CHECK bool file_pattern_parse(FilePattern *pattern, const char *path, Arena *arena,
                                    Error *error);

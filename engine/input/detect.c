@@ -58,5 +58,6 @@ bool evidence_settle(const Evidence *evidence, const char *name, FormatKind *kin
                           "to begin with a zero byte, --schema FILE.avsc");
     }
     error_set(error, ERROR_SCHEMA, "the messages of \"%s\" are not JSON, and name no schema", name);
-    return error_hint(error, "if they are Avro, add --schema FILE.avsc");
+    return error_hint(error, "if they are Avro, add --schema FILE.avsc; if they are bad records in "
+                             "a topic of JSON, --format json");
 }

@@ -3,6 +3,7 @@
 
 #include "avro/schema.h"
 #include "base/file.h"
+#include "engine/file/listing.h"
 #include "engine/input/learn.h"
 #include "engine/source/file.h"
 #include "engine/source/kafka.h"
@@ -40,6 +41,30 @@ static Source *input_open_topic(const Input *input, Error *error) {
     return latest_source_open(topic, settings->stop, error);
 }
 
+// A source that took in the records that the query sets aside would be changed by it, and might
+// never end. What cannot be listed is left for the source to report.
+static bool input_check_apart(const Input *input, const char *option, const char *written,
+                              Error *error) {
+    struct stat status;
+    if (written == NULL || stat(file_uri_path(written), &status) != 0) return true;
+    FilePattern pattern;
+    FileListing listing = {0};
+    Arena arena = {0};
+    Error unheard;
+    bool listed = file_pattern_parse(&pattern, file_uri_path(input->own->uri), &arena, &unheard) &&
+                  file_list(&listing, &pattern, &unheard);
+    bool apart = true;
+    for (size_t at = 0; listed && at < listing.count; at++) {
+        apart &= listing.files[at].inode != status.st_ino ||
+                 listing.files[at].device != (uint64_t)status.st_dev;
+    }
+    arena_release(&listing.arena);
+    arena_release(&arena);
+    if (apart) return true;
+    error_set(error, ERROR_USAGE, "%s names \"%s\", which the query also reads", option, written);
+    return error_hint(error, "choose a file outside the source");
+}
+
 static Source *input_open_files(const Input *input, Error *error) {
     const QuerySettings *settings = input->settings;
     KafkaBoundKind start = input_bound(input, settings->start).kind;
@@ -47,6 +72,10 @@ static Source *input_open_files(const Input *input, Error *error) {
     if (is_main && (start > KAFKA_BOUND_LATEST || settings->end.kind != KAFKA_BOUND_DEFAULT)) {
         error_set(error, ERROR_USAGE, "a file has no offsets or record times to start or end at");
         error_hint(error, "choose its rows with WHERE");
+        return NULL;
+    }
+    if (!input_check_apart(input, "--dead-letter", settings->dead_letter_path, error) ||
+        !input_check_apart(input, "--late-to", settings->late_path, error)) {
         return NULL;
     }
     FileOptions options = {
@@ -136,14 +165,36 @@ static const InputSettings *declared_column_owner(const QuerySettings *settings,
     return settings->inputs;
 }
 
+// The type with a NULL field at the path's end, unless records have since put something there.
+static const Type *assumption_apply(Assumption assumption, const Type *type, Arena *arena,
+                                    Error *error) {
+    if (assumption.length == 0) return type;
+    if (type->kind == TYPE_LIST) {
+        const Type *element = assumption_apply(assumption, type->element, arena, error);
+        return element == NULL ? NULL : type_list(arena, element, error);
+    }
+    if (type->kind != TYPE_STRUCT) return type;
+    size_t count = type->field_count;
+    Field *fields = arena_reserve_array(arena, count + 1, sizeof *fields, error);
+    if (fields == NULL) return NULL;
+    memcpy(fields, type->fields, count * sizeof *fields);
+    Field absent = {assumption.path[0], type_of(TYPE_NULL), false};
+    if (!input_put_field(&fields, &count, absent, arena, error)) return NULL;
+    Field *field = count > type->field_count ? &fields[count - 1]
+                                             : &fields[type_find_field(type, absent.name)];
+    Assumption rest = {assumption.path + 1, assumption.length - 1};
+    field->type = assumption_apply(rest, field->type, arena, error);
+    return field->type == NULL ? NULL : type_struct(arena, fields, count, error);
+}
+
 const Type *input_row(Input *input, Arena *arena, Error *error) {
     const QuerySettings *settings = input->settings;
     const Type *learned = input->format->methods->row(input->format, arena, error);
     learned = learned == NULL ? NULL : type_copy(arena, learned, error);
     if (learned == NULL) return NULL;
     size_t count = learned->field_count;
-    Field *fields = arena_reserve_array(
-        arena, count + settings->column_count + input->assumed_count, sizeof *fields, error);
+    Field *fields =
+        arena_reserve_array(arena, count + settings->column_count, sizeof *fields, error);
     if (fields == NULL) return NULL;
     memcpy(fields, learned->fields, count * sizeof *fields);
     for (uint32_t at = 0; at < settings->column_count; at++) {
@@ -151,19 +202,44 @@ const Type *input_row(Input *input, Arena *arena, Error *error) {
         if (declared_column_owner(settings, &field.name) != input->own) continue;
         if (!input_put_field(&fields, &count, field, arena, error)) return NULL;
     }
-    for (size_t at = 0; at < input->assumed_count; at++) {
-        Field field = {input->assumed[at], type_of(TYPE_NULL), false};
-        if (!input_put_field(&fields, &count, field, arena, error)) return NULL;
+    const Type *row = type_struct(arena, fields, count, error);
+    for (size_t at = 0; row != NULL && at < input->assumed_count; at++) {
+        row = assumption_apply(input->assumed[at], row, arena, error);
     }
-    return type_struct(arena, fields, count, error);
+    return row;
 }
 
-bool input_assume(Input *input, Bytes name, Error *error) {
-    Bytes *assumed =
-        arena_grow_array(&input->arena, input->assumed, input->assumed_count, sizeof name, error);
-    if (assumed == NULL || !arena_keep(&input->arena, &name, error)) return false;
-    input->assumed = assumed;
-    assumed[input->assumed_count++] = name;
+// Notes in `path` the names that lead from a type to `owner`, if any do.
+static bool assumption_find_path(const Type *type, const Type *owner, Bytes *path, size_t *length) {
+    if (type == owner) return true;
+    if (type->kind == TYPE_LIST) return assumption_find_path(type->element, owner, path, length);
+    for (uint32_t at = 0; at < type->field_count; at++) {
+        if (type->fields[at].declared) continue;
+        path[(*length)++] = type->fields[at].name;
+        if (assumption_find_path(type->fields[at].type, owner, path, length)) return true;
+        --*length;
+    }
+    return false;
+}
+
+bool input_assume(Input *input, const Type *row, const Type *owner, Bytes name, bool *assumed,
+                  Error *error) {
+    Bytes path[TYPE_DEPTH_MAX + 1];
+    size_t length = 0;
+    *assumed = type_find_field(owner, name) < 0 && assumption_find_path(row, owner, path, &length);
+    if (!*assumed) return true;
+    path[length++] = name;
+    Arena *arena = &input->arena;
+    Bytes *kept = arena_reserve_array(arena, length, sizeof *kept, error);
+    Assumption *all =
+        arena_grow_array(arena, input->assumed, input->assumed_count, sizeof *all, error);
+    if (kept == NULL || all == NULL) return false;
+    for (size_t at = 0; at < length; at++) {
+        kept[at] = path[at];
+        if (!arena_keep(arena, &kept[at], error)) return false;
+    }
+    input->assumed = all;
+    all[input->assumed_count++] = (Assumption){kept, length};
     return true;
 }
 

@@ -23,6 +23,12 @@ typedef struct {
     const char *reason;
 } Refusal;
 
+// A column, or a field inside one, that the query names and no record has had yet.
+typedef struct {
+    const Bytes *path; // The names that lead to it from the row, and then its own.
+    size_t length;
+} Assumption;
+
 typedef struct {
     const QuerySettings *settings;
     const InputSettings *own;
@@ -38,7 +44,7 @@ typedef struct {
     const struct AvroSchema *schema; // Of bare Avro; else NULL.
     Chunk *lessons;
     size_t lesson_count;
-    Bytes *assumed; // Columns that the query names and no record has had yet.
+    Assumption *assumed;
     size_t assumed_count;
     Refusal *refusals;
     size_t refusal_count;
@@ -65,7 +71,9 @@ MUST_CHECK bool input_survey(Input *input, const Bytes *name_or_null, Error *err
 // Keeps only the first `lesson_count` lessons.
 MUST_CHECK bool input_forget(Input *input, size_t lesson_count, Error *error);
 
-MUST_CHECK bool input_assume(Input *input, Bytes name, Error *error);
+// Gives `owner` a NULL field of this name, if it is `row`, which `input_row` made, or lies in that.
+MUST_CHECK bool input_assume(Input *input, const Type *row, const Type *owner, Bytes name,
+                             bool *assumed, Error *error);
 
 // A misfit names one column. When its record has others that do not fit, the fault may be theirs,
 // so give that record, and no other is refused for it; otherwise give no bytes.

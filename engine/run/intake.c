@@ -35,6 +35,20 @@ static bool intake_find_misfit(const Input *input, uint32_t first, Batch *batch,
     return true;
 }
 
+// A topic's message of white space is a blank line to JSON, though other formats may read one.
+static bool intake_drop_blank(const Input *input, const Bytes *values, Batch *batch, Job *job,
+                              Error *error) {
+    if (input->kind != FORMAT_JSON) return true;
+    uint32_t *rows = arena_reserve_array(&job->arena, batch->count, sizeof *rows, error);
+    if (rows == NULL) return false;
+    uint32_t kept = 0;
+    for (uint32_t row = 0; row < batch->selection.count; row++) {
+        if (bytes_trim(values[row]).size > 0) rows[kept++] = row;
+    }
+    batch->selection = (Selection){rows, kept};
+    return true;
+}
+
 // A time that cannot be computed moves no watermark. Its row fails later, if WHERE keeps it.
 static bool intake_add_time(const PlanNode *scan, Batch *batch, Arena *arena, Error *error) {
     Failures unheard = {.arena = arena, .row_count = batch->count, .muted = true};
@@ -60,6 +74,8 @@ static bool intake_decode_batch(const Feed *feed, const PlanNode *scan, Decoder 
     return decoder->format->methods->decode(decoder, job->chunk, first, batch, arena, &failures,
                                             error) &&
            intake_find_misfit(feed->input, first, batch, &failures, job, error) &&
+           (failures.count == 0 ||
+            intake_drop_blank(feed->input, job->chunk->values + first, batch, job, error)) &&
            work_drop_failed(&job->work, batch, &failures, error) &&
            source->methods->add_lanes(source, job->chunk, first, scan->scan.lanes, batch, arena,
                                       error) &&

@@ -386,7 +386,7 @@ Source *file_source_open(const FileOptions *options, Error *error) {
     if (options->chunk_bytes == 0) file->context.options.chunk_bytes = CHUNK_BYTES;
     file->standard_input = -1;
     const char *path = options->path;
-    if (bytes_start_with(bytes_of(path), BYTES("file://"))) path += strlen("file://");
+    path = file_uri_path(path);
     bool opened = strcmp(path, "-") == 0 ? file_open_standard_input(file, error)
                                          : file_open_path(file, path, error);
     source->can_rewind = !file->is_pipe && !options->follow;

@@ -108,7 +108,7 @@ static void candidates_add(Candidates *candidates, Bytes name) {
 }
 
 static bool candidates_hint(Binder *binder, const Candidates *candidates, const char *plural) {
-    binder->missing->name = candidates->nearest.wanted;
+    *binder->missing = (Missing){.name = candidates->nearest.wanted};
     if (candidates->nearest.found) return bind_hint_nearest(binder, &candidates->nearest);
     return candidates->size > 0 &&
            error_hint(binder->error, "the %s are %.*s%s", plural, (int)candidates->size,
@@ -288,6 +288,7 @@ const Expression *bind_field(Scope *scope, const Expression *parent, Name name) 
     bind_fail(binder, ERROR_UNKNOWN_COLUMN, name.place, "there is no field \"%.*s\"",
               BYTES_SHOWN(name.text));
     candidates_hint(binder, &candidates, "fields");
+    binder->missing->owner = type;
     return NULL;
 }
 

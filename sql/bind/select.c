@@ -275,6 +275,7 @@ const PlanNode *sql_bind(const Query *query, const BindOptions *options, Missing
                          Arena *arena, Error *error) {
     Binder binder = {.options = options,
                      .builder.arena = arena,
+                     .builder.now_us = options->endless ? NULL : &options->start_us,
                      .arena = arena,
                      .error = error,
                      .missing = missing};

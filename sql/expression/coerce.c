@@ -1,4 +1,6 @@
 // Which types become which without being asked, and the common type of several values.
+#include <float.h>
+
 #include "base/value/decimal.h"
 #include "sql/cast/cast.h"
 #include "sql/cast/range.h"
@@ -56,15 +58,26 @@ uint32_t coercion_cost(const Expression *value, TypeKind kind) {
     if (integer_literal_fits(value, kind)) return cost - COST_LITERAL_SAVING;
     if (from == TYPE_NULL || kind == TYPE_JSON || kind_widens(from, kind)) return cost;
     if (kind == TYPE_TEXT && from == TYPE_JSON) return cost;
+    if (kind == TYPE_DOUBLE && value->type->mixed) return COST_LAST_RESORT;
     // A sampled date or timestamp was text to whoever wrote it.
     bool is_moment = from >= TYPE_DATE && from <= TYPE_TIMESTAMPTZ;
     return kind == TYPE_TEXT && is_moment ? COST_LAST_RESORT : COST_IMPOSSIBLE;
+}
+
+static const Expression *mixed_as_text(ExpressionBuilder *builder, const Expression *mixed,
+                                       Error *error) {
+    const Expression *arguments[] = {mixed, expression_text(builder, BYTES("$"), error)};
+    if (arguments[1] == NULL) return NULL;
+    return expression_apply(builder, "json_extract_string", arguments, COUNT_OF(arguments), error);
 }
 
 const Expression *expression_cast(ExpressionBuilder *builder, const Expression *operand,
                                   const Type *type, CastMode mode, Error *error) {
     if (type_equal(operand->type, type)) {
         return operand->literal ? expression_constant(builder, &operand->value, 0, error) : operand;
+    }
+    if (operand->type->mixed && type->kind == TYPE_TEXT) {
+        return mixed_as_text(builder, operand, error);
     }
     bool exists = cast_exists(operand->type, type);
     if ((operand->kind == EXPRESSION_CONSTANT && operand->value.nulls[0]) ||
@@ -188,8 +201,34 @@ static uint32_t unify_turn(const Expression *item) {
     return (uint32_t)item->literal + is_text_literal(item);
 }
 
+static bool is_json_string_literal(const Expression *value) {
+    return is_text_literal(value) && bytes_start_with(value->value.texts[0], BYTES("\""));
+}
+
+// Beside text, mixed kinds are text. Compared with a number that a DOUBLE holds, they are that,
+// since the number's own type might round them.
+static bool unify_mixed_kinds(ExpressionBuilder *builder, const Expression **items, size_t count,
+                              UnifyMode mode, Error *error) {
+    const Type *reading = NULL;
+    for (size_t at = 0; at < count; at++) {
+        const Type *type = items[at]->type;
+        if (type->kind == TYPE_TEXT && !is_json_string_literal(items[at])) reading = type;
+        if (reading == NULL && mode != UNIFY_VALUES && type_is_numeric(type) &&
+            type->precision <= DBL_DIG) {
+            reading = type_of(TYPE_DOUBLE);
+        }
+    }
+    for (size_t at = 0; reading != NULL && at < count; at++) {
+        if (!items[at]->type->mixed) continue;
+        items[at] = expression_cast(builder, items[at], reading, CAST_EXPLICIT, error);
+        if (items[at] == NULL) return false;
+    }
+    return true;
+}
+
 const Type *expression_unify(ExpressionBuilder *builder, const Expression **items, size_t count,
                              UnifyMode mode, Error *error) {
+    if (!unify_mixed_kinds(builder, items, count, mode, error)) return NULL;
     Unification unification = {builder->arena, mode};
     const Type *type = type_of(TYPE_NULL);
     for (uint32_t turn = 0; turn < 3; turn++) {

@@ -167,12 +167,32 @@ static bool make_series_bind(Binding *binding, Error *error) {
     return binding->result != NULL;
 }
 
+// The moment at which the query began, as the row's `variant` kind.
 static bool make_now_bind(Binding *binding, Error *error) {
-    error_set(error, ERROR_NOT_SUPPORTED,
-              "%.*s reads the clock, so its result would depend on when a row is processed",
-              BYTES_SHOWN(function_name(binding->function)));
-    return error_hint(error, "use the row's own time, or a literal such as TIMESTAMP '2026-01-31 "
-                             "09:00'; to read only recent records, use --start '1 hour ago'");
+    ExpressionBuilder *builder = binding->builder;
+    if (builder->now_us == NULL) {
+        error_set(error, ERROR_NOT_SUPPORTED,
+                  "%.*s reads the clock, so on an endless stream its result would depend on when a "
+                  "row is processed",
+                  BYTES_SHOWN(function_name(binding->function)));
+        return error_hint(error, "use the row's own time, or a literal such as TIMESTAMP "
+                                 "'2026-01-31 09:00'; to read only recent records, use --start "
+                                 "'1 hour ago'");
+    }
+    const Expression *now = expression_integer(builder, TYPE_TIMESTAMP, *builder->now_us, error);
+    const Type *type = type_of((TypeKind)binding->function->variant);
+    binding->replacement =
+        now == NULL ? NULL : expression_cast(builder, now, type, CAST_EXPLICIT, error);
+    return binding->replacement != NULL;
+}
+
+// age(t) is age(current_date, t), and ago(span) is now() - span.
+static bool make_from_now_bind(Binding *binding, Error *error) {
+    if (!make_now_bind(binding, error)) return false;
+    const Expression *arguments[] = {binding->replacement, binding->arguments[0]};
+    const char *name = binding->function->variant == TYPE_DATE ? "age" : "-";
+    binding->replacement = expression_apply(binding->builder, name, arguments, 2, error);
+    return binding->replacement != NULL;
 }
 
 #define SIX_FIELDS TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_DOUBLE
@@ -273,14 +293,21 @@ static const Function time_make_rows[] = {
                 "['2026-01-01 00:00:00', '2026-01-02 00:00:00']"}},
     {"generate_series", {TYPE_TIMESTAMPTZ, TYPE_TIMESTAMPTZ, TYPE_INTERVAL},
      .run = make_series_rows, .bind = make_series_bind, .variant = true},
-
-    // Known only so that they can be refused with the reason.
-    {"now,current_timestamp,get_current_timestamp,transaction_timestamp,localtimestamp,"
-     "current_localtimestamp", .bind = make_now_bind},
-    {"current_date,today", .bind = make_now_bind},
-    {"current_time,get_current_time,localtime,current_localtime", .bind = make_now_bind},
-    {"age", {TAKES_ANY}, .bind = make_now_bind},
-    {"ago", {TAKES_ANY}, .bind = make_now_bind},
+    {"now,current_timestamp,get_current_timestamp,transaction_timestamp", .bind = make_now_bind,
+     .variant = TYPE_TIMESTAMPTZ,
+     .manual = {"", "When the query began. With --follow, what reads the clock is refused.",
+                "now() = current_timestamp", "true"}},
+    {"localtimestamp,current_localtimestamp", .bind = make_now_bind, .variant = TYPE_TIMESTAMP,
+     .manual = {"", "The same as a TIMESTAMP, in UTC.", "localtimestamp() = now()", "true"}},
+    {"current_date,today", .bind = make_now_bind, .variant = TYPE_DATE,
+     .manual = {"", "The date of now(), in UTC.", "current_date = now()::DATE", "true"}},
+    {"current_time,get_current_time,localtime,current_localtime", .bind = make_now_bind,
+     .variant = TYPE_TIME,
+     .manual = {"", "The time of day of now(), in UTC.", "current_time = now()::TIME", "true"}},
+    {"age", {TYPE_TIMESTAMPTZ}, .bind = make_from_now_bind, .variant = TYPE_DATE,
+     .manual = {"time", "The span from then to the start of today.", "age(today() - 1)", "1 day"}},
+    {"ago", {TYPE_INTERVAL}, .bind = make_from_now_bind, .variant = TYPE_TIMESTAMPTZ,
+     .manual = {"span", "So long before now().", "now() - ago(INTERVAL 1 HOUR)", "01:00:00"}},
 };
 // clang-format on
 

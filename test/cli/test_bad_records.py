@@ -85,3 +85,12 @@ def test_a_window_does_not_come_out_without_its_failed_record(weir, jsonl):
     sql = "SELECT TUMBLE(ts, INTERVAL 1 MINUTE), sum(v::INT) FROM t GROUP BY 1"
     result = weir("--from", path, "--watermark-delay", "0", sql)
     assert (result.status, result.stdout) == (1, "")
+
+
+@pytest.mark.parametrize("option", ["--dead-letter", "--late-to"])
+def test_records_are_not_set_aside_into_the_source(weir, orders, option):
+    before = orders.read_bytes()
+    for source, aside in [(orders, orders), (orders.parent, orders.parent / "aside.json")]:
+        result = weir("--from", source, option, aside, "SELECT 1")
+        assert (result.status, "also reads" in result.error["message"]) == (2, True)
+    assert orders.read_bytes() == before

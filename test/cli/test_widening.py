@@ -195,3 +195,26 @@ def test_two_streams_widen_at_the_same_moment(weir, jsonl, limit):
     matched = min(limit, AFTER + 1000)
     assert (len(values), values.count(2), values.count(1)) == (AFTER + 1000, matched - 1, 1)
     assert result.stats["types_widened"] == 4
+
+
+def test_one_number_among_strings_changes_no_other_row(ask):
+    rows = [{"v": "a"}] * AFTER + [{"v": 5}, {"v": "b"}]
+    result = ask(rows, "SELECT upper(v) AS v FROM stdin WHERE v <> 'a'")
+    assert result.rows == [{"v": "5"}, {"v": "B"}]
+
+
+def test_a_late_name_that_differs_only_in_case_is_its_own_field(weir, jsonl):
+    path = jsonl("t", [{"id": 1, "o": {"a": 1}}] * AFTER + [{"id": 1, "ID": 2, "o": {"A": 5}}])
+    sql = 'SELECT sum("ID") AS p, sum(id) AS q, sum(o."A") AS r, sum(o.a) AS s FROM t'
+    assert weir("--from", path, sql).rows == [{"p": 2, "q": AFTER + 1, "r": 5, "s": AFTER}]
+
+
+def test_a_followed_stream_can_name_fields_that_are_yet_to_come(weir, jsonl):
+    path = jsonl("t", [{"user": {"id": 1}, "items": [{"sku": "a"}]}])
+    sql = "SELECT Note AS n, user.Country AS c, items[1].quantity AS q FROM t"
+    live = weir.start("--from", path, "--follow", sql)
+    assert live.row() == {"n": None, "c": None, "q": None}
+    with path.open("a") as file:
+        file.write(text([{"note": "x", "user": {"country": "NZ"}, "items": [{"quantity": 2}]}]))
+    assert live.row() == {"n": "x", "c": "NZ", "q": 2}
+    assert len(live.stop().events("warning")) == 3

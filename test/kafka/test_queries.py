@@ -60,3 +60,9 @@ def test_a_window_closes_when_every_partition_has_passed_it(weir, broker):
     broker.produce(topic, [payment(2, 1), payment(70, 1)])
     assert live.row() == {"w": "2026-07-18 10:00:00", "total": 3}
     assert live.stop().stats["late_dropped"] == 0
+
+
+def test_a_blank_message_is_not_a_bad_record(weir, broker):
+    topic = broker.create_topic()
+    broker.produce(topic, [" ", payment(1), "\r\n", payment(2)])
+    assert weir("--from", broker.uri(topic), f"SELECT n FROM {topic}").rows == [{"n": 1}, {"n": 2}]
