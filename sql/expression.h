@@ -113,6 +113,10 @@ typedef enum {
 MUST_CHECK const Type *expression_unify(ExpressionBuilder *builder, const Expression **items,
                                         size_t count, UnifyMode mode, Error *error);
 
+// What to order a value by: itself, except that mixed kinds have their numbers first, by size.
+MUST_CHECK const Expression *expression_order_key(ExpressionBuilder *builder,
+                                                  const Expression *value, Error *error);
+
 // An argument as it was written. A lambda has no `value`: once the function knows the types of the
 // parameters, `bind_body` is called with an expression for each.
 typedef struct {

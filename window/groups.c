@@ -81,7 +81,10 @@ static bool aggregate_merge_narrower(const Aggregate *wide, void *into, const Ag
         methods == narrow->methods) {
         return methods->merge(wide, into, from, arena, error);
     }
-    if (methods->widen == NULL) {
+    // One that now ranks its values by a key cannot read its old state, unless that saw none.
+    bool is_recast = methods != narrow->methods && wide->argument_count > narrow->argument_count;
+    if (is_recast && changed >= 0 && narrow->arguments[changed]->kind == TYPE_NULL) return true;
+    if (is_recast || methods->widen == NULL) {
         if (changed < 0) return widen_refuse(narrow->result, wide->result, error);
         return widen_refuse(narrow->arguments[changed], wide->arguments[changed], error);
     }

@@ -131,6 +131,10 @@ static const AggregateMethods extreme_methods = {
 bool extreme_bind(AggregateBinding *binding, Error *error) {
     if (binding->arguments.count > 1) return top_bind(binding, error);
     binding->distinct = false;
+    if (aggregate_argument_type(binding, 0)->mixed) { // max(x) is arg_max(x, x).
+        binding->arguments.items[binding->arguments.count++] = binding->arguments.items[0];
+        return pick_bind_by_argument(binding, error);
+    }
     return aggregate_define(binding, &extreme_methods, sizeof(Extreme),
                             aggregate_argument_type(binding, 0));
 }

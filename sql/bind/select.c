@@ -73,6 +73,7 @@ static bool select_bind_order(Scope *scope, Projection *projection) {
         for (uint32_t at = 0; at < count; at++) {
             const Expression *key = all ? select_item_column(scope, &scope->items[at])
                                         : select_bind_key(scope, projection, term->key);
+            if (key != NULL) key = expression_order_key(&binder->builder, key, binder->error);
             if (!sort_keys_push(binder, &projection->order, key, rules_key_order(term)))
                 return false;
         }

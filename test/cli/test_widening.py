@@ -218,3 +218,9 @@ def test_a_followed_stream_can_name_fields_that_are_yet_to_come(weir, jsonl):
         file.write(text([{"note": "x", "user": {"country": "NZ"}, "items": [{"quantity": 2}]}]))
     assert live.row() == {"n": "x", "c": "NZ", "q": 2}
     assert len(live.stop().events("warning")) == 3
+
+
+def test_a_word_among_numbers_leaves_their_order_alone(ask):
+    rows = records([{"k": 0, "v": v} for v in ("oops", 10, 9)])
+    result = ask(rows, "SELECT sum(v) AS s, max(v) AS m FROM stdin", "--on-error", "skip")
+    assert (result.rows, result.stats["bad_records"]) == ([{"s": AFTER + 29, "m": 10}], 1)
