@@ -224,3 +224,8 @@ def test_a_word_among_numbers_leaves_their_order_alone(ask):
     rows = records([{"k": 0, "v": v} for v in ("oops", 10, 9)])
     result = ask(rows, "SELECT sum(v) AS s, max(v) AS m FROM stdin", "--on-error", "skip")
     assert (result.rows, result.stats["bad_records"]) == ([{"s": AFTER + 29, "m": 10}], 1)
+
+
+def test_the_greatest_of_nothing_widens_to_mixed_kinds(ask):
+    rows = [{"v": None}] * AFTER + [{"v": [10, "a"]}, {"v": [9]}]
+    assert ask(rows, "SELECT max(v[1]) AS v FROM stdin").rows == [{"v": 10}]
