@@ -221,8 +221,8 @@ static void progress_append_amount(Buffer *text, double amount) {
     }
 }
 
-static void progress_append_line(Buffer *text, const Progress *progress, Bytes watermark,
-                                 double rows_per_second) {
+static void progress_append_parts(Buffer *text, const Progress *progress, Bytes watermark,
+                                  double rows_per_second, const char *waiting) {
     const Standing *standing = &progress->standing;
     progress_append_amount(text, (double)progress->counters.of[COUNTER_ROWS_IN]);
     buffer_append_text(text, " rows, ");
@@ -235,12 +235,23 @@ static void progress_append_line(Buffer *text, const Progress *progress, Bytes w
         if (standing->has_watermark)
             buffer_printf(text, ", watermark %.*s", BYTES_SHOWN(watermark));
         if (standing->waiting_for >= 0) {
-            buffer_printf(text, ", waiting for partition %" PRId32, standing->waiting_for);
+            buffer_printf(text, ", %s %" PRId32, waiting, standing->waiting_for);
         }
     }
+}
+
+static void progress_append_line(Buffer *text, const Progress *progress, Bytes watermark,
+                                 double rows_per_second) {
     struct winsize size; // A line that wraps cannot be erased.
     bool has_size = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    text->size = MIN(text->size, (size_t)(has_size ? size.ws_col : TERMINAL_COLUMNS_DEFAULT) - 1);
+    size_t room = (size_t)(has_size ? size.ws_col : TERMINAL_COLUMNS_DEFAULT) - 1;
+    progress_append_parts(text, progress, watermark, rows_per_second, "waiting for partition");
+    if (text->size <= room) return;
+    Bytes date;
+    bytes_cut(&watermark, ' ', &date);
+    text->size = 0;
+    progress_append_parts(text, progress, watermark, rows_per_second, "on partition");
+    text->size = MIN(text->size, room);
 }
 
 void console_progress(Console *console, const Progress *progress, double rows_per_second,

@@ -209,3 +209,14 @@ def test_a_second_signal_of_either_kind_ends_a_query_that_nobody_reads(weir):
         process.send_signal(signal.SIGINT)
         process.send_signal(signal.SIGTERM)
         assert process.wait(PATIENCE_S) in (-signal.SIGINT, -signal.SIGTERM)
+
+
+def test_the_live_line_names_the_partition_within_80_columns(weir, jsonl):
+    path = jsonl("t", [{"ts": "2020-01-01 10:00:30"}] * 2000)
+    sql = "SELECT count(*) FROM t GROUP BY TUMBLE(ts, INTERVAL 1 MINUTE)"
+    process, terminal = on_terminal(weir, "--from", path, "--follow", sql)
+    screen = read_terminal(terminal, until=b"partition 0")
+    process.terminate()
+    process.wait()
+    os.close(terminal)
+    assert "watermark 10:00:25, on partition 0" in screen

@@ -22,7 +22,8 @@ static const PlanNode *plan_try(const char *sql, Mode mode, const char *a_type, 
         relations[at].row = sql_parse_type(bytes_of(rows[at]), arena, error);
         CHECK_OK(relations[at].row != NULL, error);
     }
-    BindOptions options = {relations, COUNT_OF(relations), mode == ENDLESS, mode != BOUNDED};
+    BindOptions options = {relations, COUNT_OF(relations), .endless = mode == ENDLESS,
+                           .watermarks = mode != BOUNDED};
     const Query *query = sql_parse(bytes_of(sql), arena, error);
     return query == NULL ? NULL : sql_bind(query, &options, missing, arena, error);
 }
@@ -205,7 +206,7 @@ TEST(an_unknown_name_is_reported_as_missing_with_its_place) {
         "FROM t JOIN w USING (late)",   "FROM t ORDER BY 1 + late"};
     for (size_t at = 0; at < COUNT_OF(queries); at++) {
         Error error;
-        Missing missing = {BYTES("")};
+        Missing missing = {.name = BYTES("")};
         CHECK(plan_try(queries[at], BOUNDED, "BIGINT", &missing, &error) == NULL);
         EXPECT_ERROR(&error, ERROR_UNKNOWN_COLUMN, "\"late\"");
         EXPECT_TEXT(missing.name, "late");
