@@ -246,11 +246,12 @@ static void progress_append_line(Buffer *text, const Progress *progress, Bytes w
     bool has_size = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
     size_t room = (size_t)(has_size ? size.ws_col : TERMINAL_COLUMNS_DEFAULT) - 1;
     progress_append_parts(text, progress, watermark, rows_per_second, "waiting for partition");
-    if (text->size <= room) return;
-    Bytes date;
-    bytes_cut(&watermark, ' ', &date);
-    text->size = 0;
-    progress_append_parts(text, progress, watermark, rows_per_second, "on partition");
+    // Fewer words may make it fit, or failing that, the watermark without its date.
+    for (int attempt = 0; attempt < 2 && text->size > room; attempt++) {
+        text->size = 0;
+        progress_append_parts(text, progress, watermark, rows_per_second, "on partition");
+        bytes_cut(&watermark, ' ', &(Bytes){0});
+    }
     text->size = MIN(text->size, room);
 }
 

@@ -219,4 +219,4 @@ def test_the_live_line_names_the_partition_within_80_columns(weir, jsonl):
     process.terminate()
     process.wait()
     os.close(terminal)
-    assert "watermark 10:00:25, on partition 0" in screen
+    assert "10:00:25, on partition 0" in screen
