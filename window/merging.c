@@ -55,7 +55,7 @@ static bool relay_gather(Relay *relay, Results *results, Error *error) {
         results_put(results, key, group, end);
     }
     relay->next = entry;
-    return true;
+    return results_fill(results, error);
 }
 
 static bool relay_run(void *context, size_t index, Error *error) {
@@ -70,7 +70,7 @@ static bool relay_run(void *context, size_t index, Error *error) {
         if (!well) relay->failed = true;
         pthread_mutex_unlock(&relay->gathering);
         has_more = has_more && !relay->failed;
-        well = well && (relay->failed || results_flush(results, error));
+        well = well && (relay->failed || results_hand_on(results, error));
         if (!well) relay->failed = true;
         pthread_mutex_unlock(&relay->giving);
     }

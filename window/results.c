@@ -2,8 +2,12 @@
 
 #include "base/key.h"
 
-static bool results_fill(Results *results, Batch *batch, Failures *failures, Error *error) {
+bool results_fill(Results *results, Error *error) {
+    if (results->count == 0) return true;
     const GroupShape *shape = results->shape;
+    Batch *batch = &results->batch;
+    Failures *failures = &results->failures;
+    *failures = (Failures){.arena = &results->arena, .row_count = results->count};
     if (!batch_create(batch, shape->row, results->count, &results->arena, error)) return false;
     Vector *column = batch->columns;
     for (uint32_t at = 0; at < shape->key_count; at++) {
@@ -22,12 +26,10 @@ static bool results_fill(Results *results, Batch *batch, Failures *failures, Err
     return true;
 }
 
-bool results_flush(Results *results, Error *error) {
+bool results_hand_on(Results *results, Error *error) {
     if (results->count == 0) return true;
-    Batch batch;
-    Failures failures = {.arena = &results->arena, .row_count = results->count};
-    bool taken = results_fill(results, &batch, &failures, error) &&
-                 results->sink.take(results->sink.context, &batch, &failures, error);
+    bool taken =
+        results->sink.take(results->sink.context, &results->batch, &results->failures, error);
     results->count = 0;
     arena_reset(&results->arena);
     return taken;

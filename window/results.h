@@ -19,9 +19,17 @@ typedef struct {
     Bytes keys[BATCH_ROWS_MAX];
     const uint8_t *states[BATCH_ROWS_MAX];
     int64_t ends[BATCH_ROWS_MAX];
+    Batch batch; // These two are from `results_fill` until `results_hand_on`.
+    Failures failures;
 } Results;
 
-MUST_CHECK bool results_flush(Results *results, Error *error);
+// The two halves of a flush: making the batch, and giving it to the sink.
+MUST_CHECK bool results_fill(Results *results, Error *error);
+MUST_CHECK bool results_hand_on(Results *results, Error *error);
+
+MUST_CHECK static inline bool results_flush(Results *results, Error *error) {
+    return results_fill(results, error) && results_hand_on(results, error);
+}
 
 // There must be room. The key and the states must stay as they are until the next flush. `end` is
 // the window's.
