@@ -104,8 +104,9 @@ static bool avro_compile_mismatch(AvroCompiler *compiler, AvroTail *tail, const 
     const Type *holder = type_of(TYPE_JSON);
     if (avro_target_is_column(target) && branch->type != NULL) {
         AvroPromotion both = avro_promotion_of(branch->type);
-        if (target.type->kind != TYPE_NULL)
+        if (target.type->kind != TYPE_NULL) {
             both = avro_promote(both, avro_promotion_of(target.type));
+        }
         if (both.kind != TYPE_UNUSED) {
             holder = avro_promotion_type(both, compiler->arena, compiler->error);
         }
@@ -219,8 +220,9 @@ static bool avro_compile_fields(AvroCompiler *compiler, AvroTail *tail, const Av
         bool used = field->type->kind != TYPE_UNUSED;
         feeds[at] = avro_find_feed(record, choice, field, at);
         if (feeds[at].source == NULL) {
-            if (used && !avro_compile_field(compiler, tail, field, &feeds[at], target))
+            if (used && !avro_compile_field(compiler, tail, field, &feeds[at], target)) {
                 return false;
+            }
             continue;
         }
         ptrdiff_t source = feeds[at].source - record->fields;
@@ -309,8 +311,9 @@ static bool avro_compile_branch(AvroCompiler *compiler, AvroTail *tail, const Av
         return avro_compile_chosen(compiler, tail, branch, choice, target);
     }
     int32_t field = choice == NULL ? -1 : type_find_field(target.type, choice->label);
-    if (field < 0 && target.type->whole)
+    if (field < 0 && target.type->whole) {
         return avro_compile_mismatch(compiler, tail, branch, target);
+    }
     AvroStep *step = avro_emit(compiler, tail, avro_step_choice, NULL, target);
     if (step == NULL) return false;
     step->chosen = (uint32_t)field;
@@ -357,8 +360,9 @@ static bool avro_compile_unused(AvroCompiler *compiler, AvroTail *tail, const Av
                          avro_target_unused(depth)) != NULL;
     }
     for (uint32_t at = 0; at < schema->count; at++) {
-        if (!avro_compile_unused(compiler, tail, schema->fields[at].schema, depth + 1))
+        if (!avro_compile_unused(compiler, tail, schema->fields[at].schema, depth + 1)) {
             return false;
+        }
     }
     return true;
 }

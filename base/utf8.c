@@ -78,8 +78,9 @@ size_t utf8_count(Bytes text) {
 }
 
 Bytes utf8_take(Bytes text, size_t count) {
-    if (count >= text.size || utf8_is_ascii(bytes_take(text, count)))
+    if (count >= text.size || utf8_is_ascii(bytes_take(text, count))) {
         return bytes_take(text, count);
+    }
     size_t offset = 0;
     for (; offset < text.size; offset++) {
         if (!utf8_is_continuation(text.data[offset]) && count-- == 0) break;

@@ -212,8 +212,9 @@ bool vector_gather(Vector *to, const Vector *from, const uint32_t *rows, uint32_
     if (!type_is_nested(type)) return true;
     to->children = arena_reserve_array(arena, vector_child_count(type), sizeof(Vector), error);
     if (to->children == NULL) return false;
-    if (type->layout == LAYOUT_LIST)
+    if (type->layout == LAYOUT_LIST) {
         return vector_share(to->children, from->children, arena, error);
+    }
     for (uint32_t field = 0; field < type->field_count; field++) {
         if (!vector_gather(&to->children[field], &from->children[field], rows, count, arena,
                            error)) {

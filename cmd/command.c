@@ -31,8 +31,9 @@ typedef struct {
 static bool option_apply(Command *command, const Option *option, const char *spelling,
                          const char *value, Error *error) {
     if (option->apply(command, option, value, error)) return true;
-    if (error->code != ERROR_NOT_SUPPORTED && error->code != ERROR_MEMORY)
+    if (error->code != ERROR_NOT_SUPPORTED && error->code != ERROR_MEMORY) {
         error->code = ERROR_USAGE;
+    }
     error->sql_size = 0;
     return error_wrap(error, "could not use %s", spelling);
 }
@@ -153,15 +154,17 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
     char variable[64];
     const Option *option;
     for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
-        if (option->names == NULL || (line->given >> position & 1) || option_is_action(option))
+        if (option->names == NULL || (line->given >> position & 1) || option_is_action(option)) {
             continue;
+        }
         const char *value = NULL;
         for (Bytes rest = bytes_of(option->names), name; value == NULL && rest.size > 0;) {
             bytes_cut(&rest, ',', &name);
             value = variable_find(name, variable);
         }
-        if (value != NULL && !variable_apply(line->command, option, variable, value, error))
+        if (value != NULL && !variable_apply(line->command, option, variable, value, error)) {
             return false;
+        }
     }
     QuerySettings *settings = &line->command->settings;
     settings->registry_user = variable_find(BYTES("schema-registry-user"), variable);

@@ -50,8 +50,9 @@ void console_erase(Console *console) {
 
 bool console_write_rows(void *context, Bytes text, Error *error) {
     Console *console = context;
-    if (!console->shares_terminal)
+    if (!console->shares_terminal) {
         return file_write_all(STDOUT_FILENO, "standard output", text, error);
+    }
     pthread_mutex_lock(&console->lock);
     console_erase_progress(console);
     bool written = file_write_all(STDOUT_FILENO, "standard output", text, error);
@@ -232,8 +233,9 @@ static void progress_append_parts(Buffer *text, const Progress *progress, Bytes 
         buffer_append_text(text, ", lag ");
         progress_append_amount(text, (double)standing->lag);
         buffer_printf(text, " %s", standing->lag_unit);
-        if (standing->has_watermark)
+        if (standing->has_watermark) {
             buffer_printf(text, ", watermark %.*s", BYTES_SHOWN(watermark));
+        }
         if (standing->waiting_for >= 0) {
             buffer_printf(text, ", %s %" PRId32, waiting, standing->waiting_for);
         }

@@ -33,8 +33,9 @@ static int option_choose(const Option *option, const char *value, Error *error) 
 
 static bool option_count(const char *value, int64_t least, int64_t most, int64_t *count,
                          Error *error) {
-    if (number_parse_int64(bytes_of(value), count) && *count >= least && *count <= most)
+    if (number_parse_int64(bytes_of(value), count) && *count >= least && *count <= most) {
         return true;
+    }
     return error_set(error, ERROR_USAGE,
                      "expected a number from %" PRId64 " to %" PRId64 ", not \"%.100s\"", least,
                      most, value);

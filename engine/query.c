@@ -127,8 +127,9 @@ static bool run_find_column(Run *run, Missing missing, bool *found, Error *error
     for (uint32_t at = 0; !*found && at < run->opened_count; at++) {
         Input *input = &run->plant.inputs[at];
         size_t lesson_count = input->lesson_count;
-        if (input->sampled >= SAMPLE_RECORDS && !input_survey(input, &missing.name, error))
+        if (input->sampled >= SAMPLE_RECORDS && !input_survey(input, &missing.name, error)) {
             return false;
+        }
         *found = input->lesson_count > lesson_count;
     }
     return *found || run_assume_column(run, missing, &unknown, found, error);

@@ -49,8 +49,9 @@ static bool reject_file_flush(RejectFile *file, Error *error) {
     Bytes pending = buffer_bytes(&file->pending);
     file->pending.size = 0;
     file->written += (int64_t)pending.size;
-    if (pending.size == 0 || file_write_all(file->descriptor, file->path, pending, error))
+    if (pending.size == 0 || file_write_all(file->descriptor, file->path, pending, error)) {
         return true;
+    }
     error->code = ERROR_SINK; // Even a closed pipe: these records would be lost.
     return false;
 }

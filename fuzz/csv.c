@@ -82,8 +82,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         split_in_steps(text, data[1] + 1U, step_csv, &second, &stepped);
         CHECK(bytes_equal(buffer_bytes(&whole), buffer_bytes(&stepped)));
         uint32_t count = (uint32_t)MIN(split_record_count(&whole), BATCH_ROWS_MAX);
-        if (count > 0)
+        if (count > 0) {
             check_decoding(&options, &sniff.layout, split_records(&whole), count, &arena);
+        }
         buffer_release(&whole);
         buffer_release(&stepped);
     }

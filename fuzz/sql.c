@@ -131,8 +131,9 @@ static void check_node(const PlanNode *node, LaneSet lanes, bool timed,
         CHECK(!timed || node->scan.event_time->type->kind == TYPE_TIMESTAMP);
         return;
     }
-    if (node->kind != PLAN_PROJECT && node->kind != PLAN_AGGREGATE)
+    if (node->kind != PLAN_PROJECT && node->kind != PLAN_AGGREGATE) {
         check_passed(node, reading.row, 0);
+    }
     if (node->kind == PLAN_JOIN) check_join(&reading, node, options);
     check_node(node->input, reading.lanes, timed || node->timed, options);
 }
@@ -156,8 +157,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         sample("w", "STRUCT(a INT, k VARCHAR, ts TIMESTAMP)", true, &arena),
     };
     Error error = {0};
-    if (sql_parse_type((Bytes){data, size}, &arena, &error) == NULL)
+    if (sql_parse_type((Bytes){data, size}, &arena, &error) == NULL) {
         CHECK(error.code != ERROR_NONE);
+    }
     const Query *query = sql_parse((Bytes){data, size}, &arena, &error);
     if (query == NULL) check_error(&error, size);
     for (int mode = 0; mode < 3 && query != NULL; mode++) {

@@ -208,8 +208,9 @@ static bool json_refuse_member(JsonConverter *converter, const JsonTarget *targe
 static bool json_target_misses(const JsonTarget *target, Bytes name) {
     if (target->declared) return false;
     for (uint32_t at = 0; !target->type->whole && at < target->used.count; at++) {
-        if (bytes_equal_any_case(target->type->fields[target->used.rows[at]].name, name))
+        if (bytes_equal_any_case(target->type->fields[target->used.rows[at]].name, name)) {
             return true;
+        }
     }
     return target->type->whole;
 }
@@ -311,8 +312,9 @@ static bool json_convert(JsonConverter *converter, const JsonTarget *target, con
         return true;
     }
     vector->nulls[row] = 0;
-    if (!type_is_nested(target->type))
+    if (!type_is_nested(target->type)) {
         return json_convert_scalar(converter, target, path, vector, row);
+    }
     if (value->kind != (kind == TYPE_LIST ? JSON_ARRAY : JSON_OBJECT)) {
         return json_refuse_value(converter, target, path, value->source);
     }

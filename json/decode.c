@@ -62,8 +62,9 @@ static void json_hint_column(const JsonSample *sample, JsonConverter *converter)
         hint.size = 0;
         buffer_append_text(&hint, "add --column ");
         type_format_option(&hint, member->name, choices[at]);
-        if (!hint.failed && hint.size < sizeof fault->hint)
+        if (!hint.failed && hint.size < sizeof fault->hint) {
             error_hint(fault, "%s", buffer_text(&hint));
+        }
     }
     buffer_release(&hint);
 }
@@ -97,8 +98,9 @@ static void json_mark_absent(Vector *fields, uint32_t count) {
     for (Vector *field = fields; field < fields + count; field++) {
         if (field->nulls == NULL) continue;
         memset(field->nulls, JSON_ABSENT, field->count);
-        if (field->type->kind == TYPE_STRUCT)
+        if (field->type->kind == TYPE_STRUCT) {
             json_mark_absent(field->children, field->type->field_count);
+        }
     }
 }
 
@@ -113,8 +115,9 @@ static void json_make_absent_null(Vector *fields, uint32_t count) {
         for (; row < row_count; row++) {
             nulls[row] &= 1;
         }
-        if (field->type->kind == TYPE_STRUCT)
+        if (field->type->kind == TYPE_STRUCT) {
             json_make_absent_null(field->children, field->type->field_count);
+        }
     }
 }
 

@@ -158,8 +158,9 @@ static bool json_learn_items(JsonLesson *lesson, JsonState *state, const JsonNod
 
 static bool json_learn_value(JsonLesson *lesson, JsonState *state, const JsonNode *value) {
     bool taken_whole = state->target != NULL && state->target->type->kind != TYPE_STRUCT;
-    if (value->count == 0 || taken_whole || state->opaque)
+    if (value->count == 0 || taken_whole || state->opaque) {
         return json_learn_leaf(lesson, state, value);
+    }
     if (state->member_count <= 2 * (size_t)value->count + JSON_STATE_EDGES_MAX / 2) {
         return json_learn_items(lesson, state, value);
     }

@@ -164,8 +164,9 @@ int64_t socket_wake_ms(const Socket *socket) {
 bool poll_until(struct pollfd *entries, size_t count, int64_t deadline_ms, Error *error) {
     int64_t now_ms = clock_steady_ms();
     int64_t left_ms = deadline_ms > now_ms ? deadline_ms - now_ms : 0;
-    if (poll(entries, (nfds_t)count, (int)MIN(left_ms, INT_MAX)) >= 0 || errno == EINTR)
+    if (poll(entries, (nfds_t)count, (int)MIN(left_ms, INT_MAX)) >= 0 || errno == EINTR) {
         return true;
+    }
     return error_set_errno(error, ERROR_SYSTEM, "could not wait for the network");
 }
 

@@ -77,8 +77,9 @@ static void sniff_measure(SniffTable *table) {
         table->typed += row->typed;
     }
     for (const SniffRow *row = table->rows; row < table->rows + table->count; row++) {
-        if (sniff_row_has(row, table->usual_count))
+        if (sniff_row_has(row, table->usual_count)) {
             table->width = MAX(table->width, row->cut.filled);
+        }
     }
     table->width = MAX(table->width, 1);
 }
@@ -144,8 +145,9 @@ static bool sniff_choose_table(SniffTable *best, Bytes head, bool whole, uint8_t
         if (sniff_is_better(&table, best)) *best = table;
     }
     if (best->usual_count == 0) *best = by_commas;
-    if (best->delimiter != ',' || best->usual_count <= 1 || !sniff_is_lone_column(best))
+    if (best->delimiter != ',' || best->usual_count <= 1 || !sniff_is_lone_column(best)) {
         return true;
+    }
     return sniff_cut_table(best, head, whole, ';', arena, error);
 }
 

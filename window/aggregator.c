@@ -37,8 +37,9 @@ Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t work
             return NULL;
         }
     }
-    if (!partials_open(&aggregator->partials, aggregator->shape, timed, worker_count, error))
+    if (!partials_open(&aggregator->partials, aggregator->shape, timed, worker_count, error)) {
         return NULL;
+    }
     aggregator->totals = table_like(&aggregator->partials.model);
     return aggregator;
 }
@@ -159,15 +160,17 @@ static bool aggregator_close_sessions(Aggregator *aggregator, int64_t watermark,
 }
 
 int64_t aggregator_earliest(const Aggregator *aggregator, int64_t watermark) {
-    if (aggregator_has_sessions(aggregator))
+    if (aggregator_has_sessions(aggregator)) {
         return sessions_earliest(&aggregator->taken, watermark);
+    }
     return windowing_first(&aggregator->shape->window, watermark).start;
 }
 
 bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error) {
     watermark = MIN(watermark, PERIOD_NEVER.end - 1);
-    if (aggregator_has_sessions(aggregator))
+    if (aggregator_has_sessions(aggregator)) {
         return aggregator_close_sessions(aggregator, watermark, error);
+    }
     if (!aggregator_take_panes(aggregator, watermark, error)) return false;
     for (const Pane *pane; (pane = panes_at(&aggregator->taken, 0)) != NULL;) {
         int64_t start = pane->period.start;
@@ -201,8 +204,9 @@ bool aggregator_finish(Aggregator *aggregator, Error *error) {
         Pane *pane = panes_find(&aggregator->taken, PERIOD_NEVER, &aggregator->totals, error);
         if (pane == NULL || table_insert(&pane->table, BYTES(""), error) == NULL) return false;
     }
-    if (shape->window.kind == WINDOW_HOP)
+    if (shape->window.kind == WINDOW_HOP) {
         return aggregator_give_hops(aggregator, PERIOD_NEVER, error);
+    }
     return aggregator_give(aggregator, &aggregator->taken, panes_count(&aggregator->taken), error);
 }
 

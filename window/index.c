@@ -43,8 +43,9 @@ static int held_rows_compare(const void *left, const void *right) {
 }
 
 void bucket_sort(Bucket *bucket) {
-    if (bucket->count > 1)
+    if (bucket->count > 1) {
         qsort(bucket->rows, bucket->count, sizeof *bucket->rows, held_rows_compare);
+    }
 }
 
 void bucket_place_last(Bucket *bucket) {

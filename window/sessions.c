@@ -212,11 +212,13 @@ static bool sessions_join_all(Sessions *sessions, Table *table, Error *error) {
         uint8_t *other;
         if (!sessions_find_neighbour(sessions, table, group, pane, -1, &other, error)) return false;
         for (bool is_first = other == NULL; is_first; pane += sessions->gap) {
-            if (!sessions_find_neighbour(sessions, table, group, pane, 1, &other, error))
+            if (!sessions_find_neighbour(sessions, table, group, pane, 1, &other, error)) {
                 return false;
+            }
             if (other == NULL) break;
-            if (!group_merge(&sessions->shape, group, other, &table->entries.arena, error))
+            if (!group_merge(&sessions->shape, group, other, &table->entries.arena, error)) {
                 return false;
+            }
             group_reach(sessions, other)->spent = true;
         }
     }

@@ -183,8 +183,9 @@ bool sorted_open(Sorted *sorted, const Entries *const *stores, size_t count, uin
         total += stores[at]->count;
     }
     if (total < PARALLEL_ENTRIES_MIN) thread_count = 1;
-    if (!threads_share(sorted->run_count, thread_count, sorted_sort_run, sorted, error))
+    if (!threads_share(sorted->run_count, thread_count, sorted_sort_run, sorted, error)) {
         return false;
+    }
     sorted->live_count = sorted->run_count;
     for (size_t at = sorted->live_count / 2; at-- > 0;) {
         sorted_sift_down(sorted, at);

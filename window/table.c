@@ -125,8 +125,9 @@ static bool table_insert_sweep(Table *table, const Bytes *keys, uint32_t count, 
         __builtin_prefetch(found[at] + head_size + keys[at].size);
     }
     for (uint32_t at = 0; at < count; at++) {
-        if (found[at] != NULL && entry_keys_equal(entry_key(found[at], head_size), keys[at]))
+        if (found[at] != NULL && entry_keys_equal(entry_key(found[at], head_size), keys[at])) {
             continue;
+        }
         found[at] = table_insert_hashed(table, keys[at], hashes[at], error);
         if (found[at] == NULL) return false;
     }

@@ -97,8 +97,9 @@ static bool decompress_message(Decompressor *decoders, Compression compression, 
         buffer_append(output, intake->rest);
         return buffer_check(output, error);
     case COMPRESSION_SNAPPY:
-        if (compression_detect(intake->rest) != COMPRESSION_SNAPPY)
+        if (compression_detect(intake->rest) != COMPRESSION_SNAPPY) {
             return snappy_decode_raw(intake, size_max, output, error);
+        }
         return snappy_decode_xerial(intake, size_max, output, error);
     case COMPRESSION_SNAPPY_RAW: return snappy_decode_raw(intake, size_max, output, error);
     case COMPRESSION_LZ4: return lz4_decode(intake, false, size_max, output, error);
@@ -124,8 +125,9 @@ bool decompress(Decompressor *decompressor, Compression compression, Bytes input
     CHECK(compression < COMPRESSION_COUNT);
     Intake intake = {.rest = input};
     size_t start = output->size;
-    if (decompress_message(decompressor, compression, &intake, size_max, output, error))
+    if (decompress_message(decompressor, compression, &intake, size_max, output, error)) {
         return true;
+    }
     output->size = start;
     return decompress_explain(compression, &intake, error);
 }

@@ -30,8 +30,9 @@ static bool gzip_read_header(Intake *intake, Error *error) {
     uint32_t crc = 0;
     Bytes field;
     if (!gzip_take(intake, BYTES(GZIP_MAGIC).size, &field, &crc, error)) return false;
-    if (!bytes_equal(field, BYTES(GZIP_MAGIC)))
+    if (!bytes_equal(field, BYTES(GZIP_MAGIC))) {
         return compress_damaged(COMPRESS_WRONG_MAGIC, error);
+    }
     if (!gzip_take(intake, 7, &field, &crc, error)) return false;
     uint8_t flags = field.data[0];
     if (flags & GZIP_RESERVED_FLAGS) return compress_damaged("a header sets reserved bits", error);
@@ -51,10 +52,12 @@ static bool gzip_read_header(Intake *intake, Error *error) {
 static bool gzip_read_trailer(GzipDecoder *decoder, Intake *intake, Error *error) {
     Bytes trailer;
     if (!intake_take(intake, 8, &trailer, error)) return false;
-    if (load_le32(trailer.data) != decoder->crc)
+    if (load_le32(trailer.data) != decoder->crc) {
         return compress_damaged(COMPRESS_WRONG_CHECKSUM, error);
-    if (load_le32(trailer.data + 4) != (uint32_t)decoder->inflater.size)
+    }
+    if (load_le32(trailer.data + 4) != (uint32_t)decoder->inflater.size) {
         return compress_damaged(COMPRESS_WRONG_SIZE, error);
+    }
     decoder->stage = GZIP_AFTER_MEMBER;
     return true;
 }

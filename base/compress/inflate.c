@@ -146,8 +146,9 @@ static bool inflate_read_codes(Inflater *inflater, Bytes input) {
     size_t literals = 257 + bits_read(input.data, position, 5);
     size_t distances = 1 + bits_read(input.data, position, 5);
     size_t listed = 4 + bits_read(input.data, position, 4);
-    if (literals > INFLATE_LITERAL_CODES_MAX || distances > INFLATE_DISTANCE_CODES_MAX)
+    if (literals > INFLATE_LITERAL_CODES_MAX || distances > INFLATE_DISTANCE_CODES_MAX) {
         return false;
+    }
     uint8_t lengths[INFLATE_LITERAL_CODES_MAX + INFLATE_DISTANCE_CODES_MAX] = {0};
     for (size_t at = 0; at < listed; at++) {
         lengths[order[at]] = (uint8_t)bits_read(input.data, position, 3);
@@ -260,8 +261,9 @@ static ALWAYS_INLINE const char *inflate_run(Inflater *inflater, const uint8_t *
         // A length and a distance take at most 48 bits, which leaves enough for the next look-up.
         size_t size = inflate_take(&bits, entry);
         entry = distances[bits_low(bits.word, INFLATE_DISTANCE_BITS)];
-        if (UNLIKELY(entry & INFLATE_LONG))
+        if (UNLIKELY(entry & INFLATE_LONG)) {
             entry = inflate_find_long(&inflater->distances, bits.word);
+        }
         size_t distance = inflate_take(&bits, entry); // An invalid code gives 0.
         entry = literals[bits_low(bits.word, INFLATE_LITERAL_BITS)];
         if (UNLIKELY(!copy_reaches(history, out, distance))) {
@@ -330,8 +332,9 @@ void inflate_start(Inflater *inflater, CpuLevel level) {
 
 bool inflate_step(Inflater *inflater, Intake *intake, Buffer *output, Error *error) {
     if (inflater->stage == INFLATE_IN_CODED) return inflate_coded(inflater, intake, output, error);
-    if (inflater->stage == INFLATE_IN_STORED)
+    if (inflater->stage == INFLATE_IN_STORED) {
         return inflate_stored(inflater, intake, output, error);
+    }
     return intake_fill(intake, INFLATE_HEADER_INPUT, error) &&
            inflate_settle(inflater, intake, inflate_read_header(inflater, intake->rest), error);
 }

@@ -34,8 +34,9 @@ bool intake_take(Intake *intake, size_t count, Bytes *bytes, Error *error) {
 bool intake_skip(Intake *intake, uint64_t count, Error *error) {
     while (count > 0) {
         Bytes bytes;
-        if (!intake_take(intake, (size_t)MIN(count, INTAKE_READ_BYTES), &bytes, error))
+        if (!intake_take(intake, (size_t)MIN(count, INTAKE_READ_BYTES), &bytes, error)) {
             return false;
+        }
         count -= bytes.size;
     }
     return true;

@@ -62,10 +62,12 @@ static bool lz4_decode_block(Bytes block, CopyRoom *room, Error *error) {
         in += 2 + goes_on;
         if (UNLIKELY(match == LZ4_LENGTH_GOES_ON + 255)) match += lz4_read_length(&in, in_end);
         match += LZ4_MATCH_MIN;
-        if (UNLIKELY((ptrdiff_t)match > out_end - out))
+        if (UNLIKELY((ptrdiff_t)match > out_end - out)) {
             return compress_damaged(COPY_TOO_LONG, error);
-        if (UNLIKELY(!copy_reaches(history, out, distance)))
+        }
+        if (UNLIKELY(!copy_reaches(history, out, distance))) {
             return compress_damaged(COPY_TOO_FAR, error);
+        }
         copy_match(out, distance, match, 3 * COPY_CHUNK);
         out += match;
     }
@@ -147,8 +149,9 @@ bool lz4_decode(Intake *intake, bool is_magic0, size_t size_max, Buffer *output,
             if (!intake_skip_frame(intake, error)) return false;
             continue;
         }
-        if (!bytes_equal(magic, BYTES(LZ4_MAGIC)))
+        if (!bytes_equal(magic, BYTES(LZ4_MAGIC))) {
             return compress_damaged(COMPRESS_WRONG_MAGIC, error);
+        }
         Lz4Frame frame = {.start = output->size};
         if (!lz4_read_header(intake, magic, is_magic0, &frame, error)) return false;
         for (;;) {

@@ -45,8 +45,9 @@ static bool snappy_decode_element(Reader *reader, CopyRoom *room, Error *error) 
         memcpy(room->at, literal.data, literal.size);
     } else {
         size_t distance = (size_t)number | (snappy_tags[tag] & 0xff00);
-        if (!copy_reaches(room->history, room->at, distance))
+        if (!copy_reaches(room->history, room->at, distance)) {
             return compress_damaged(COPY_TOO_FAR, error);
+        }
         copy_match(room->at, distance, (size_t)size, COPY_CHUNK);
     }
     room->at += size;
@@ -82,8 +83,9 @@ static bool snappy_decode_block(Bytes block, size_t start, size_t size_max, Buff
     Reader reader = {.input = block};
     uint64_t size = reader_varint(&reader);
     if (reader.failed || size / SNAPPY_EXPANSION_MAX > block.size) return compress_truncated(error);
-    if (size > MIN(size_max - (output->size - start), SIZE_MAX / 2))
+    if (size > MIN(size_max - (output->size - start), SIZE_MAX / 2)) {
         return compress_too_large(size_max, error);
+    }
     CopyRoom room;
     if (!copy_room_open(&room, output, 0, (size_t)size, error)) return false;
     while (reader_remaining(&reader) > 0) {

@@ -36,8 +36,9 @@ static bool zstd_start_frame(ZstdDecoder *decoder, Intake *intake, Error *error)
         decoder->stage = ZSTD_AFTER_FRAME;
         return intake_skip_frame(intake, error);
     }
-    if (!bytes_equal(magic, BYTES(ZSTD_MAGIC)))
+    if (!bytes_equal(magic, BYTES(ZSTD_MAGIC))) {
         return compress_damaged(COMPRESS_WRONG_MAGIC, error);
+    }
     decoder->stage = ZSTD_IN_FRAME;
     decoder->size = 0;
     decoder->hash = checksum_xxhash64_start();

@@ -213,8 +213,9 @@ bool zstd_read_literals(ZstdLiterals *literals, CpuLevel level, Reader *block, B
     if (is_coded) body_size = bits_read(header, &position, width);
     reader_bytes(block, position / 8);
     Bytes body = reader_bytes(block, body_size);
-    if (block->failed || size > ZSTD_BLOCK_BYTES_MAX)
+    if (block->failed || size > ZSTD_BLOCK_BYTES_MAX) {
         return compress_damaged("a block's literals do not fit in it", error);
+    }
     *bytes = type == ZSTD_LITERALS_RAW ? body : (Bytes){literals->bytes, size};
     if (type == ZSTD_LITERALS_RUN) memset(literals->bytes, body.data[0], size);
     return !is_coded || zstd_decode_coded(literals, level, type, format == 0, body, size) ||

@@ -113,8 +113,9 @@ static ALWAYS_INLINE const char *zstd_execute(ZstdSequences *sequences, Bytes st
         backward_refill(&bits);
         size_t value = distance_state->value + backward_read(&bits, distance_state->extra_bits);
         size_t match_size = match_state->value + backward_read(&bits, match_state->extra_bits);
-        if (UNLIKELY(bits.count < literal_state->extra_bits + (unsigned)ZSTD_NEXT_BITS_MAX))
+        if (UNLIKELY(bits.count < literal_state->extra_bits + (unsigned)ZSTD_NEXT_BITS_MAX)) {
             backward_refill(&bits);
+        }
         size_t literal_size =
             literal_state->value + backward_read(&bits, literal_state->extra_bits);
         if (LIKELY(--count > 0)) {
@@ -158,8 +159,9 @@ bool zstd_run_sequences(ZstdSequences *sequences, CpuLevel level, Reader *block,
             sequences, reader_rest(block), count, &literals, room);
         if (fault != NULL) return compress_damaged(fault, error);
     }
-    if (literals.size > (size_t)(room->end - room->at))
+    if (literals.size > (size_t)(room->end - room->at)) {
         return compress_damaged(COPY_TOO_LONG, error);
+    }
     memcpy(room->at, literals.data, literals.size);
     room->at += literals.size;
     return true;

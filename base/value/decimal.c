@@ -160,8 +160,9 @@ bool decimal_remainder(uint64_t *result, const uint64_t *left, const uint64_t *r
 
 static bool decimal_rescale_word(uint64_t *result, size_t count, uint64_t value, int32_t shift,
                                  Rounding rounding) {
-    if (shift >= 0)
+    if (shift >= 0) {
         return decimal_multiply_words(result, count, value, number_powers_of_ten[shift]);
+    }
     bool negative = value >> 63;
     uint64_t magnitude = decimal_word_magnitude(value), divisor = number_powers_of_ten[-shift];
     uint64_t quotient = magnitude / divisor, twice_rest = 2 * (magnitude % divisor);

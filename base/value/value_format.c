@@ -35,8 +35,9 @@ static void value_format_member(Buffer *buffer, const Vector *vector, uint32_t r
     value_format(buffer, vector, row);
     if (type_is_nested(vector->type) || vector->type->layout == LAYOUT_NONE) return;
     if (vector->nulls[row] || buffer->failed) return;
-    if (value_needs_quotes(bytes_drop(buffer_bytes(buffer), start)))
+    if (value_needs_quotes(bytes_drop(buffer_bytes(buffer), start))) {
         value_quote_from(buffer, start);
+    }
 }
 
 static void value_format_tuple(Buffer *buffer, const Vector *vector, uint32_t row) {

@@ -98,8 +98,9 @@ static bool value_parse_blob(Bytes text, uint8_t *to, Bytes *blob) {
 static bool value_parse_date(Bytes text, ValueStrictness strictness, int64_t *date) {
     if (!date_parse(text, date)) return false;
     int64_t timestamp, midnight;
-    if (strictness == VALUE_CAST || timestamp_parse(text, &timestamp) <= TIME_TEXT_DATE)
+    if (strictness == VALUE_CAST || timestamp_parse(text, &timestamp) <= TIME_TEXT_DATE) {
         return true;
+    }
     return timestamp_from_date(*date, &midnight) && midnight == timestamp;
 }
 

@@ -41,8 +41,9 @@ static bool zone_find_fixed(Bytes name, Zone *zone) {
     if (!west && !scan_byte(&name, '+')) return named && name.size == 0;
     int64_t hours, minutes = 0;
     if (scan_digits(&name, 2, &hours) == 0) return false;
-    if ((scan_byte(&name, ':') || name.size > 0) && scan_digits(&name, 2, &minutes) != 2)
+    if ((scan_byte(&name, ':') || name.size > 0) && scan_digits(&name, 2, &minutes) != 2) {
         return false;
+    }
     zone->first_offset = (int32_t)((west ? -60 : 60) * (hours * 60 + minutes));
     return name.size == 0 && hours < 24 && minutes < 60;
 }

@@ -222,8 +222,9 @@ static bool follow_measure(Follower *follower, Error *error) {
         struct stat status;
         if (stream->descriptor >= 0 && fstat(stream->descriptor, &status) == 0) {
             file->deleted = status.st_nlink == 0;
-            if (!follow_note_change(follower, file, file_entry_of("", &status), error))
+            if (!follow_note_change(follower, file, file_entry_of("", &status), error)) {
                 return false;
+            }
         }
         if (!file->listed && (has_successor || file->deleted || stream->descriptor < 0) &&
             now_ms - file->active_ms >= FOLLOW_LINGER_MS) {

@@ -135,8 +135,9 @@ static bool load_read_claim(FileChunk *chunk, Error *error) {
     const FileStream *stream = &chunk->input->stream;
     size_t size = chunk->claim_size;
     uint8_t *room = file_chunk_reserve(chunk, chunk->claim_offset, size, error);
-    if (room == NULL || !file_read_exactly(stream, chunk->claim_offset, room, size, error))
+    if (room == NULL || !file_read_exactly(stream, chunk->claim_offset, room, size, error)) {
         return false;
+    }
     chunk->body.size += size;
     return true;
 }

@@ -179,8 +179,9 @@ static uint32_t avro_sort_run(AvroSorting *sorting, AvroCompiled *version, const
     Bytes *datums = sorting->datums;
     for (; row < end; row++) {
         Bytes value = values[row];
-        if (value.size < PREFIX_SIZE || value.data[0] != 0 || load_le32(value.data + 1) != id)
+        if (value.size < PREFIX_SIZE || value.data[0] != 0 || load_le32(value.data + 1) != id) {
             break;
+        }
         datums[row] = (Bytes){value.data + PREFIX_SIZE, value.size - PREFIX_SIZE};
         *rows++ = row;
     }
@@ -206,8 +207,9 @@ static bool avro_sort(AvroSorting *sorting, AvroDecoder *decoder, const Chunk *c
         }
         if (version->raw && !avro_add_length(datum, sorting->arena, error)) return false;
         version->rows[version->row_count++] = row++;
-        if (chunk->schema_ids == NULL)
+        if (chunk->schema_ids == NULL) {
             row = avro_sort_run(sorting, version, chunk->values + first, row);
+        }
     }
     return true;
 }

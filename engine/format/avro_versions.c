@@ -118,8 +118,9 @@ static bool avro_versions_refresh(AvroVersions *versions, Error *error) {
     }
     for (size_t turn = 0; turn < 2 * versions->count; turn++) {
         const AvroVersion *version = versions->items[turn % versions->count];
-        if (version->observed && !avro_row_add(&versions->row, version->schema, error))
+        if (version->observed && !avro_row_add(&versions->row, version->schema, error)) {
             return false;
+        }
     }
     versions->type = avro_row_type(&versions->row, &versions->row_arena, error);
     return versions->type != NULL;

@@ -19,8 +19,9 @@ static bool json_format_observe(Format *format, const Chunk *chunk, uint32_t fir
     JsonSample *sample = ((JsonFormat *)format)->sample;
     for (uint32_t record = first; record < first + count; record++) {
         if (json_is_framed(chunk->values[record])) format->name = "confluent-json";
-        if (!json_sample_observe(sample, json_record_body(chunk->values[record]), error))
+        if (!json_sample_observe(sample, json_record_body(chunk->values[record]), error)) {
             return false;
+        }
     }
     return true;
 }

@@ -142,8 +142,9 @@ bool input_sample(Input *input, Error *error) {
         if (!input->format->needs_sample) return true;
     }
     Study study = {.input = input};
-    if (!study_run(&study, SAMPLE_RECORDS, (Sampler){study_sample_chunk, &study}, error))
+    if (!study_run(&study, SAMPLE_RECORDS, (Sampler){study_sample_chunk, &study}, error)) {
         return false;
+    }
     if (input->format != NULL) return true;
     if (input->kind == FORMAT_UNKNOWN &&
         !evidence_settle(&study.evidence, input->name, &input->kind, error)) {

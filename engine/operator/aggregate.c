@@ -167,8 +167,9 @@ Operator *aggregate_create(const Workshop *workshop, const PlanNode *node, Error
     const QuerySettings *settings = workshop->settings;
     AggregateOperator *aggregate =
         operator_create(workshop, sizeof *aggregate, &methods, node, error);
-    if (aggregate == NULL || !grouping_lay_out(node, &aggregate->shape, workshop->arena, error))
+    if (aggregate == NULL || !grouping_lay_out(node, &aggregate->shape, workshop->arena, error)) {
         return NULL;
+    }
     bool has_window = node->aggregate.window.kind != WINDOW_NONE;
     if (workshop->endless && !has_window) {
         aggregate->emit_every_ms = MAX(settings->emit_every_us / MILLISECOND_US, 1);

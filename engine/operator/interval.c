@@ -142,8 +142,9 @@ static bool interval_move(IntervalSide *side, int64_t watermark, Work *work, Err
     interval_pace(side);
     interval_pace(other);
     Operator *next = interval_left(side)->next;
-    if (interval_has_finished(side) && interval_has_finished(other))
+    if (interval_has_finished(side) && interval_has_finished(other)) {
         return operator_finish(next, work, error);
+    }
     bool has_time = side->base.node->timed && side->watermark != WATERMARK_NONE &&
                     other->watermark != WATERMARK_NONE;
     return operator_advance(

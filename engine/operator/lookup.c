@@ -60,8 +60,9 @@ static bool lookup_push(Operator *self, Batch *batch, Work *work, Error *error) 
         if (bucket != NULL && !lookup_offer(pairing, row, bucket, terms.times, error)) return false;
         bool surely_matched =
             bucket != NULL && bucket->count > 0 && plan->condition == NULL && terms.times == NULL;
-        if (plan->keep_left && !surely_matched && !pairing_offer(pairing, row, NULL, error))
+        if (plan->keep_left && !surely_matched && !pairing_offer(pairing, row, NULL, error)) {
             return false;
+        }
     }
     return pairing_flush(pairing, error);
 }
@@ -115,8 +116,9 @@ const bool *lookup_needs_order(const Operator *left) {
 }
 
 static bool lookup_collect_garbage(Lookup *lookup, Error *error) {
-    if (lookup->index.entries.arena.held < 2 * lookup->tidy_bytes + LOOKUP_GARBAGE_BYTES_MIN)
+    if (lookup->index.entries.arena.held < 2 * lookup->tidy_bytes + LOOKUP_GARBAGE_BYTES_MIN) {
         return true;
+    }
     Table tidy = table_like(&lookup->index);
     bool copied = lookup_copy(&tidy, lookup->base.node, &lookup->index, lookup->base.node, error);
     table_release(&lookup->index);
@@ -134,8 +136,9 @@ static bool lookup_add(Lookup *lookup, Bytes key, int64_t time, Bytes row, Error
     bool offers_all = plan->condition != NULL || (plan->kind == JOIN_LOOKUP && !plan->first_only);
     // Once the left side flows, its workers read `needs_order`, and an index that changes has it
     // set.
-    if (!lookup->is_whole)
+    if (!lookup->is_whole) {
         lookup->needs_order |= offers_all && bucket->count > PARALLEL_MATCHES_MAX;
+    }
     return true;
 }
 

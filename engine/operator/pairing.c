@@ -122,8 +122,9 @@ static bool pairing_choose(Pairing *pairing, Batch *joined, const Failures *fail
         rows[kept++] = at;
         *matched = true;
         // A lookup's table is shared by the workers, and nobody asks which of its rows matched.
-        if (passes && candidate != NULL && pairing->join->join.kind == JOIN_INTERVAL)
+        if (passes && candidate != NULL && pairing->join->join.kind == JOIN_INTERVAL) {
             candidate->matched = true;
+        }
     }
     joined->selection = (Selection){rows, kept};
     return true;

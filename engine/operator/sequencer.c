@@ -12,8 +12,9 @@ static bool sequencer_holds(const Operator *self) {
 }
 
 static bool sequencer_push(Operator *self, Batch *batch, Work *work, Error *error) {
-    if (work->in_turn || !sequencer_holds(self))
+    if (work->in_turn || !sequencer_holds(self)) {
         return operator_push(self->next, batch, work, error);
+    }
     Batch *held =
         arena_grow_array(work->chunk_arena, work->held, work->held_count, sizeof *held, error);
     if (held == NULL) return false;

@@ -118,8 +118,9 @@ static void flow_process(Flow *flow, const Worker *worker, Job *job) {
     Source *source = plan->feed->source;
     if (job->chunk != NULL && !job->loaded) {
         job->loaded = true;
-        if (!source->methods->load(source, job->chunk, &job->source_error))
+        if (!source->methods->load(source, job->chunk, &job->source_error)) {
             job->source_failed = true;
+        }
     }
     job->failed = !intake_decode(plan->feed, plan->scan, worker->decoder, job, &job->error);
     if (plan->is_irrevocable || plan->scan->scan.event_time != NULL) flow_pass_gate(flow, job);
@@ -208,8 +209,9 @@ static void flow_start(Flow *flow, const FlowPlan *plan, Round *round) {
     pthread_cond_init(&flow->moved, NULL);
     Error error;
     flow->in_hand = memory_allocate(flow->in_hand_max, sizeof *flow->in_hand, &error);
-    if (flow->in_hand != NULL)
+    if (flow->in_hand != NULL) {
         flow->workers = memory_allocate(worker_count, sizeof(Worker), &error);
+    }
     for (uint32_t index = 0; index < worker_count; index++) {
         if (flow->workers != NULL && flow_start_worker(flow, index, &error)) continue;
         round_fail(round, &error);
@@ -223,8 +225,9 @@ static void flow_join(Flow *flow) {
     for (uint32_t index = 0; index < worker_count; index++) {
         Worker *worker = &flow->workers[index];
         if (worker->started) pthread_join(worker->thread, NULL);
-        if (worker->decoder != NULL)
+        if (worker->decoder != NULL) {
             worker->decoder->format->methods->destroy_decoder(worker->decoder);
+        }
     }
     pthread_cond_destroy(&flow->moved);
     pthread_mutex_destroy(&flow->lock);

@@ -116,8 +116,9 @@ static bool late_writer_prepare(LateWriter *late, Error *error) {
     late->row = input_row(late->input, &late->job->arena, error);
     late->writer =
         late->row == NULL ? NULL : json_row_writer_create(late->row, &late->job->arena, error);
-    if (late->writer != NULL)
+    if (late->writer != NULL) {
         late->decoder = format->methods->create_decoder(format, late->row, error);
+    }
     return late->decoder != NULL;
 }
 
@@ -163,8 +164,9 @@ static bool intake_settle_rejects(const Feed *feed, LateWriter *late, Error *err
         Reject reject = work->rejects[at];
         if (at > 0 && reject.record == work->rejects[at - 1].record) continue;
         if (reject.failure == NULL) {
-            if (!late_writer_write(late, reject.record, &work->policy->late.pending, error))
+            if (!late_writer_write(late, reject.record, &work->policy->late.pending, error)) {
                 return false;
+            }
             continue;
         }
         // A record that would have stopped the run lies beyond a limit that was reached.

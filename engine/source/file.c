@@ -134,8 +134,9 @@ static bool file_sample_pipe(FileSource *file, FileSample *sample, Error *error)
         if (*link == NULL) {
             if (sample->shown > 0 && kept_bytes > FILE_KEPT_BYTES_MAX) break;
             if (!file_check_latches(file->context.options.stop, NULL, error)) return false;
-            if (!file_input_next(file->input, link, error))
+            if (!file_input_next(file->input, link, error)) {
                 return file_sample_survives(sample, error);
+            }
         }
         FileChunk *chunk = *link;
         if (chunk == NULL) {

@@ -149,8 +149,9 @@ static bool latest_apply_batch(Latest *latest, const Chunk *chunk, uint32_t firs
         bool has_id = chunk->schema_ids != NULL && chunk->schema_ids[record].size > 0;
         KeptRecord model = {topic->methods->locate(topic, chunk, record), chunk->values[record],
                             has_id ? chunk->schema_ids[record] : BYTES(""), lanes[row]};
-        if (!latest_apply_record(latest, batch.lanes[LANE_KEY], row, model, changes, error))
+        if (!latest_apply_record(latest, batch.lanes[LANE_KEY], row, model, changes, error)) {
             return false;
+        }
     }
     return lanes != NULL;
 }
@@ -170,8 +171,9 @@ static bool latest_apply(Latest *latest, Chunk *chunk, int64_t *reached, LatestC
         arena_reset(&arena);
     }
     arena_release(&arena);
-    if (applied && chunk->count > 0)
+    if (applied && chunk->count > 0) {
         *reached = topic->methods->locate(topic, chunk, chunk->count - 1).offset;
+    }
     topic->methods->release(topic, chunk);
     if (!applied && noted != NULL) latest_release(NULL, &noted->chunk);
     if (changes != NULL) *changes = noted;

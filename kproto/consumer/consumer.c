@@ -19,8 +19,9 @@ static bool consumer_review(KafkaConsumer *consumer, Error *error) {
         KafkaPartition *partition = &consumer->partitions[index];
         if (partition->phase == PHASE_DONE || partition->ticket != 0) continue;
         if (partition->is_placed && partition->position >= partition->end) {
-            if (!kafka_runs_add(consumer, partition, NULL, partition->position, error))
+            if (!kafka_runs_add(consumer, partition, NULL, partition->position, error)) {
                 return false;
+            }
             continue;
         }
         if (partition->awaits_end_time && until_end_ms <= 0) partition->phase = PHASE_SURVEY;
@@ -42,8 +43,9 @@ static bool consumer_ask(KafkaConsumer *consumer, KafkaLink *link, Error *error)
         consumer_plan_by(consumer, connection->throttled_until_ms);
         return true;
     }
-    if (connection->socket == NULL)
+    if (connection->socket == NULL) {
         return kafka_connection_open(connection, consumer->now_ms, error);
+    }
     return !connection->greeted || (kafka_position_ask(consumer, link, error) &&
                                     (!consumer->is_open || kafka_fetch_ask(consumer, link, error)));
 }
@@ -118,11 +120,14 @@ static bool consumer_hear(KafkaConsumer *consumer, KafkaLink *link, Error *error
             link->has_connected = true;
             consumer->plan_ms = 0;
         }
-        if (!connection->greeted || !connection->in_reply || !consumer_should_read(consumer, link))
+        if (!connection->greeted || !connection->in_reply ||
+            !consumer_should_read(consumer, link)) {
             break;
+        }
         bool is_fetch = connection->pending[0].api == KAFKA_API_FETCH;
-        if (!(is_fetch ? kafka_fetch_hear : kafka_position_hear)(consumer, link, error))
+        if (!(is_fetch ? kafka_fetch_hear : kafka_position_hear)(consumer, link, error)) {
             return false;
+        }
     } while (!connection->is_dry);
     return consumer_doubt(consumer, link, error) &&
            kafka_connection_check(connection, consumer->patience_ms, error);
@@ -202,8 +207,9 @@ KafkaStatus kafka_consumer_next(KafkaConsumer *consumer, int64_t timeout_ms, con
                               ? DEADLINE_NEVER
                               : consumer->now_ms + timeout_ms;
     do {
-        if (consumer_is_finished(consumer))
+        if (consumer_is_finished(consumer)) {
             return kafka_runs_take(consumer, run) ? KAFKA_RUN : KAFKA_END;
+        }
         if (!consumer_turn(consumer, deadline_ms, interrupt, error)) return KAFKA_FAILED;
         if (kafka_runs_take(consumer, run)) return KAFKA_RUN;
     } while (consumer->now_ms < deadline_ms);

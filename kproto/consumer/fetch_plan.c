@@ -45,8 +45,9 @@ static bool fetch_survey(KafkaConsumer *consumer, const KafkaLink *link, FetchCh
         choice->backlog_max = MAX(choice->backlog_max, backlog);
         if (partition->link != link) continue;
         choice->eager_count += fetch_is_eager(consumer, partition);
-        if (kafka_partition_is_free(consumer, partition))
+        if (kafka_partition_is_free(consumer, partition)) {
             choice->items[choice->count++] = partition;
+        }
     }
     qsort(choice->items, choice->count, sizeof *choice->items, fetch_compare_turns);
     return true;
@@ -75,8 +76,9 @@ static int32_t fetch_share(const KafkaConsumer *consumer, const KafkaPartition *
     int64_t share = settings->fetch_max_bytes / (int64_t)MAX(eager_count, 1),
             backlog = fetch_backlog(partition);
     share = MIN(share, settings->partition_fetch_bytes);
-    if (backlog > 0)
+    if (backlog > 0) {
         share = (int64_t)((double)share * (double)backlog / (double)choice->backlog_max);
+    }
     share = MAX(share, (int64_t)FETCH_SHARE_BYTES_MIN);
     if (consumer->sip_bytes > 0) share = (int64_t)consumer->sip_bytes;
     share = MIN(share, settings->partition_fetch_bytes);

@@ -18,8 +18,9 @@ static bool reply_accept(KafkaLink *link, const WireReader *wire, bool *is_read,
 static void reply_note_throttle(KafkaConsumer *consumer, KafkaLink *link, int32_t throttle_ms) {
     link->is_throttled = throttle_ms > 0;
     // Before version 8 the broker has already made us wait.
-    if (link->connection.pending[0].version >= 8)
+    if (link->connection.pending[0].version >= 8) {
         kafka_connection_throttle(&link->connection, throttle_ms);
+    }
     if (!link->is_throttled || consumer->has_warned_of_throttle) return;
     consumer->has_warned_of_throttle = true;
     Error warning;
@@ -68,8 +69,9 @@ static bool reply_start_share(KafkaConsumer *consumer, KafkaLink *link, KafkaPar
 static bool reply_read_partition(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
     KafkaConnection *connection = &link->connection;
     if (link->partitions_left == 0) {
-        if (connection->reply_left == 0)
+        if (connection->reply_left == 0) {
             return kafka_link_finish(consumer, link, link->is_throttled, error);
+        }
         return error_set(error, ERROR_PROTOCOL, "the reply to Fetch has %zu bytes after its end",
                          connection->reply_left);
     }
@@ -132,8 +134,9 @@ static bool reply_queue_run(KafkaConsumer *consumer, KafkaLink *link, KafkaParti
     if (cutter->position > partition->position || link->has_news) {
         link->has_news = false;
         if (cutter->epoch >= 0) partition->position_epoch = cutter->epoch;
-        if (!kafka_runs_add(consumer, partition, &link->batches, cutter->position, error))
+        if (!kafka_runs_add(consumer, partition, &link->batches, cutter->position, error)) {
             return false;
+        }
     }
     kafka_spare_give(consumer, &link->batches);
     return !cutter->finished || reply_end_share(consumer, link, partition, error);

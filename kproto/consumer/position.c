@@ -41,8 +41,9 @@ static bool position_send(KafkaConsumer *consumer, KafkaLink *link, Question que
                                       consumer->options.settings->read_committed);
     }
     for (const KafkaPartition *partition = first; partition < end; partition++) {
-        if (partition->ticket != request.ticket || !(partition->unanswered >> question & 1))
+        if (partition->ticket != request.ticket || !(partition->unanswered >> question & 1)) {
             continue;
+        }
         int32_t index = (int32_t)(partition - first);
         if (is_epoch) {
             kafka_epoch_end_write(&wire, index, partition->leader_epoch, partition->position_epoch);
@@ -216,8 +217,9 @@ bool kafka_position_hear(KafkaConsumer *consumer, KafkaLink *link, Error *error)
     uint32_t count = kafka_offsets_read_head(&wire, consumer->topic, &throttle_ms);
     for (; count > 0 && !wire.reader.failed; count--) {
         KafkaOffsetAnswer answer = kafka_offsets_read(&wire, api);
-        if (!wire.reader.failed && !position_take_answer(consumer, link, answer, error))
+        if (!wire.reader.failed && !position_take_answer(consumer, link, answer, error)) {
             return false;
+        }
     }
     if (!wire_check(&wire, kafka_api_name(api), error)) return false;
     kafka_connection_throttle(&link->connection, throttle_ms);

@@ -180,8 +180,9 @@ static bool topology_refused(KafkaConsumer *consumer, int16_t code, Error *error
 
 bool kafka_topology_update(KafkaConsumer *consumer, const KafkaMetadata *metadata, Error *error) {
     consumer->plan_ms = 0;
-    if (metadata->topic_code != KAFKA_OK)
+    if (metadata->topic_code != KAFKA_OK) {
         return topology_refused(consumer, metadata->topic_code, error);
+    }
     if (!topology_check_identity(consumer, metadata, error) ||
         !topology_grow(consumer, metadata->partition_count, error)) {
         return false;

@@ -17,8 +17,9 @@ typedef struct {
 
 static int cutter_compare(const void *left_item, const void *right_item) {
     const CutterTransaction *left = left_item, *right = right_item;
-    if (left->producer_id != right->producer_id)
+    if (left->producer_id != right->producer_id) {
         return left->producer_id < right->producer_id ? -1 : 1;
+    }
     return (left->first_offset > right->first_offset) - (left->first_offset < right->first_offset);
 }
 

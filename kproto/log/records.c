@@ -206,8 +206,9 @@ bool kafka_records_load(KafkaRecords *records, Bytes batches, const KafkaLoad *l
     RecordsPart *parts = records_parts(records, &part_count);
     for (size_t index = 0; index < part_count; index++) {
         RecordsPart *part = &parts[index];
-        if (part->is_moved)
+        if (part->is_moved) {
             part->batch.body.data = buffer_bytes(&records->plain).data + part->plain_at;
+        }
         part->first = records->count;
         if (!records_split(records, part, load, capacity, error)) {
             records->parts.size = (index + 1) * sizeof *part;

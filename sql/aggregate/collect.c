@@ -37,8 +37,9 @@ static bool collect_write(const Aggregate *aggregate, const Record *record, Vect
     for (uint32_t at = 0; at < settings->value_count; at++) {
         if (!key_decode(&reader, &cells[at], 0, scratch, error)) return false;
     }
-    if (settings->value_count > 1 && !collect_write_name(text, cells++, scratch, error))
+    if (settings->value_count > 1 && !collect_write_name(text, cells++, scratch, error)) {
         return false;
+    }
     ((const CollectStyle *)settings->own)->write(text, cells, 0);
     return true;
 }

@@ -23,8 +23,9 @@ static Vector *distinct_decode(const Aggregate *aggregate, const Record *records
     Vector *columns = arena_reserve_array(arena, aggregate->argument_count, sizeof *columns, error);
     if (columns == NULL) return NULL;
     for (uint32_t at = 0; at < aggregate->argument_count; at++) {
-        if (!vector_create(&columns[at], aggregate->arguments[at], count, arena, error))
+        if (!vector_create(&columns[at], aggregate->arguments[at], count, arena, error)) {
             return NULL;
+        }
     }
     for (uint32_t row = 0; row < count; row++) {
         Reader reader = {.input = records[row].value};
@@ -65,8 +66,9 @@ static bool distinct_finish(const Aggregate *aggregate, const Finishing *finishi
     if (inner->methods->init != NULL) inner->methods->init(inner, state);
     for (size_t at = 0; at < records.count; at += DISTINCT_BATCH_ROWS) {
         uint32_t count = (uint32_t)MIN(records.count - at, DISTINCT_BATCH_ROWS);
-        if (!distinct_feed(aggregate, records.items + at, count, state, scratch, error))
+        if (!distinct_feed(aggregate, records.items + at, count, state, scratch, error)) {
             return false;
+        }
     }
     Vector result;
     Failures failures = {.arena = finishing->failures->arena, .row_count = 1};

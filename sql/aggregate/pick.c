@@ -65,8 +65,9 @@ static bool pick_update(const Aggregate *aggregate, const AggregateUpdate *updat
     Selection selection = update->selection;
     uint32_t *winners =
         arena_reserve_array(update->scratch, selection.count, sizeof *winners, error);
-    if (winners == NULL || !update_keep_required(aggregate, update, &selection, error))
+    if (winners == NULL || !update_keep_required(aggregate, update, &selection, error)) {
         return false;
+    }
     FOR_SELECTED (row, selection) {
         uint32_t *leader = &((Pick *)update_state(update, row))->leader;
         if (*leader == 0 || pick_wins(aggregate, pick_compare_rows(aggregate, update->arguments,

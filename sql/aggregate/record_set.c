@@ -73,8 +73,9 @@ static bool set_merge(const Aggregate *aggregate, void *into, const void *from, 
         }
         uint8_t key[KEY_INTEGER_SIZE];
         Record record = set_record(shape, &cursor, key);
-        if (!set_put(into, shape, set_word(shape, record.value), &record, arena, error))
+        if (!set_put(into, shape, set_word(shape, record.value), &record, arena, error)) {
             return false;
+        }
     }
     return true;
 }

@@ -257,8 +257,9 @@ bool group_plan(Scope *scope) {
     Binder *binder = scope->binder;
     const Query *query = scope->query;
     Place place = query->grouped ? query->group_place : query->place;
-    if (scope->window.time != NULL)
+    if (scope->window.time != NULL) {
         place = scope->deferred[scope->window.start->index]->syntax->place;
+    }
     PlanAggregate plan = {.window = scope->window.windowing};
     Expressions columns = {0};
     if (!unnest_plan(scope, true) || !group_plan_keys(scope, &plan.keys, place)) return false;

@@ -170,8 +170,9 @@ bool items_expand(Scope *scope) {
             continue;
         }
         Item item = {.syntax = syntax, .name = syntax->alias.text};
-        if (!name_given(syntax->alias) && syntax_is_window(syntax))
+        if (!name_given(syntax->alias) && syntax_is_window(syntax)) {
             item.name = BYTES("window_start");
+        }
         item.aliased = item.name.data != NULL;
         if (!items_push(scope, item)) return false;
     }

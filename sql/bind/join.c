@@ -165,8 +165,9 @@ bool bind_join(Scope *scope, const From *from) {
         return false;
     }
     if (clause->semi || clause->anti) scope->rows.columns = left.columns;
-    if (clause->anti)
+    if (clause->anti) {
         return scope_filter(scope, make_call(binder, "is null", matched), from->place);
+    }
     return clause->semi || clause->asof ||
            sort_keys_push_all(binder, &scope->rows.arrival, sought->arrival);
 }

@@ -279,8 +279,9 @@ const Expression *bind_field(Scope *scope, const Expression *parent, Name name) 
         return NULL;
     }
     int32_t index = type_find_field(type, name.text);
-    if (index >= 0)
+    if (index >= 0) {
         return expression_field(&binder->builder, parent, (uint32_t)index, binder->error);
+    }
     Candidates candidates = {.nearest.wanted = name.text};
     for (uint32_t at = 0; at < type->field_count; at++) {
         candidates_add(&candidates, type->fields[at].name);

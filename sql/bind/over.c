@@ -140,8 +140,9 @@ static const Expression *bind_shift(const OverSite *site) {
         const Vector *offset = bind_constant(binder, given.items[1], TYPE_INTEGER, "an offset",
                                              site->syntax->arguments.items[1]->place);
         if (offset == NULL) return NULL;
-        if (offset->nulls[0])
+        if (offset->nulls[0]) {
             return expression_null(&binder->builder, given.items[0]->type, binder->error);
+        }
         shift *= offset->integers[0];
     }
     const Expression *pair[] = {given.items[0],

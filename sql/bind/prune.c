@@ -32,8 +32,9 @@ static const Type *type_part(const Type *type, uint32_t index) {
 static Need *need_part(Binder *binder, Need *need, const Type *type, uint32_t index) {
     if (need == NULL) return NULL;
     need->any = true;
-    if (need->parts == NULL)
+    if (need->parts == NULL) {
         need->parts = bind_allocate(binder, type_part_count(type), sizeof *need);
+    }
     return need->parts == NULL ? NULL : &need->parts[index];
 }
 

@@ -49,8 +49,9 @@ static const Expression *select_bind_key(Scope *scope, Projection *projection, c
     for (NameMatch wanted = MATCH_EXACT; wanted != MATCH_NONE && key->kind == SYNTAX_NAME;
          wanted--) {
         for (uint32_t at = 0; at < scope->item_count && item == NULL; at++) {
-            if (rules_match_name(key->text, scope->items[at].name) == wanted)
+            if (rules_match_name(key->text, scope->items[at].name) == wanted) {
                 item = &scope->items[at];
+            }
         }
     }
     if (item != NULL) return select_item_column(scope, item);
@@ -74,8 +75,9 @@ static bool select_bind_order(Scope *scope, Projection *projection) {
             const Expression *key = all ? select_item_column(scope, &scope->items[at])
                                         : select_bind_key(scope, projection, term->key);
             if (key != NULL) key = expression_order_key(&binder->builder, key, binder->error);
-            if (!sort_keys_push(binder, &projection->order, key, rules_key_order(term)))
+            if (!sort_keys_push(binder, &projection->order, key, rules_key_order(term))) {
                 return false;
+            }
         }
     }
     return true;
@@ -243,8 +245,9 @@ bool bind_query(Binder *binder, const Query *query, const Visible *visible, cons
     bool bound = select_bind(&scope);
     bind_leave(binder);
     *rows = scope.rows;
-    if (!bound || query->emit == EMIT_UNSAID)
+    if (!bound || query->emit == EMIT_UNSAID) {
         return bound || error_place(binder->error, query->place);
+    }
     return step_settle(binder, rows->step) && rules_check_emit(binder, query, rows->step);
 }
 

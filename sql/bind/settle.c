@@ -52,8 +52,9 @@ static bool origin_find(Binder *binder, Step *step, const Expression *value, Ori
             awaited = node->over.order.keys.items[0];
         }
         if (node->kind != PLAN_PROJECT) continue;
-        if (awaited != NULL && (awaited = origin_below(binder, node, awaited)) == NULL)
+        if (awaited != NULL && (awaited = origin_below(binder, node, awaited)) == NULL) {
             return false;
+        }
         value = origin_below(binder, node, value);
     }
     *origin = (Origin){step, value, awaited};
@@ -250,8 +251,9 @@ static bool settle_join(Binder *binder, Step *step) {
         step->node.timed = true;
         return true;
     }
-    if (step->flow == FLOW_ENDS || (step->right->flow == FLOW_ENDS && !join->keep_right))
+    if (step->flow == FLOW_ENDS || (step->right->flow == FLOW_ENDS && !join->keep_right)) {
         return true;
+    }
     if (step->input->flow == FLOW_ENDS || step->right->flow == FLOW_ENDS) {
         return settle_refuse(
             binder, step, "a stream never ends, so a table's row is never known to have no match",

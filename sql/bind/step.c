@@ -83,8 +83,9 @@ Step *step_join(Binder *binder, Step *left, Step *right, Place place) {
     step->reads_stream |= right->reads_stream;
     Expressions added = {0};
     for (uint32_t at = 0; at < step_width(right); at++) {
-        if (!expressions_push(binder, &added, make_column(binder, right->node.row, at)))
+        if (!expressions_push(binder, &added, make_column(binder, right->node.row, at))) {
             return NULL;
+        }
     }
     return step_set_row(binder, step, left->node.row, added) ? step : NULL;
 }

@@ -124,8 +124,9 @@ static bool windows_equal(const GroupWindow *left, const GroupWindow *right) {
 
 bool window_declare(Scope *scope, const Syntax *call) {
     GroupWindow window;
-    if (window_read(scope, call, &window) == NULL)
+    if (window_read(scope, call, &window) == NULL) {
         return error_place(scope->binder->error, call->place);
+    }
     if (scope->window.time != NULL) {
         if (windows_equal(&window, &scope->window)) return true;
         bind_fail(scope->binder, ERROR_NOT_SUPPORTED, call->place,

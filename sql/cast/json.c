@@ -102,8 +102,9 @@ static bool cast_json_scalar(const Cast *cast, uint32_t row, Error *error) {
         return string != NULL && value_parse(to, row, string->text,
                                              whole ? VALUE_EXACT : VALUE_CAST, cast->arena, error);
     }
-    if (to->type->kind == TYPE_BLOB)
+    if (to->type->kind == TYPE_BLOB) {
         return value_parse(to, row, json, VALUE_CAST, cast->arena, error);
+    }
     if (!counts) return false;
     if (first != 't' && first != 'f') {
         // A double would lose the last digits of a long number.

@@ -119,8 +119,9 @@ static bool cast_fields_to_entries(const Cast *cast, Error *error) {
         FOR_SELECTED (row, cast->selection) {
             uint32_t entry = map.lists[row].start + field;
             names->texts[entry] = source->fields[field].name;
-            if (!vector_copy_value(values, entry, &converted, row, cast->arena, error))
+            if (!vector_copy_value(values, entry, &converted, row, cast->arena, error)) {
                 return false;
+            }
             if (failures_find(&failures, row) == NULL) continue;
             failures_inherit(cast->failures, row, &failures, row);
             cast->to->nulls[row] = 1;

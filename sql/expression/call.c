@@ -36,8 +36,9 @@ static bool call_prepare(Call *call, const EvaluationFrame *frame, const Express
 
 static bool call_run_filter(const Call *call, Selection *passed, Error *error) {
     uint32_t **room = &call->frame->workspace->passed_rows;
-    if (*room == NULL)
+    if (*room == NULL) {
         *room = arena_reserve_array(call->arena, call->frame->count, sizeof **room, error);
+    }
     if (*room == NULL) return false;
     size_t count = call->function->filter(call, *room);
     uint32_t *rows = arena_reserve_array(call->arena, count, sizeof *rows, error);

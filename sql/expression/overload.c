@@ -122,8 +122,9 @@ static const Type *parameter_type(uint8_t parameter, const Type *given, Arena *a
 // Unifies the arguments of all the parameters that are `wanted`.
 static bool overload_unify(const Overload *overload, Binding *binding, uint8_t wanted,
                            UnifyMode mode, Error *error) {
-    if (memchr(overload->function->parameters, wanted, FUNCTION_PARAMETERS_MAX) == NULL)
+    if (memchr(overload->function->parameters, wanted, FUNCTION_PARAMETERS_MAX) == NULL) {
         return true;
+    }
     const Expression **items =
         arena_reserve_array(binding->builder->arena, binding->argument_count, sizeof *items, error);
     if (items == NULL) return false;

@@ -55,8 +55,9 @@ static bool making_object(JsonWork *work) {
     for (uint32_t at = 0; at < work->call->argument_count; at++) {
         const Vector *part = &work->call->arguments[at];
         bool is_name = at % 2 == 0;
-        if (is_name && part->nulls[work->row])
+        if (is_name && part->nulls[work->row]) {
             return error_set(work->error, ERROR_RANGE, "a name is NULL");
+        }
         if (at > 0) buffer_append_byte(&work->draft, is_name ? ',' : ':');
         json_write_value(&work->draft, part, work->row);
     }
@@ -145,8 +146,9 @@ static bool edit_row(JsonWork *work) {
         return items.next == NULL ||
                edit_splice(work, document, edit_item_extent(&items), BYTES(""));
     }
-    if (path.count == 0 && (allowed & EDIT_REPLACES))
+    if (path.count == 0 && (allowed & EDIT_REPLACES)) {
         return edit_splice(work, document, found, given[2].texts[row]);
+    }
     if (path.count > 0 && (allowed & EDIT_ADDS) &&
         edit_draft_addition(&work->draft, document, found, path, given[2].texts[row])) {
         return json_keep_draft(work);

@@ -97,8 +97,9 @@ static bool merge_equal(JsonWork *work, const JsonNode *left, const JsonNode *ri
     const JsonNode *ours = left->first;
     FOR_ITEMS (theirs, right) {
         if (!merge_equal(work, left->kind == JSON_OBJECT ? merge_find(members, theirs->name) : ours,
-                         theirs))
+                         theirs)) {
             return false;
+        }
         ours = ours->next;
     }
     return true;

@@ -29,8 +29,9 @@ static bool reading_keep(JsonWork *work, Bytes text, Bytes *kept) {
 }
 
 static bool reading_unescape(JsonWork *work, Bytes contents, Bytes *kept) {
-    if (memchr(contents.data, '\\', contents.size) == NULL)
+    if (memchr(contents.data, '\\', contents.size) == NULL) {
         return reading_keep(work, contents, kept);
+    }
     uint8_t *to = arena_reserve(work->call->arena, contents.size, work->error);
     if (to != NULL) *kept = (Bytes){to, json_unescape(to, contents)};
     return to != NULL;
@@ -148,8 +149,9 @@ static bool reading_row_constant(JsonWork *work) {
     if (!paths->listed) return reading_follow(work, paths->paths[0], to, row);
     if (!vector_start_list(to, row, paths->count, work->call->arena, work->error)) return false;
     for (uint32_t at = 0; at < paths->count; at++) {
-        if (!reading_follow(work, paths->paths[at], to->children, to->lists[row].start + at))
+        if (!reading_follow(work, paths->paths[at], to->children, to->lists[row].start + at)) {
             return false;
+        }
     }
     return true;
 }
@@ -157,8 +159,9 @@ static bool reading_row_constant(JsonWork *work) {
 // A path is a text, or the index of an element.
 static bool reading_parse_path(JsonPath *path, const Vector *given, uint32_t row, Arena *arena,
                                Error *error) {
-    if (given->type->kind == TYPE_TEXT)
+    if (given->type->kind == TYPE_TEXT) {
         return json_path_parse(path, given->texts[row], arena, error);
+    }
     JsonStep *step = arena_reserve(arena, sizeof *step, error);
     if (step == NULL) return false;
     *step = (JsonStep){JSON_STEP_ELEMENT, BYTES(""), MAX(given->integers[row], -JSON_NO_INDEX / 2),
@@ -301,8 +304,9 @@ static bool reading_bind(Binding *binding, Error *error) {
     if (paths == NULL) return false;
     binding->settings = paths;
     binding->passed_count = 1;
-    if (paths->listed || paths->paths[0].has_wildcard)
+    if (paths->listed || paths->paths[0].has_wildcard) {
         return list_bind_result(binding, binding->result, error);
+    }
     return reading_bind_fields(binding, paths->paths[0], error);
 }
 

@@ -54,8 +54,9 @@ static bool list_bind_reduce(Binding *binding, Error *error) {
                                   expression_null(builder, binding->arguments[1]->type, error)};
     if (models[0] == NULL || models[1] == NULL) return false;
     const Type *total = expression_unify(builder, models, COUNT_OF(models), UNIFY_VALUES, error);
-    if (total == NULL)
+    if (total == NULL) {
         return error_wrap(error, "list_reduce's lambda must give what it takes first");
+    }
     binding->result = types[0] = total;
     if (!seeded) types[1] = total;
     return (seeded ? binding_cast(binding, 2, total, error)

@@ -33,8 +33,9 @@ static bool list_concat(Call *call, Error *error) {
         call->result->lists[row] = (Span){elements->count, (uint32_t)count};
         for (const Vector *part = first; part < end; part++) {
             Span span = list_span(part, row);
-            if (!list_copy_elements(elements, part->children, span, call->arena, error))
+            if (!list_copy_elements(elements, part->children, span, call->arena, error)) {
                 return false;
+            }
         }
     }
     return true;

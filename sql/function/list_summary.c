@@ -56,8 +56,9 @@ static bool list_update_states(Call *call, uint8_t *const *states, Error *error)
     AggregateUpdate update = {NULL, spread.all, groups, .arena = arena, .scratch = arena};
     update.arguments =
         evaluate_all(&(Evaluation){&batch, arena, &failures}, plan->arguments, spread.all, error);
-    if (update.arguments == NULL || !failures_remove(&failures, &update.selection, error))
+    if (update.arguments == NULL || !failures_remove(&failures, &update.selection, error)) {
         return false;
+    }
     for (uint32_t at = 0; at < count; at++) {
         groups[at] = states[spread.owners[at]];
         if (failures.count > 0) failures_inherit(call->failures, spread.owners[at], &failures, at);

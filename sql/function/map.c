@@ -107,8 +107,9 @@ static bool map_bind_contains(Binding *binding, Error *error) {
     const Expression *pair[] = {
         expression_apply(builder, listers[part], binding->arguments, 1, error),
         binding->arguments[1]};
-    if (part == MAP_ENTRIES)
+    if (part == MAP_ENTRIES) {
         pair[1] = expression_apply(builder, "row", &binding->arguments[1], 2, error);
+    }
     if (pair[0] == NULL || pair[1] == NULL) return false;
     binding->replacement = expression_apply(builder, "list_contains", pair, COUNT_OF(pair), error);
     return binding->replacement != NULL;
@@ -175,8 +176,9 @@ static bool map_concat(Call *call, Error *error) {
              map++) {
             call->result->nulls[row] &= map->nulls[row];
             Span span = list_span(map, row);
-            if (!list_copy_elements(&entries, map->children, span, call->arena, error))
+            if (!list_copy_elements(&entries, map->children, span, call->arena, error)) {
                 return false;
+            }
         }
         call->result->lists[row] = (Span){start, entries.count - start};
     }

@@ -126,8 +126,9 @@ static bool regexp_split(RegexRows *rows, uint32_t row, Bytes text) {
             match.data += utf8_size_from_lead(*at);
             if (match.data == end) break;
         }
-        if (!text_list_append(rows->call, row, bytes_between(at, match.data), rows->error))
+        if (!text_list_append(rows->call, row, bytes_between(at, match.data), rows->error)) {
             return false;
+        }
         at = match.data + match.size;
     }
     return text_list_append(rows->call, row, bytes_between(at, end), rows->error);

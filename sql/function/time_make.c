@@ -105,8 +105,9 @@ static bool make_zoned_rows(Call *call, Error *error) {
         const Zone *zone = call_find_zone(call, 0, row, &memo);
         int64_t time = call->arguments[1].integers[row], *result = &call->result->integers[row];
         if (zone == NULL) continue;
-        if (to_local ? zone_to_local(zone, time, result) : zone_to_instant(zone, time, result))
+        if (to_local ? zone_to_local(zone, time, result) : zone_to_instant(zone, time, result)) {
             continue;
+        }
         time_fail_range(call, row);
     }
     return true;

@@ -22,8 +22,9 @@ static bool measure_applies(TimePart part, TypeKind kind) {
 
 static Interval measure_cut_interval(Interval interval, Interval unit) {
     if (unit.months != 0) return (Interval){interval.months - interval.months % unit.months, 0, 0};
-    if (unit.days != 0)
+    if (unit.days != 0) {
         return (Interval){interval.months, interval.days - interval.days % unit.days, 0};
+    }
     interval.microseconds -= interval.microseconds % unit.microseconds;
     return interval;
 }

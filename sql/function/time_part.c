@@ -32,8 +32,9 @@ static bool part_find(Bytes name, TimePartTest *applies, const Type *type, TimeP
     TimeUnit unit;
     *part = time_unit_find(name, &unit) ? unit : PART_COUNT;
     for (size_t row = 0; *part == PART_COUNT && row < COUNT_OF(part_names); row++) {
-        if (bytes_equal_any_case(name, bytes_of(part_names[row].name)))
+        if (bytes_equal_any_case(name, bytes_of(part_names[row].name))) {
             *part = part_names[row].part;
+        }
     }
     if (*part == PART_COUNT) {
         error_set(error, code, "\"%.*s\" is not a part of a date or time", BYTES_SHOWN(name));

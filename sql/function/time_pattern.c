@@ -48,8 +48,9 @@ static const char *pattern_shorthand(uint32_t letter) {
 static bool pattern_find_specifier(uint32_t letter, TimeStep *step) {
     for (size_t row = 0; row < COUNT_OF(pattern_specifiers); row++) {
         step->specifier = pattern_specifiers[row];
-        if ((uint8_t)step->specifier.letter == letter)
+        if ((uint8_t)step->specifier.letter == letter) {
             return !step->bare || step->specifier.may_be_bare;
+        }
     }
     return false;
 }

@@ -63,8 +63,10 @@ static bool wildcard_find_stretch(Bytes *text, Bytes *pattern, WildcardSyntax sy
         from = bytes_between(found, from.data + from.size);
         *text = bytes_drop(from, literal.size);
         *pattern = after;
-        if (wildcard_match_stretch(text, pattern, syntax) && (pattern->size > 0 || text->size == 0))
+        if (wildcard_match_stretch(text, pattern, syntax) &&
+            (pattern->size > 0 || text->size == 0)) {
             return true;
+        }
         if (from.size == 0) break;
         from = bytes_drop(from, utf8_size_from_lead(from.data[0]));
     }

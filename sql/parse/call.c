@@ -242,8 +242,9 @@ static FrameEdge parse_frame_edge(Parser *parser) {
     if (parser_accept(parser, "CURRENT ROW")) return (FrameEdge){0};
     Syntax *distance = parser_accept(parser, "UNBOUNDED") ? NULL : parse_operand(parser);
     if (parser_accept(parser, "FOLLOWING")) return (FrameEdge){1, distance};
-    if (!parser_accept(parser, "PRECEDING"))
+    if (!parser_accept(parser, "PRECEDING")) {
         parser_fail_expecting(parser, "PRECEDING or FOLLOWING");
+    }
     return (FrameEdge){-1, distance};
 }
 

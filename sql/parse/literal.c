@@ -67,8 +67,9 @@ Syntax *parse_duration(Parser *parser) {
 static bool parser_at_interval(const Parser *parser) {
     if (!parser_at(parser, "INTERVAL")) return false;
     TokenKind next = parser_peek(parser, 1)->kind;
-    if (next == TOKEN_STRING || next == TOKEN_NUMBER || parser_at(parser, "INTERVAL ("))
+    if (next == TOKEN_STRING || next == TOKEN_NUMBER || parser_at(parser, "INTERVAL (")) {
         return true;
+    }
     return parser_at(parser, "INTERVAL -") && parser_peek(parser, 2)->kind == TOKEN_NUMBER &&
            interval_unit_of(parser_peek(parser, 3)) >= 0;
 }
@@ -105,8 +106,9 @@ Syntax *parse_literal(Parser *parser) {
         return literal_cast(parser, literal_take(parser, SYNTAX_STRING), TYPE_BLOB, first);
     default: break;
     }
-    if (parser_accept(parser, "NULL"))
+    if (parser_accept(parser, "NULL")) {
         return syntax_make(parser, SYNTAX_NULL, BYTES("NULL"), first);
+    }
     if (parser_accept(parser, "TRUE")) {
         return syntax_make(parser, SYNTAX_BOOLEAN, BYTES("true"), first);
     }

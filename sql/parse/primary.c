@@ -189,8 +189,9 @@ static Syntax *parse_primary(Parser *parser) {
 static Syntax *parse_slice_bound(Parser *parser, const char *implied) {
     Place first = parser->token->place;
     bool dash = parser_at(parser, "- :") && parser_accept(parser, "-");
-    if (!dash && !parser_at(parser, ":") && !parser_at(parser, "]"))
+    if (!dash && !parser_at(parser, ":") && !parser_at(parser, "]")) {
         return parse_expression(parser);
+    }
     Syntax *bound = syntax_make(parser, SYNTAX_NUMBER, bytes_of(implied), first);
     bound->implied = true;
     return bound;

@@ -91,8 +91,9 @@ static ALWAYS_INLINE const uint8_t *backtrack_follow(Backtracker *search, const 
             matcher->slots[step->value] = at;
             break;
         case STEP_FORK:
-            if (!backtrack_push(search, (RegexFrame){steps + step->other, at, .least = at}))
+            if (!backtrack_push(search, (RegexFrame){steps + step->other, at, .least = at})) {
                 return NULL;
+            }
             next = steps + step->value;
             break;
         case STEP_JUMP: next = steps + step->value; break;

@@ -99,8 +99,9 @@ static void letters_add(Buffer *letters, uint32_t code_point, UnicodeMarks marks
             return;
         }
         UnicodeCategory category = unicode_category(code_point);
-        if (marks == UNICODE_STRIP_MARKS && category >= CATEGORY_MC && category <= CATEGORY_MN)
+        if (marks == UNICODE_STRIP_MARKS && category >= CATEGORY_MC && category <= CATEGORY_MN) {
             return;
+        }
     }
     Letter letter = {code_point, unicode_combining_class(code_point), letters->size};
     buffer_append(letters, (Bytes){(const uint8_t *)&letter, sizeof letter});

@@ -84,8 +84,9 @@ TEST(truncation_at_any_byte_is_reported) {
             EXPECT_ERROR(&compress_error, ERROR_DECODE, lost_magic ? "snappy" : "truncated");
             if (vector->compression == COMPRESSION_GZIP ||
                 vector->compression == COMPRESSION_ZSTD) {
-                if (size % 16 == 0)
+                if (size % 16 == 0) {
                     fuzz_check_stream(vector->compression, start, ERROR_DECODE, BYTES(""));
+                }
             }
         }
     }

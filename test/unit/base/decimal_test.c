@@ -73,10 +73,12 @@ TEST(a_quotient_and_its_remainder_rebuild_the_dividend) {
         CHECK(decimal_add(rebuilt.words, rebuilt.words, rest.words, COUNT));
         EXPECT_SAME(rebuilt, left);
         EXPECT(decimal_sign(rest.words, COUNT) * decimal_sign(left.words, COUNT) >= 0);
-        if (decimal_is_negative(rest.words, COUNT))
+        if (decimal_is_negative(rest.words, COUNT)) {
             CHECK(decimal_negate(rest.words, rest.words, COUNT));
-        if (decimal_is_negative(right.words, COUNT))
+        }
+        if (decimal_is_negative(right.words, COUNT)) {
             CHECK(decimal_negate(right.words, right.words, COUNT));
+        }
         EXPECT(decimal_compare(rest.words, right.words, COUNT) < 0);
     }
 }
