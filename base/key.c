@@ -2,7 +2,7 @@
 
 #include "base/value/calendar.h"
 
-enum { KEY_END = 0, KEY_ESCAPE = 1, KEY_INTERVAL_SIZE = 24 };
+enum { KEY_ESCAPE = 1, KEY_INTERVAL_SIZE = 24 };
 
 // The most bytes that a value can take.
 static size_t key_size_bound(const Vector *vector, uint32_t row) {

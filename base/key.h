@@ -23,6 +23,7 @@ typedef struct {
 } KeyOrder;
 
 enum { KEY_NULL_FIRST, KEY_PRESENT, KEY_NULL_LAST }; // The marks.
+enum { KEY_END = 0 };                                // Of a text or a list.
 enum { KEY_INTEGER_SIZE = 9 };                       // A present LAYOUT_INTEGER value.
 
 // Appends one value in ascending order, NULL last.

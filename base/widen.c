@@ -24,8 +24,37 @@ static bool widen_scalar(const Vector *from, Vector *to) {
            timestamp_from_date(*from->integers, to->integers);
 }
 
+// Whether every JSON writer spells this text as itself, with no escape.
+static bool text_is_spelled_one_way(Bytes text) {
+    for (size_t at = 0; at < text.size; at++) {
+        uint8_t byte = text.data[at];
+        if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && !strchr(" -_.,:@", byte))
+            return false;
+    }
+    return true;
+}
+
+// A field of mixed kinds keeps each value as it was written, so only those with one spelling can
+// become part of it.
+static bool key_widen_to_json(Bytes value, const Type *narrow, Buffer *buffer, Error *error) {
+    Bytes text = bytes_between(value.data + 1, value.data + value.size - 1);
+    buffer_append_byte(buffer, KEY_PRESENT);
+    if (narrow->kind == TYPE_BIGINT) {
+        buffer_printf(buffer, "%" PRId64, key_load_integer(value.data));
+    } else if (narrow->kind == TYPE_BOOLEAN) {
+        buffer_append_text(buffer, value.data[1] ? "true" : "false");
+    } else if (narrow->kind == TYPE_TEXT && text_is_spelled_one_way(text)) {
+        buffer_printf(buffer, "\"%.*s\"", (int)text.size, text.data);
+    } else {
+        return widen_refuse(narrow, type_of(TYPE_JSON), error);
+    }
+    buffer_append_byte(buffer, KEY_END);
+    return true;
+}
+
 static bool key_widen_scalar(Bytes value, const Type *narrow, const Type *wide, Buffer *buffer,
                              Error *error) {
+    if (wide->kind == TYPE_JSON) return key_widen_to_json(value, narrow, buffer, error);
     if (!type_is_numeric(narrow) && narrow->kind != TYPE_DATE) {
         return widen_refuse(narrow, wide, error);
     }

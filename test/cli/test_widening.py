@@ -97,6 +97,22 @@ def test_an_interval_join_widens_the_rows_that_it_holds(ask, jsonl):
     assert result.rows == [{"ours": AFTER + 1, "theirs": 3, "n": AFTER + 2, "whole": False}]
 
 
+@pytest.mark.parametrize(("early", "late"), [(-7, "n/a"), (True, 1), ("eu-1", 5)])
+def test_keys_and_distinct_sets_widen_to_mixed_kinds(ask, early, late):
+    rows = [{"v": early}] * AFTER + [{"v": late}, {"v": early}]
+    groups = ask(rows, "SELECT v, count(*) AS n FROM stdin GROUP BY v ORDER BY n").stdout
+    assert groups == text([{"v": late, "n": 1}, {"v": early, "n": AFTER + 1}]).replace(" ", "")
+    assert ask(rows, "SELECT count(DISTINCT v) AS n FROM stdin").rows == [{"n": 2}]
+
+
+def test_text_that_may_have_been_escaped_does_not_widen_to_mixed_kinds(weir):
+    data = text([{"v": "é"}] * AFTER + [{"v": 1}])
+    result = weir(
+        "--from", "-", "--chunk-bytes", "4096", "SELECT DISTINCT v FROM stdin", stdin=data
+    )
+    assert result.error["hint"] == "add --column 'v=JSON'"
+
+
 def test_an_unsigned_id_stays_exact(ask):
     rows = records([{"k": 0, "v": 2**64 - 1}])
     assert ask(rows, "SELECT max(v) AS v FROM stdin").rows == [{"v": 2**64 - 1}]
