@@ -28,8 +28,9 @@ static bool widen_scalar(const Vector *from, Vector *to) {
 static bool text_is_spelled_one_way(Bytes text) {
     for (size_t at = 0; at < text.size; at++) {
         uint8_t byte = text.data[at];
-        if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && !strchr(" -_.,:@", byte))
+        if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && !strchr(" -_.,:@", byte)) {
             return false;
+        }
     }
     return true;
 }
