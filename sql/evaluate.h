@@ -29,8 +29,4 @@ MUST_CHECK bool evaluate_filter(const Evaluation *evaluation, const Expression *
 
 const Type *expression_type(const Expression *expression);
 
-// Converts the selected rows of a vector, as CAST does.
-MUST_CHECK bool evaluate_cast(const Vector *from, const Type *type, Selection selection,
-                              Vector *result, Arena *arena, Failures *failures, Error *error);
-
 #endif

@@ -205,10 +205,3 @@ bool evaluate_filter(const Evaluation *evaluation, const Expression *condition,
     return frame_filter(&frame, condition, selection, error) &&
            failures_remove(frame.failures, selection, error);
 }
-
-bool evaluate_cast(const Vector *from, const Type *type, Selection selection, Vector *result,
-                   Arena *arena, Failures *failures, Error *error) {
-    Vector source = *from; // `result` may be the same handle.
-    Cast cast = {&source, result, selection, arena, failures};
-    return cast_run(cast, type, error) && failures_check(failures, error);
-}
