@@ -4,7 +4,7 @@
 #include "engine/format/json.h"
 #include "json/tree.h"
 
-enum { MESSAGES_JUDGED_MAX = 64, FRAME_BYTES = 5 };
+enum { MESSAGES_JUDGED_MAX = 64 };
 
 // An Avro body can begin with `{` too, so nothing less than a whole object counts.
 static bool message_is_json_object(Bytes message) {
@@ -24,7 +24,7 @@ void evidence_add(Evidence *evidence, const Chunk *chunk) {
     for (uint32_t record = 0; record < chunk->count; record++) {
         if (evidence->json + evidence->framed >= MESSAGES_JUDGED_MAX) return;
         Bytes message = chunk->values[record];
-        bool has_prefix = message.size >= FRAME_BYTES && message.data[0] == 0;
+        bool has_prefix = json_is_framed(message);
         bool has_header = chunk->schema_ids != NULL && chunk->schema_ids[record].size > 0;
         if (message_is_json_object(message)) {
             evidence->json++;
