@@ -63,4 +63,10 @@ void error_text(const Error *error, char text[ERROR_TEXT_SIZE]);
 const char *error_code_name(ErrorCode code); // As users see it: "BIND_ERROR".
 bool error_is_mistake(ErrorCode code);       // In the command or the SQL, not in the run.
 
+// Something that the user should hear of, though the run goes on. Any thread may call it.
+typedef struct {
+    void (*warn)(void *context, const char *message, const char *hint);
+    void *context;
+} Warnings;
+
 #endif

@@ -266,10 +266,6 @@ static bool set_broker_timeout(Command *command, const Option *option, const cha
     return is_valid;
 }
 
-static KafkaWarnings command_kafka_warnings(const Command *command) {
-    return (KafkaWarnings){command->settings.warnings.warn, command->settings.warnings.context};
-}
-
 static bool set_kafka_setting(Command *command, const Option *option, const char *value,
                               Error *error) {
     (void)option;
@@ -278,7 +274,7 @@ static bool set_kafka_setting(Command *command, const Option *option, const char
         return true;
     }
     return kafka_settings_assign(&command->settings.kafka, bytes_of(value),
-                                 command_kafka_warnings(command), error);
+                                 command->settings.warnings, error);
 }
 
 static bool read_kafka_settings(Command *command, const Option *option, const char *path,
@@ -287,7 +283,7 @@ static bool read_kafka_settings(Command *command, const Option *option, const ch
     Buffer contents = {0};
     bool read = file_read_all(path, PROPERTIES_FILE_BYTES_MAX, &contents, error) &&
                 kafka_settings_read(&command->settings.kafka, buffer_bytes(&contents), path,
-                                    command_kafka_warnings(command), error);
+                                    command->settings.warnings, error);
     buffer_release(&contents);
     return read;
 }

@@ -11,8 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Bytes text = {data, size};
     Error error = {0};
     KafkaSettings settings = kafka_settings_default();
-    bool is_sound = kafka_settings_read(&settings, text, "file",
-                                        (KafkaWarnings){.warn = check_warning}, &error);
+    bool is_sound =
+        kafka_settings_read(&settings, text, "file", (Warnings){.warn = check_warning}, &error);
     CHECK(is_sound == (error.code == ERROR_NONE));
     CHECK(settings.backoff_ms > 0 && settings.fetch_max_bytes <= INT32_MAX);
 

@@ -18,7 +18,7 @@ typedef struct {
     int64_t start_patience_ms, patience_ms; // How long an outage may last; INT64_MAX for ever.
     size_t run_bytes;                       // A run ends once it decompresses to about this much.
     const Latch *stop;
-    KafkaWarnings warnings;
+    Warnings warnings;
 } KafkaConsumerOptions;
 
 // A partition's runs come in order. One with no batches only brings news.

@@ -148,7 +148,7 @@ static bool setting_concerns_security(Bytes text) {
     return false;
 }
 
-static bool setting_refuse_or_warn(Bytes name, Bytes value, KafkaWarnings warnings, Error *error) {
+static bool setting_refuse_or_warn(Bytes name, Bytes value, Warnings warnings, Error *error) {
     if (bytes_equal(name, BYTES("security.protocol")) &&
         bytes_equal_any_case(value, BYTES("plaintext"))) {
         return true;
@@ -180,7 +180,7 @@ static bool setting_refuse_or_warn(Bytes name, Bytes value, KafkaWarnings warnin
     return true;
 }
 
-static bool setting_apply(KafkaSettings *settings, Bytes name, Bytes value, KafkaWarnings warnings,
+static bool setting_apply(KafkaSettings *settings, Bytes name, Bytes value, Warnings warnings,
                           Error *error) {
     for (size_t row = 0; row < COUNT_OF(kafka_settings); row++) {
         const KafkaSetting *setting = &kafka_settings[row];
@@ -193,7 +193,7 @@ static bool setting_apply(KafkaSettings *settings, Bytes name, Bytes value, Kafk
 }
 
 // As in Java's properties, the name ends at `=`, `:` or white space.
-bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment, KafkaWarnings warnings,
+bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment, Warnings warnings,
                            Error *error) {
     assignment = bytes_trim(assignment);
     Bytes name = {assignment.data, 0};
@@ -229,7 +229,7 @@ static size_t setting_take_lines(Bytes *contents, Buffer *joined) {
 }
 
 bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *path,
-                         KafkaWarnings warnings, Error *error) {
+                         Warnings warnings, Error *error) {
     if (bytes_start_with(contents, BYTES("\xef\xbb\xbf"))) contents = bytes_drop(contents, 3);
     Buffer joined = {0};
     bool is_sound = true;

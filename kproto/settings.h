@@ -18,22 +18,16 @@ typedef struct {
     int64_t backoff_ms, backoff_max_ms;
 } KafkaSettings;
 
-// Is told what the user should hear of, though the work goes on.
-typedef struct {
-    void (*warn)(void *context, const char *message, const char *hint);
-    void *context;
-} KafkaWarnings;
-
 KafkaSettings kafka_settings_default(void);
 
 // Applies one `name=value`, as -X gives it. An unknown name is a warning, unless it concerns
 // security: that is ERROR_NOT_SUPPORTED. A bad value is ERROR_USAGE.
-MUST_CHECK bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment,
-                                      KafkaWarnings warnings, Error *error);
+MUST_CHECK bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment, Warnings warnings,
+                                      Error *error);
 
 // Applies the contents of a properties file, as -F gives it. `path` is for messages.
 MUST_CHECK bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *path,
-                                    KafkaWarnings warnings, Error *error);
+                                    Warnings warnings, Error *error);
 
 // Replaces an address that a broker advertises, if the address map has it.
 void kafka_settings_map_address(const KafkaSettings *settings, Address *address);

@@ -168,7 +168,7 @@ Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
         .patience_ms = timeout_ms > 0 ? timeout_ms : usual_ms,
         .run_bytes = CHUNK_BYTES / 2, // A run ends with the batch that passes this.
         .stop = options->stop,
-        .warnings = {options->warnings.warn, options->warnings.context},
+        .warnings = options->warnings,
     };
     kafka->consumer = kafka_consumer_open(&wanted, error);
     if (kafka->consumer == NULL) {

@@ -97,10 +97,4 @@ struct Source {
     uint32_t partition_count; // It may grow inside `next`, before any chunk that follows the news.
 };
 
-// Something that the user should hear of, though the run goes on. Any thread may call it.
-typedef struct {
-    void (*warn)(void *context, const char *message, const char *hint);
-    void *context;
-} Warnings;
-
 #endif

@@ -154,7 +154,7 @@ static bool probe_take_argument(Probe *probe, const char *argument, Error *error
     } else if (bytes_equal(name, BYTES("sample"))) {
         probe->sample_count = strtoull(value, NULL, 10);
     } else {
-        KafkaWarnings warnings = {.warn = probe_warn};
+        Warnings warnings = {.warn = probe_warn};
         return kafka_settings_assign(&probe->settings, bytes_of(argument), warnings, error);
     }
     return true;

@@ -11,8 +11,7 @@ static void note_warning(void *context, const char *message, const char *hint) {
 
 static bool assign(KafkaSettings *settings, const char *text, Error *error) {
     *error = (Error){0};
-    return kafka_settings_assign(settings, bytes_of(text), (KafkaWarnings){note_warning, error},
-                                 error);
+    return kafka_settings_assign(settings, bytes_of(text), (Warnings){note_warning, error}, error);
 }
 
 TEST(kafka_settings_answer_to_both_clients_names) {
@@ -76,7 +75,7 @@ TEST(kafka_settings_read_a_properties_file) {
     Error error;
     Bytes file = BYTES("\xef\xbb\xbf# note \\\r\n\r\n! note\nclient.id : my app\r\n"
                        "broker.address.map=Kafka:29092=[::1]:1, \\\n   b=c\ncheck.crcs=maybe");
-    EXPECT(!kafka_settings_read(&settings, file, "f", (KafkaWarnings){0}, &error));
+    EXPECT(!kafka_settings_read(&settings, file, "f", (Warnings){0}, &error));
     EXPECT_ERROR(&error, ERROR_USAGE, "could not use f, line 7");
     EXPECT_TEXT(bytes_of(settings.client_id), "my app");
     Address addresses[] = {{"kafka", 29092}, {"b", 9092}, {"b", 9093}};
