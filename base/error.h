@@ -29,7 +29,9 @@ typedef enum {
     ERROR_PROTOCOL,
     ERROR_DENIED,
     ERROR_BROKER_LOST,
-    ERROR_DATA_LOST, // Offsets that we were to read are gone.
+    ERROR_DATA_LOST,  // Offsets that we were to read are gone.
+    ERROR_FENCED,     // Another copy of the job has taken over.
+    ERROR_CHECKPOINT, // It is damaged, in use, too new, or not this query's.
     ERROR_LIMIT,
     ERROR_MEMORY,
     ERROR_SYSTEM,

@@ -162,8 +162,11 @@ static void aggregate_destroy(Operator *self) {
 }
 
 Operator *aggregate_create(const Workshop *workshop, const PlanNode *node, Error *error) {
-    static const OperatorMethods methods = {aggregate_push, aggregate_advance, aggregate_finish,
-                                            aggregate_adopt, aggregate_destroy};
+    static const OperatorMethods methods = {.push = aggregate_push,
+                                            .advance = aggregate_advance,
+                                            .finish = aggregate_finish,
+                                            .adopt = aggregate_adopt,
+                                            .destroy = aggregate_destroy};
     const QuerySettings *settings = workshop->settings;
     AggregateOperator *aggregate =
         operator_create(workshop, sizeof *aggregate, &methods, node, error);

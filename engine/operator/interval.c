@@ -200,8 +200,11 @@ static void interval_destroy(Operator *self) {
 
 static IntervalSide *interval_create_side(const Workshop *workshop, const PlanNode *node,
                                           Side which, Error *error) {
-    static const OperatorMethods methods = {interval_push, interval_advance, interval_finish,
-                                            interval_adopt, interval_destroy};
+    static const OperatorMethods methods = {.push = interval_push,
+                                            .advance = interval_advance,
+                                            .finish = interval_finish,
+                                            .adopt = interval_adopt,
+                                            .destroy = interval_destroy};
     IntervalSide *side = operator_create(workshop, sizeof *side, &methods, node, error);
     if (side == NULL) return NULL;
     const PlanJoin *plan = &node->join;

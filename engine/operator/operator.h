@@ -29,6 +29,13 @@ typedef struct {
     bool (*adopt)(Operator *self, const Operator *narrower, Error *error);
 
     void (*destroy)(Operator *self); // Frees what is outside the pipeline's arena. May be NULL.
+
+    // These are NULL when there is no state, and no chunk is in hand during either. `save` writes
+    // what has changed to the workshop's disk, and appends to `note` all that `restore` needs, on
+    // any machine and with any number of workers. `restore` comes before the first row, with a note
+    // that a node of the same shape wrote, and refuses a damaged one with ERROR_CHECKPOINT.
+    bool (*save)(Operator *self, Buffer *note, Error *error);
+    bool (*restore)(Operator *self, Reader *note, Error *error);
 } OperatorMethods;
 
 // An operator embeds this at the start of its own struct.

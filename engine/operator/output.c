@@ -84,8 +84,11 @@ static void output_destroy(Operator *self) {
 
 Operator *output_create(const Workshop *workshop, Output *output, const PlanNode *node,
                         Error *error) {
-    static const OperatorMethods methods = {output_push, output_advance, output_finish,
-                                            output_adopt, output_destroy};
+    static const OperatorMethods methods = {.push = output_push,
+                                            .advance = output_advance,
+                                            .finish = output_finish,
+                                            .adopt = output_adopt,
+                                            .destroy = output_destroy};
     OutputOperator *writer = operator_create(workshop, sizeof *writer, &methods, node, error);
     if (writer == NULL) return NULL;
     writer->output = output;

@@ -160,8 +160,11 @@ static void over_destroy(Operator *self) {
 }
 
 Operator *over_create(const Workshop *workshop, const PlanNode *node, Error *error) {
-    static const OperatorMethods methods = {over_push, over_advance, over_finish, over_adopt,
-                                            over_destroy};
+    static const OperatorMethods methods = {.push = over_push,
+                                            .advance = over_advance,
+                                            .finish = over_finish,
+                                            .adopt = over_adopt,
+                                            .destroy = over_destroy};
     OverOperator *over = operator_create(workshop, sizeof *over, &methods, node, error);
     if (over == NULL || !over_lay_out(node, &over->shape, workshop->arena, error) ||
         !history_open(&over->history, &over->shape, workshop->arena, error)) {

@@ -158,8 +158,11 @@ static void sort_destroy(Operator *self) {
 }
 
 Operator *sort_create(const Workshop *workshop, const PlanNode *node, Error *error) {
-    static const OperatorMethods methods = {sort_push, sort_advance, sort_finish, sort_adopt,
-                                            sort_destroy};
+    static const OperatorMethods methods = {.push = sort_push,
+                                            .advance = sort_advance,
+                                            .finish = sort_finish,
+                                            .adopt = sort_adopt,
+                                            .destroy = sort_destroy};
     Sort *sort = operator_create(workshop, sizeof *sort, &methods, node, error);
     if (sort == NULL) return NULL;
     sort->shape = (RowShape){node->row, operator_lanes(node)};

@@ -16,9 +16,10 @@ typedef struct {
     Arena *arena;       // For the batch in hand. Before the chunk's turn, it is `chunk_arena`.
     Arena *chunk_arena; // Lives until the turn is over.
 
-    bool caught_up; // All partitions have been read to their present ends.
-    bool stopping;  // The query is stopping before its input's end: this is the last turn.
-    bool satisfied; // A LIMIT has been reached, and has finished what follows it.
+    bool caught_up;  // All partitions have been read to their present ends.
+    bool stopping;   // The query is stopping before its input's end: this is the last turn.
+    bool committing; // A commit follows this turn, so updates that were being coalesced are due.
+    bool satisfied;  // A LIMIT has been reached, and has finished what follows it.
 
     Rejects *policy;
     Reject *rejects; // In no order, and perhaps repeated.

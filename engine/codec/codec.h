@@ -1,0 +1,62 @@
+// codec.h: a message's key or value, to and from columns whose types are fixed beforehand. A writer
+// is immutable and serves all threads; a reader serves one. Both work a batch at a time.
+#ifndef ENGINE_CODEC_CODEC_H
+#define ENGINE_CODEC_CODEC_H
+
+#include "base/batch.h"
+#include "base/failures.h"
+#include "engine/registry.h"
+#include "sql/definition.h"
+
+// All that this points to must outlive what is made from it.
+typedef struct {
+    Encoding encoding;
+    const Type *row;     // A STRUCT. A reader skips its TYPE_UNUSED fields.
+    Registry *registry;  // NULL if there is none.
+    const char *subject; // Under which a writer registers its schema.
+    Bytes key_of;        // For a key, the name of its stream or table; else empty.
+} CodecOptions;
+
+typedef struct CodecWriter CodecWriter;
+typedef struct CodecReader CodecReader;
+
+// Appends the bytes of each selected row to `out`, and sets `spans[row]` to where they lie. A row
+// that is written as a null has the count CODEC_NULL. One that cannot be written goes into
+// `failures`.
+#define CODEC_NULL UINT32_MAX
+typedef struct {
+    const Vector *columns; // One for each field of the row.
+    Selection selection;
+    Buffer *out;
+    Span *spans;
+    Arena *scratch;
+    Failures *failures;
+} CodecWrite;
+
+// Fills fresh vectors from the selected rows' bytes, which are padded. Those of other rows mean
+// nothing. A row that cannot be read goes into `failures`.
+typedef struct {
+    const Bytes *records;
+    uint32_t count;
+    Selection selection;
+    Vector *columns;
+    Arena *arena;
+    Failures *failures;
+} CodecRead;
+
+// Each kind embeds these at the start of its own structs. False is for faults that are no row's.
+struct CodecWriter {
+    bool (*write)(const CodecWriter *writer, const CodecWrite *write, Error *error);
+};
+
+struct CodecReader {
+    bool (*read)(CodecReader *reader, const CodecRead *read, Error *error);
+    void (*destroy)(CodecReader *reader);
+};
+
+// Registers the writer's schema, if it has one. It lives in the arena.
+MUST_CHECK const CodecWriter *codec_writer_create(const CodecOptions *options, Arena *arena,
+                                                  Error *error);
+MUST_CHECK CodecReader *codec_reader_create(const CodecOptions *options, Error *error);
+
+#endif

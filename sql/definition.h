@@ -1,0 +1,64 @@
+// definition.h: a named stream or table: its columns, where its messages are, and how they are
+// written. Immutable once made; it lives in the arena that made it.
+#ifndef SQL_DEFINITION_H
+#define SQL_DEFINITION_H
+
+#include "base/type.h"
+#include "base/windowing.h"
+
+typedef enum {
+    ENCODING_NONE,
+    ENCODING_KAFKA,
+    ENCODING_DELIMITED,
+    ENCODING_JSON,
+    ENCODING_JSON_SR,
+    ENCODING_AVRO,
+    ENCODING_PROTOBUF,
+    ENCODING_PROTOBUF_NOSR,
+} EncodingKind;
+
+// How a Protobuf schema that we derive tells NULL from a zero.
+typedef enum { NULLS_AS_ZEROS, NULLS_AS_OPTIONAL, NULLS_AS_WRAPPERS } ProtobufNulls;
+
+// How a key, or a value, is written.
+typedef struct {
+    EncodingKind kind;
+    bool is_bare;      // Its one column stands alone, and not in a record.
+    uint8_t delimiter; // DELIMITED.
+    int32_t schema_id; // A registered schema to write by; 0 to derive one.
+    Bytes full_name;   // Of the Avro record or Protobuf message; empty for the default.
+    ProtobufNulls nulls;
+} Encoding;
+
+typedef enum { COLUMN_VALUE, COLUMN_KEY, COLUMN_HEADERS, COLUMN_HEADER } ColumnRole;
+
+typedef struct {
+    Bytes name;
+    const Type *type;
+    ColumnRole role;
+    Bytes header; // COLUMN_HEADER: its name.
+} DefinedColumn;
+
+typedef struct {
+    Bytes name;
+    bool is_table, is_read_only;
+    const DefinedColumn *columns; // As they were declared.
+    uint32_t column_count;
+
+    // A message as columns: the keys, then for a windowed key its start and end (BIGINT
+    // milliseconds), then the values. A scan gives this row, with LANE_CHANGE at CHANGE_TOMBSTONE
+    // for a message that has no value. A sink takes the same, and one more BIGINT after it: the
+    // message's timestamp in milliseconds.
+    const Type *message;
+    const Type *keys, *values; // Those parts of it, each as a STRUCT. Either may have no fields.
+
+    const char *topic, *path; // One of them.
+    Encoding key_encoding, value_encoding;
+    WindowKind window;
+    int64_t window_size_ms;                    // TUMBLE and HOP.
+    Bytes timestamp_column, timestamp_pattern; // Empty where there is none.
+    int32_t partition_count, replica_count;    // 0 where unknown.
+    int64_t retention_ms;                      // Likewise.
+} Definition;
+
+#endif
