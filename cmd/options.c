@@ -108,8 +108,8 @@ static bool add_input(Command *command, const Option *option, const char *value,
                                              settings->input_count, sizeof *inputs, error);
     if (inputs == NULL || !arena_keep(&command->arena, &name, error)) return false;
     settings->inputs = inputs;
-    inputs[settings->input_count++] =
-        (InputSettings){(const char *)name.data, (const char *)uri.data, option->offset};
+    inputs[settings->input_count++] = (InputSettings){
+        .name = (const char *)name.data, .uri = (const char *)uri.data, .is_table = option->offset};
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include "engine/settings.h"
 
 // Fails with ERROR_STOPPED when `stop` is raised or nobody reads the output. The monitor has the
-// counters, however the query ends.
+// counters, however the query ends. With a plan in the settings, `sql` only describes it.
 MUST_CHECK bool query_run(const QuerySettings *settings, Bytes sql, Monitor *monitor, Error *error);
 
 typedef struct {

@@ -3,15 +3,27 @@
 #ifndef ENGINE_SETTINGS_H
 #define ENGINE_SETTINGS_H
 
+#include "base/storage.h"
+#include "engine/registry.h"
 #include "engine/source/source.h"
 #include "kproto/bound.h"
 #include "kproto/settings.h"
+#include "sql/definition.h"
+#include "sql/plan.h"
 #include "text/csv.h"
 
 typedef struct {
     const char *name; // NULL for the main source, which names itself.
     const char *uri;
-    bool is_table;
+    bool is_table; // Read whole before the query starts, to be looked up.
+
+    // A named stream or table is read as it was declared, tombstones included, with no sample.
+    const Definition *definition;
+    KafkaBound start, end; // With a definition, in place of the query's.
+
+    // If this is set, it opens the source in place of `uri`. The query closes it.
+    Source *(*open)(void *context, const Latch *stop, Error *error);
+    void *context;
 } InputSettings;
 
 typedef struct {
@@ -19,7 +31,7 @@ typedef struct {
     const Type *type;
 } DeclaredColumn;
 
-typedef enum { OUTPUT_JSON, OUTPUT_CSV, OUTPUT_TABLE } OutputKind;
+typedef enum { OUTPUT_JSON, OUTPUT_CSV, OUTPUT_TABLE, OUTPUT_AVRO } OutputKind;
 
 // Takes the results as text, in order. ERROR_STOPPED means that nobody reads them any more.
 typedef struct {
@@ -28,8 +40,34 @@ typedef struct {
 } ResultWriter;
 
 typedef struct {
+    const char *uri; // A topic or a file. NULL or "-" for the query's `results`.
+
+    // The plan's rows are this stream's or table's messages. With no `uri`, they come to `results`
+    // packed as in kproto/message.h.
+    const Definition *definition;
+
+    // For all the topics that the query writes, which are on one cluster.
+    KafkaSettings kafka;
+    const char *registry_url; // NULL for the sources' registry.
+
+    // For a topic that must be created; 0 and NULL for the broker's defaults.
+    int32_t partition_count, replica_count;
+    const char *cleanup_policy;
+} SinkSettings;
+
+typedef struct {
+    const char *path;     // The checkpoint's folder; NULL for none.
+    const char *job_name; // NULL for a random one, which the checkpoint keeps.
+    int64_t interval_ms;  // Between commits; 0 for the default.
+    // At the ends of its inputs the query commits and stops, as if it had been asked to, and a
+    // later run goes on from there to newer ends. No window closes for that.
+    bool pauses_at_end;
+} CommitSettings;
+
+typedef struct {
     InputSettings *inputs; // The main source first.
     uint32_t input_count;
+    const PlanNode *plan; // Bound beforehand over inputs that have definitions; else NULL.
 
     // How to read. The first three apply to the main source alone.
     FormatKind format;
@@ -38,6 +76,7 @@ typedef struct {
     DeclaredColumn *columns;
     uint32_t column_count;
     const char *registry_url, *registry_user, *registry_password;
+    Registry *registry; // One that several queries share, in place of those three; else NULL.
 
     // What to read.
     KafkaSettings kafka;
@@ -56,8 +95,17 @@ typedef struct {
     // Results.
     OutputKind output;
     ResultWriter results;
+    SinkSettings sink;
+    bool coalesces;        // Of a key's updates between two commits, only the last need come out.
+    bool discards_results; // The run is only to build state.
     bool skip_bad_records;
     const char *dead_letter_path, *late_path;
+
+    // State.
+    CommitSettings commit;
+    uint64_t state_memory_bytes; // 0 for the default.
+    const char *spill_path;      // NULL for the default.
+    Storage *storage;            // NULL for the host's.
 
     uint32_t worker_count;
     const Latch *stop;

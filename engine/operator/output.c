@@ -44,7 +44,7 @@ static bool output_push(Operator *self, Batch *batch, Work *work, Error *error) 
     switch (output->kind) {
     case OUTPUT_JSON: json_write_rows(&work->output, writer->json, batch); break;
     case OUTPUT_CSV: csv_write_rows(&work->output, batch); break;
-    case OUTPUT_TABLE:
+    default:
         output->has_rows = true;
         table_write_rows(&output->table, &work->output, self->node->row, batch);
         break;

@@ -49,6 +49,18 @@ static SourceStatus kafka_source_next(Source *source, int64_t timeout_ms, const 
     return SOURCE_CHUNK;
 }
 
+static bool kafka_chunk_mark_tombstones(KafkaChunk *own, Error *error) {
+    Chunk *chunk = &own->chunk;
+    bool *marks = (bool *)buffer_reserve(&own->tombstones, chunk->count);
+    if (marks == NULL) return buffer_check(&own->tombstones, error);
+    for (uint32_t record = 0; record < chunk->count; record++) {
+        marks[record] =
+            chunk->values[record].size == 0 && kafka_records_at(&own->records, record).is_tombstone;
+        if (marks[record]) chunk->tombstones = marks;
+    }
+    return true;
+}
+
 static bool kafka_source_load(Source *source, Chunk *chunk, Error *error) {
     const KafkaSource *kafka = (KafkaSource *)source;
     KafkaChunk *own = (KafkaChunk *)chunk;
@@ -63,6 +75,10 @@ static bool kafka_source_load(Source *source, Chunk *chunk, Error *error) {
     chunk->count = own->records.count;
     chunk->values = own->records.values;
     chunk->schema_ids = own->records.noted;
+    if (kafka->keep_tombstones && !kafka_chunk_mark_tombstones(own, error)) {
+        chunk->count = 0;
+        return false;
+    }
     if (is_sound) return true;
     if (error->code == ERROR_DECODE) error->code = ERROR_SOURCE; // It is not one record's fault.
     if (error->code == ERROR_LIMIT) {
@@ -95,6 +111,7 @@ static void kafka_source_close(Source *source) {
         kafka->unused = own->next;
         buffer_release(&own->run.batches);
         kafka_records_release(&own->records);
+        buffer_release(&own->tombstones);
         memory_free(own);
     }
     pthread_mutex_destroy(&kafka->lock);

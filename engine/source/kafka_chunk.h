@@ -14,6 +14,7 @@ typedef struct KafkaChunk {
     Chunk chunk;
     KafkaRun run;
     KafkaRecords records;
+    Buffer tombstones;
     struct KafkaChunk *next; // In whichever list holds it.
 } KafkaChunk;
 

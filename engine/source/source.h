@@ -26,9 +26,11 @@ typedef struct {
     uint64_t backlog; // Records or bytes known to follow in this partition; see `backlog_unit`.
 
     // Set by `load`, and alive until `release`. Tombstones, empty values and blank lines are left
-    // out. The values are padded, and may be read but not changed.
+    // out, unless the source was asked to keep them. The values are padded, and may be read but not
+    // changed.
     uint32_t count;
     const Bytes *values;
+    const bool *tombstones;   // Which empty values are null ones; NULL if none is.
     const Bytes *schema_ids;  // Each record's `__value_schema_id` header; NULL if none has one.
     const Preamble *preamble; // NULL if there is none. It lives as long as the source.
 } Chunk;

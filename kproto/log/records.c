@@ -236,6 +236,8 @@ KafkaRecord kafka_records_at(const KafkaRecords *records, uint32_t index) {
     record.offset = batch->base_offset + zigzag_decode(records_varint(&at));
     int64_t key_size = zigzag_decode(records_varint(&at));
     if (key_size >= 0) record.key = (Bytes){at, (size_t)key_size};
+    at += record.key.size;
+    record.is_tombstone = records_varint(&at) == zigzag_encode(-1);
     Bytes value = records->values[index];
     record.headers.input =
         bytes_between(value.data + value.size, batch->body.data + batch->body.size);

@@ -35,6 +35,7 @@ typedef struct {
     int64_t offset;
     int64_t time_ms; // Negative for none.
     Bytes key;
+    bool is_tombstone;
     uint32_t header_count;
     Reader headers;
 } KafkaRecord;
