@@ -25,7 +25,7 @@ typedef struct {
     Command *command;
     char **words;
     size_t count;
-    uint64_t given; // A bit for each option's place in the table.
+    bool given[OPTIONS_MAX]; // By each option's place in the table.
 } CommandLine;
 
 static bool option_apply(Command *command, const Option *option, const char *spelling,
@@ -66,7 +66,7 @@ static bool command_take_option(CommandLine *line, Error *error) {
     const Option *option =
         option_find(spelling, bytes_drop(spelling, 1 + is_long), &position, error);
     if (option == NULL) return false;
-    line->given |= UINT64_C(1) << position;
+    line->given[position] = true;
     if (option->value == NULL && value != NULL) {
         return error_set(error, ERROR_USAGE, "%.*s takes no value", BYTES_SHOWN(spelling));
     }
@@ -154,9 +154,7 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
     char variable[64];
     const Option *option;
     for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
-        if (option->names == NULL || (line->given >> position & 1) || option_is_action(option)) {
-            continue;
-        }
+        if (option->names == NULL || line->given[position] || option_is_action(option)) continue;
         const char *value = NULL;
         for (Bytes rest = bytes_of(option->names), name; value == NULL && rest.size > 0;) {
             bytes_cut(&rest, ',', &name);
@@ -214,7 +212,7 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
     settings->inputs = arena_grow_array(&command->arena, NULL, 0, sizeof *settings->inputs, error);
     if (settings->inputs == NULL) return false;
     settings->input_count = 1;
-    CommandLine line = {command, words, count, 0};
+    CommandLine line = {.command = command, .words = words, .count = count};
     command_take_subcommand(&line);
     if (!command_take_words(&line, error)) return false;
     if (command->action > ACTION_DESCRIBE) return true;

@@ -374,7 +374,7 @@ static const Option options[] = {
     {"version,V", NULL, set_action, ACTION_VERSION, "weir's version"},
 };
 
-_Static_assert(COUNT_OF(options) <= OPTIONS_MAX, "a set of options fits one word");
+_Static_assert(COUNT_OF(options) <= OPTIONS_MAX, "a set of options has a place for each");
 
 const Option *option_at(size_t position) {
     return position < COUNT_OF(options) ? &options[position] : NULL;

@@ -15,7 +15,7 @@ struct Option {
     const char *help;
 };
 
-enum { OPTIONS_MAX = 64 };
+enum { OPTIONS_MAX = 256 };
 
 const Option *option_at(size_t position); // NULL after the last.
 Bytes option_name(const Option *option);
