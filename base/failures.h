@@ -22,6 +22,9 @@ typedef struct {
     bool exhausted;
     uint32_t count;         // Rows that have failed.
     const Failure **by_row; // NULL until one has; then NULL for each row that has not.
+    // Failures that only made a value NULL, as under ksqlDB's rules, and the first of them.
+    uint32_t excused_count;
+    const Failure *excused;
 } Failures;
 
 // A row keeps its first failure.

@@ -14,6 +14,7 @@
 
 typedef struct Function Function;
 typedef struct Call Call;
+typedef struct Dialect Dialect;
 
 enum { EXPRESSION_DEPTH_MAX = 500, LAMBDA_PARAMETERS_MAX = 3 };
 
@@ -25,7 +26,7 @@ typedef enum {
     EXPRESSION_PARAMETER,   // Of a lambda. `index` counts those of enclosing lambdas too.
     EXPRESSION_FIELD,       // Field `index` of a STRUCT.
     EXPRESSION_CAST,
-    EXPRESSION_TRY, // NULL where its argument fails.
+    EXPRESSION_TRY, // NULL where its argument fails. If `index` is 1, that counts as excused.
     EXPRESSION_CALL,
     EXPRESSION_AND, // From here on, an argument is computed only for the rows that need it.
     EXPRESSION_OR,
@@ -44,6 +45,7 @@ struct Expression {
     Vector value;  // CONSTANT: one row.
     bool literal;  // An integer that takes any type it fits, or text that takes any type at all.
     bool forgives; // CAST: it is TRY_CAST.
+    bool excused;  // Computed as a whole, it is NULL where it fails, and the row is not a bad one.
 
     // CALL: the row that was chosen, and what its `bind` hook decided.
     const Function *function;
@@ -69,6 +71,8 @@ typedef struct {
     uint32_t walk_count;
     uint32_t parameter_count; // Of the lambdas whose bodies are being bound.
     const int64_t *now_us;    // NULL in a query that no one moment stands for.
+    const Dialect *dialect;   // NULL for standard rules. See sql/ksql/ksql.h.
+    bool standard;            // For the moment the dialect is set aside, as in `expression_apply`.
 } ExpressionBuilder;
 
 // Literals. A number is spelled as in SQL, without underscores: "-12" is an integer literal, "1.50"
@@ -135,7 +139,7 @@ typedef struct {
 MUST_CHECK const Expression *expression_call(ExpressionBuilder *builder, Bytes name,
                                              const Argument *arguments, size_t count, Error *error);
 
-// The same for plain arguments.
+// The same for plain arguments, and always the standard function, whatever the dialect.
 MUST_CHECK const Expression *expression_apply(ExpressionBuilder *builder, const char *name,
                                               const Expression *const *arguments, size_t count,
                                               Error *error);
@@ -145,6 +149,19 @@ MUST_CHECK const Expression *expression_apply(ExpressionBuilder *builder, const 
 MUST_CHECK const Expression *expression_choice(ExpressionBuilder *builder, ExpressionKind kind,
                                                const Expression *const *arguments, size_t count,
                                                Error *error);
+
+// Another tradition's rules: each member stands in for the builder of its name.
+struct Dialect {
+    const Expression *(*number)(ExpressionBuilder *builder, Bytes digits, Error *error);
+    const Expression *(*cast)(ExpressionBuilder *builder, const Expression *operand,
+                              const Type *type, CastMode mode, Error *error);
+    const Type *(*unify)(ExpressionBuilder *builder, const Expression **items, size_t count,
+                         Error *error);
+    const Expression *(*call)(ExpressionBuilder *builder, Bytes name, const Argument *arguments,
+                              size_t count, Error *error);
+    const Expression *(*choice)(ExpressionBuilder *builder, ExpressionKind kind,
+                                const Expression *const *arguments, size_t count, Error *error);
+};
 
 // Calls `visit` for each distinct node, parents first, and goes below it if that returns true.
 void expression_walk(ExpressionBuilder *builder, const Expression *expression,

@@ -8,6 +8,11 @@
 MUST_CHECK const Expression *expression_make(ExpressionBuilder *builder, const Expression *model,
                                              Error *error);
 
+// The dialect whose rules apply at the moment; NULL for the standard ones.
+static inline const Dialect *builder_dialect(const ExpressionBuilder *builder) {
+    return builder->standard ? NULL : builder->dialect;
+}
+
 // How far a value is from a kind that it is implicitly cast to: overloads are ranked by the sum.
 enum { COST_IMPOSSIBLE = 1 << 24 };
 uint32_t coercion_cost(const Expression *value, TypeKind kind);
