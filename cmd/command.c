@@ -10,12 +10,12 @@
 
 static const struct {
     const char *word, *second_word;
-    Action action;
+    Verb verb;
 } subcommands[] = {
-    {"describe", NULL, ACTION_DESCRIBE},
-    {"help", "functions", ACTION_HELP_FUNCTIONS},
-    {"help", NULL, ACTION_HELP},
-    {"version", NULL, ACTION_VERSION},
+    {"describe", NULL, VERB_DESCRIBE},
+    {"help", "functions", VERB_HELP_FUNCTIONS},
+    {"help", NULL, VERB_HELP},
+    {"version", NULL, VERB_VERSION},
 };
 
 static const char *const variable_prefixes[] = {"WEIR_", "UBIK_"};
@@ -97,9 +97,9 @@ static bool command_take_words(CommandLine *line, Error *error) {
         } else if (!options_ended && word_is_option(word)) {
             if (!command_take_option(line, error)) return false;
             continue;
-        } else if (command->sql == NULL && command->action == ACTION_QUERY) {
+        } else if (command->sql == NULL && command->verb == VERB_QUERY) {
             command->sql = word;
-        } else if (command->action == ACTION_QUERY || command->action == ACTION_DESCRIBE) {
+        } else if (command->verb == VERB_QUERY || command->verb == VERB_DESCRIBE) {
             error_set(error, ERROR_USAGE, "one word too many: \"%.100s\"", word);
             return error_hint(error, "put the SQL in quotes, and a glob too: --from 'logs/*.json'");
         }
@@ -117,7 +117,7 @@ static void command_take_subcommand(CommandLine *line) {
             (second != NULL && strcmp(line->words[1], second) != 0)) {
             continue;
         }
-        line->command->action = subcommands[at].action;
+        line->command->verb = subcommands[at].verb;
         line->words += count;
         line->count -= count;
         return;
@@ -154,7 +154,7 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
     char variable[64];
     const Option *option;
     for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
-        if (option->names == NULL || line->given[position] || option_is_action(option)) continue;
+        if (option->names == NULL || line->given[position] || option_is_verb(option)) continue;
         const char *value = NULL;
         for (Bytes rest = bytes_of(option->names), name; value == NULL && rest.size > 0;) {
             bytes_cut(&rest, ',', &name);
@@ -177,7 +177,7 @@ static bool command_refuse(const char *message, const char *hint, Error *error) 
 
 static bool command_settle(Command *command, Error *error) {
     QuerySettings *settings = &command->settings;
-    bool is_query = command->action == ACTION_QUERY, has_source = settings->inputs[0].uri != NULL;
+    bool is_query = command->verb == VERB_QUERY, has_source = settings->inputs[0].uri != NULL;
     if (is_query && command->sql == NULL) {
         return command_refuse("there is no query to run",
                               "try weir --from FILE \"SELECT * FROM name LIMIT 5\", or weir --help",
@@ -215,6 +215,6 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
     CommandLine line = {.command = command, .words = words, .count = count};
     command_take_subcommand(&line);
     if (!command_take_words(&line, error)) return false;
-    if (command->action > ACTION_DESCRIBE) return true;
+    if (command->verb > VERB_DESCRIBE) return true;
     return command_read_environment(&line, error) && command_settle(command, error);
 }

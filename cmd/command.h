@@ -5,16 +5,16 @@
 #include "engine/settings.h"
 
 typedef enum {
-    ACTION_QUERY,
-    ACTION_DESCRIBE,
-    ACTION_HELP,
-    ACTION_HELP_FUNCTIONS,
-    ACTION_HELP_KAFKA,
-    ACTION_VERSION,
-} Action;
+    VERB_QUERY,
+    VERB_DESCRIBE,
+    VERB_HELP,
+    VERB_HELP_FUNCTIONS,
+    VERB_HELP_KAFKA,
+    VERB_VERSION,
+} Verb;
 
 typedef struct {
-    Action action;
+    Verb verb;
     const char *sql;
     QuerySettings settings;
     bool quiet;

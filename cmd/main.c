@@ -54,14 +54,14 @@ static bool main_run_query(const Command *command, Console *console, Error *erro
 static bool main_print(Command *command, Console *console, Error *error) {
     Buffer text = {0};
     bool ready = true;
-    switch (command->action) {
-    case ACTION_DESCRIBE:
+    switch (command->verb) {
+    case VERB_DESCRIBE:
         if (!command->has_output && isatty(STDOUT_FILENO)) command->settings.output = OUTPUT_TABLE;
         ready = describe_write(&command->settings, &text, error);
         break;
-    case ACTION_HELP_FUNCTIONS: help_write_functions(&text); break;
-    case ACTION_HELP_KAFKA: kafka_settings_describe(&text); break;
-    case ACTION_VERSION: buffer_append_text(&text, "weir " WEIR_VERSION "\n"); break;
+    case VERB_HELP_FUNCTIONS: help_write_functions(&text); break;
+    case VERB_HELP_KAFKA: kafka_settings_describe(&text); break;
+    case VERB_VERSION: buffer_append_text(&text, "weir " WEIR_VERSION "\n"); break;
     default: help_write_usage(&text);
     }
     bool printed = ready && buffer_check(&text, error) &&
@@ -92,8 +92,8 @@ int main(int argument_count, char **arguments) {
     size_t word_count = argument_count > 0 ? (size_t)argument_count - 1 : 0;
     bool done = command_parse(&command, arguments + 1, word_count, &error) &&
                 signals_catch(&error) &&
-                (command.action == ACTION_QUERY ? main_run_query(&command, &console, &error)
-                                                : main_print(&command, &console, &error));
+                (command.verb == VERB_QUERY ? main_run_query(&command, &console, &error)
+                                            : main_print(&command, &console, &error));
     int status = done ? EXIT_DONE : main_conclude(&command, &console, &error);
     arena_release(&command.arena);
     return status;

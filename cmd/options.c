@@ -78,9 +78,9 @@ static bool set_switch(Command *command, const Option *option, const char *value
     return place >= 0;
 }
 
-static bool set_action(Command *command, const Option *option, const char *value, Error *error) {
+static bool set_verb(Command *command, const Option *option, const char *value, Error *error) {
     (void)value, (void)error;
-    command->action = (Action)option->offset;
+    command->verb = (Verb)option->offset;
     return true;
 }
 
@@ -270,7 +270,7 @@ static bool set_kafka_setting(Command *command, const Option *option, const char
                               Error *error) {
     (void)option;
     if (strcmp(value, "help") == 0 || strcmp(value, "list") == 0) {
-        command->action = ACTION_HELP_KAFKA;
+        command->verb = VERB_HELP_KAFKA;
         return true;
     }
     return kafka_settings_assign(&command->settings.kafka, bytes_of(value),
@@ -370,8 +370,8 @@ static const Option options[] = {
     {"workers", "N", set_workers, 0, "threads; by default one for each core that weir may use"},
     {"chunk-bytes", "N", set_chunk_bytes, 0, "how much of a file a worker takes at a time"},
     {"rules", "standard", check_rules, 0, "the rules of SQL"},
-    {"help,h", NULL, set_action, ACTION_HELP, "this text"},
-    {"version,V", NULL, set_action, ACTION_VERSION, "weir's version"},
+    {"help,h", NULL, set_verb, VERB_HELP, "this text"},
+    {"version,V", NULL, set_verb, VERB_VERSION, "weir's version"},
 };
 
 _Static_assert(COUNT_OF(options) <= OPTIONS_MAX, "a set of options has a place for each");
@@ -386,6 +386,6 @@ Bytes option_name(const Option *option) {
     return first;
 }
 
-bool option_is_action(const Option *option) {
-    return option->apply == set_action;
+bool option_is_verb(const Option *option) {
+    return option->apply == set_verb;
 }

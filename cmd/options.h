@@ -19,6 +19,6 @@ enum { OPTIONS_MAX = 256 };
 
 const Option *option_at(size_t position); // NULL after the last.
 Bytes option_name(const Option *option);
-bool option_is_action(const Option *option); // --help or --version.
+bool option_is_verb(const Option *option); // --help or --version.
 
 #endif
