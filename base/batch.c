@@ -32,6 +32,7 @@ const Type *lane_type(Lane lane) {
         [LANE_KEY] = TYPE_BLOB,
         [LANE_FILE] = TYPE_TEXT,
         [LANE_LINE] = TYPE_BIGINT,
+        [LANE_STAMP] = TYPE_BIGINT,
     };
     return lane == LANE_HEADERS ? &headers_type : type_of(kinds[lane]);
 }

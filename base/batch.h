@@ -22,6 +22,7 @@ typedef enum {
     LANE_HEADERS,   // STRUCT(key VARCHAR, value BLOB)[], in order; names may repeat.
     LANE_FILE,      // VARCHAR.
     LANE_LINE,      // BIGINT, from 1.
+    LANE_STAMP,     // BIGINT: when a change happened, in milliseconds. Operators set it.
     LANE_COUNT,
 } Lane;
 

@@ -112,6 +112,15 @@ static void check_own_expressions(Reading *reading, const PlanNode *node) {
             check_call(reading, &node->over.calls[at].call);
         }
         break;
+    case PLAN_STAMP: check_expression(reading, node->stamp); break;
+    case PLAN_TABLE: check_list(reading, node->table.keys); break;
+    case PLAN_TALLY:
+        check_list(reading, node->tally.groups.keys);
+        for (uint32_t at = 0; at < node->tally.groups.call_count; at++) {
+            check_call(reading, &node->tally.groups.calls[at]);
+        }
+        check_expression(&(Reading){.row = node->row}, node->tally.having);
+        break;
     case PLAN_JOIN:
     case PLAN_LIMIT: break;
     }
@@ -131,7 +140,7 @@ static void check_node(const PlanNode *node, LaneSet lanes, bool timed,
         CHECK(!timed || node->scan.event_time->type->kind == TYPE_TIMESTAMP);
         return;
     }
-    if (node->kind != PLAN_PROJECT && node->kind != PLAN_AGGREGATE) {
+    if (node->kind != PLAN_PROJECT && node->kind != PLAN_AGGREGATE && node->kind != PLAN_TALLY) {
         check_passed(node, reading.row, 0);
     }
     if (node->kind == PLAN_JOIN) check_join(&reading, node, options);

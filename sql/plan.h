@@ -5,6 +5,19 @@
 // A node's expressions read the columns of its input. A column that nothing above reads has
 // TYPE_UNUSED in the node's `row`, and keeps its place; but what an aggregate or OVER computes
 // always has its type. Binding one query against wider types gives a tree of the same shape.
+//
+// In a plan with a PLAN_STAMP above each scan, rows are changes:
+//
+//   scan, [project], stamp, [table], {join}, [filter], [project], [unnest], [tally], project
+//
+// LANE_CHANGE says what a row does, and LANE_STAMP when. The stamp is the change's, so a row that
+// is taken back has the stamp of what took it back; a time that belongs to the row itself is a
+// column like any other. The last projection reads LANE_STAMP for the sink. A node gives only
+// CHANGE_INSERT (for a table: the key now has this row) and CHANGE_TOMBSTONE, unless `gives_old`.
+//
+// A tombstone has its key columns, and NULL for the rest. A projection computes over those, and
+// does not count its failures. A filter drops it, and unnest finds no elements in it. Of an update,
+// a filter that keeps only the new row makes an insert, and one that keeps only the old a deletion.
 #ifndef SQL_PLAN_H
 #define SQL_PLAN_H
 
@@ -59,13 +72,54 @@ typedef struct {
     uint32_t call_count;
 } PlanAggregate;
 
-typedef enum { JOIN_LOOKUP, JOIN_ASOF, JOIN_INTERVAL } JoinKind;
+// Makes a stream of upserts a table. Rows whose keys are all NULL are dropped.
+typedef struct {
+    Expressions keys;
+    bool is_kept; // Its rows are stored even if the node does not give old ones.
+} PlanTable;
+
+// Times are milliseconds, and windows start at multiples of the advance, from 0.
+typedef struct {
+    WindowKind kind;
+    int64_t size_ms;    // SESSION: the gap.
+    int64_t advance_ms; // TUMBLE: the same as the size.
+    // A window takes rows until the greatest stamp that has come here from their partition is so
+    // far past its end. A session has its gap too.
+    int64_t grace_ms;
+    int64_t retention_ms; // From its start. A window that can still take rows is kept anyway.
+} PlanWindow;
+
+// GROUP BY whose result is a table, which changes with each row. Its input is a stream, whose
+// tombstones it ignores, or a table, whose old rows it takes back: then there is no window, and
+// every call can retract. A row with a NULL key is dropped. A group's rows are folded in order.
+//
+// Its row is the keys, then each call's result, then, if there is a window, its start and its end
+// as BIGINT. Its lanes are LANE_CHANGE and LANE_STAMP: the greatest that the group has seen.
+typedef struct {
+    PlanAggregate groups; // With no window.
+    PlanWindow window;
+    // Over the node's own row; may be NULL. A group that ceases to pass gives one tombstone.
+    const Expression *having;
+    bool is_final; // Each window comes out once, when it can take no more rows.
+} PlanTally;
+
+typedef enum {
+    JOIN_LOOKUP,
+    JOIN_ASOF,
+    JOIN_INTERVAL,
+    // The rest join changes, with no `condition` and no times but the stamps. A table's row is
+    // replaced by the next with its keys. A result has the greater of its rows' stamps.
+    JOIN_STREAM_TABLE, // Only left rows give results, which have their stamps.
+    JOIN_STREAMS,      // The bounds are on the right stamp less the left.
+    JOIN_TABLES,
+    JOIN_FOREIGN, // Two tables, of which the left is keyed by `left_identity`.
+} JoinKind;
 
 // Its row is the left input's columns, then the right's. Its lanes are the left row's.
 typedef struct {
     JoinKind kind;
     const PlanNode *right;
-    bool keep_left, keep_right;        // Outer sides. Only an interval join keeps the right.
+    bool keep_left, keep_right;        // Outer sides. A lookup keeps only the left.
     bool first_only;                   // A lookup's left row takes only its first match.
     Expressions left_keys, right_keys; // Pairs of one type; maybe none. NULL matches nothing.
     const Expression *condition;       // The rest of ON, over the joined row. May be NULL.
@@ -74,6 +128,12 @@ typedef struct {
     // the right row nearest to it. The times have LAYOUT_INTEGER and one type.
     const Expression *left_time, *right_time;
     int64_t least_difference, greatest_difference;
+
+    // JOIN_STREAMS: how long past its bounds a row waits for matches that come out of order. An
+    // outer row that finds none on arrival comes out at once, unless it `defers` for that long.
+    int64_t grace_ms;
+    bool defers;
+    Expressions left_identity;
 } PlanJoin;
 
 typedef enum {
@@ -134,6 +194,9 @@ typedef enum {
     PLAN_DISTINCT,
     PLAN_SORT,
     PLAN_LIMIT,
+    PLAN_STAMP,
+    PLAN_TABLE,
+    PLAN_TALLY,
 } PlanKind;
 
 struct PlanNode {
@@ -144,6 +207,9 @@ struct PlanNode {
     // first sort key) is the one that the watermark of its input follows. Otherwise a node that
     // holds rows back releases them when its input ends.
     bool timed;
+    // What a change replaces comes with it, as CHANGE_UPDATE_OLD or CHANGE_RETRACT. Pruning sets
+    // this, where a table goes on to a filter or a tally.
+    bool gives_old;
     union {
         PlanScan scan;
         const Expression *filter; // BOOLEAN; a row stays when it is true.
@@ -155,7 +221,25 @@ struct PlanNode {
         Expressions distinct; // Passes the first row with each value of these.
         PlanSort sort;
         PlanLimit limit;
+        // BIGINT milliseconds, for LANE_STAMP. Where it is NULL or negative the record is bad,
+        // unless it is a tombstone that has a stamp already, and keeps it.
+        const Expression *stamp;
+        PlanTable table;
+        PlanTally tally;
     };
 };
+
+static inline bool plan_joins_changes(const PlanNode *node) {
+    return node->kind == PLAN_JOIN && node->join.kind >= JOIN_STREAM_TABLE;
+}
+
+// Whether the node's rows are the changes of a table.
+static inline bool plan_is_table(const PlanNode *node) {
+    while (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_STAMP) {
+        node = node->input;
+    }
+    return node->kind == PLAN_TABLE || node->kind == PLAN_TALLY ||
+           (node->kind == PLAN_JOIN && node->join.kind >= JOIN_TABLES);
+}
 
 #endif

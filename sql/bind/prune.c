@@ -156,18 +156,28 @@ static void pruner_each_of_call(Pruner *pruner, PrunerAction *action, const Plan
     action(pruner, &((PlanCall *)call)->filter);
 }
 
+static void pruner_each_of_groups(Pruner *pruner, PrunerAction *action,
+                                  const PlanAggregate *groups) {
+    pruner_each(pruner, action, groups->keys);
+    for (uint32_t at = 0; at < groups->call_count; at++) {
+        pruner_each_of_call(pruner, action, &groups->calls[at]);
+    }
+}
+
+static bool node_groups(const PlanNode *node) {
+    return node->kind == PLAN_AGGREGATE || node->kind == PLAN_TALLY;
+}
+
 // Each expression that reads the row of the step's input and uses its whole value.
 static void pruner_each_of_step(Pruner *pruner, PrunerAction *action, PlanNode *node) {
     switch (node->kind) {
     case PLAN_FILTER: action(pruner, &node->filter); break;
     case PLAN_DISTINCT: pruner_each(pruner, action, node->distinct); break;
     case PLAN_SORT: pruner_each(pruner, action, node->sort.order.keys); break;
-    case PLAN_AGGREGATE:
-        pruner_each(pruner, action, node->aggregate.keys);
-        for (uint32_t at = 0; at < node->aggregate.call_count; at++) {
-            pruner_each_of_call(pruner, action, &node->aggregate.calls[at]);
-        }
-        break;
+    case PLAN_STAMP: action(pruner, &node->stamp); break;
+    case PLAN_TABLE: pruner_each(pruner, action, node->table.keys); break;
+    case PLAN_AGGREGATE: pruner_each_of_groups(pruner, action, &node->aggregate); break;
+    case PLAN_TALLY: pruner_each_of_groups(pruner, action, &node->tally.groups); break;
     case PLAN_OVER:
         pruner_each(pruner, action, node->over.partition);
         pruner_each(pruner, action, node->over.order.keys);
@@ -177,6 +187,7 @@ static void pruner_each_of_step(Pruner *pruner, PrunerAction *action, PlanNode *
         break;
     case PLAN_JOIN:
         pruner_each(pruner, action, node->join.left_keys);
+        pruner_each(pruner, action, node->join.left_identity);
         action(pruner, &node->join.left_time);
         break;
     case PLAN_SCAN:
@@ -214,7 +225,7 @@ static void pruner_note_step(Pruner *pruner, Step *step, const Need *need) {
     pruner_each_of_step(pruner, pruner_note, node);
     if (node->kind == PLAN_PROJECT) {
         pruner_note_projection(pruner, step, need);
-    } else if (node->kind != PLAN_AGGREGATE) {
+    } else if (!node_groups(node)) {
         pruner_note_passed(pruner, need, 0);
     }
     pruner->need->open |= node->kind == PLAN_DISTINCT;
@@ -239,7 +250,7 @@ static const Type *step_column_type(const Step *step, uint32_t index) {
 
 static const Type *step_narrow_row(Binder *binder, const Step *step, const Need *need) {
     const Type *row = step->node.row;
-    if (step->node.kind == PLAN_AGGREGATE) return row;
+    if (node_groups(&step->node)) return row;
     Field *fields = bind_allocate(binder, row->field_count, sizeof *fields);
     if (fields == NULL) return NULL;
     for (uint32_t at = 0; at < row->field_count; at++) {
@@ -251,11 +262,26 @@ static const Type *step_narrow_row(Binder *binder, const Step *step, const Need 
     return type_struct(binder->arena, fields, row->field_count, binder->error);
 }
 
+// The source's lanes that the node reads, apart from its expressions.
+static LaneSet node_own_lanes(const PlanNode *node) {
+    bool keeps_time = node->kind == PLAN_TALLY
+                          ? node->tally.window.kind != WINDOW_NONE
+                          : node->kind == PLAN_JOIN && node->join.kind == JOIN_STREAMS;
+    return (keeps_time ? LANE_BIT(LANE_PARTITION) : 0) |
+           (node->kind == PLAN_STAMP ? LANE_BIT(LANE_CHANGE) : 0);
+}
+
+// A join keeps its tables' rows itself, so it has no use for old ones.
+static bool node_needs_old(const PlanNode *node) {
+    if (node->kind == PLAN_FILTER || node->kind == PLAN_TALLY) return plan_is_table(node->input);
+    return node->gives_old && (node->kind == PLAN_PROJECT || node->kind == PLAN_STAMP);
+}
+
 static bool prune_step(Binder *binder, Step *step, Need *need, LaneSet lanes);
 
 static bool prune_join_right(Binder *binder, Step *step, const Need *need) {
     PlanJoin *join = &step->node.join;
-    LaneSet lanes = 0;
+    LaneSet lanes = node_own_lanes(&step->node);
     Pruner pruner = {binder, &(Need){.any = true}, join->right->row, &lanes, false};
     pruner_note_passed(&pruner, need, step_width(step->input));
     pruner_each(&pruner, pruner_note, join->right_keys);
@@ -267,21 +293,23 @@ static bool prune_join_right(Binder *binder, Step *step, const Need *need) {
     return !pruner.failed;
 }
 
-// A join's condition and a scan's event time read the step's own row.
+// A join's condition, a tally's HAVING and a scan's event time read the step's own row.
 static bool prune_step(Binder *binder, Step *step, Need *need, LaneSet lanes) {
     PlanNode *node = &step->node;
     Pruner own = {binder, need, node->row, &lanes, false};
-    if (node->kind == PLAN_AGGREGATE) lanes = 0;
-    const Expression **on_own_row = node->kind == PLAN_JOIN   ? &node->join.condition
-                                    : node->kind == PLAN_SCAN ? &node->scan.event_time
-                                                              : &(const Expression *){NULL};
+    lanes = (node_groups(node) ? 0 : lanes) | node_own_lanes(node);
+    const Expression **on_own_row = node->kind == PLAN_JOIN    ? &node->join.condition
+                                    : node->kind == PLAN_SCAN  ? &node->scan.event_time
+                                    : node->kind == PLAN_TALLY ? &node->tally.having
+                                                               : &(const Expression *){NULL};
     pruner_note(&own, on_own_row);
     if (own.failed) return false;
     if (node->kind == PLAN_SCAN) {
-        node->scan.lanes = lanes;
+        node->scan.lanes = lanes & ~LANE_BIT(LANE_STAMP);
         node->row = type_narrow(binder, node->row, *need);
     } else {
         Pruner below = {binder, &(Need){.any = true}, node->input->row, &lanes, false};
+        step->input->node.gives_old = node_needs_old(node);
         pruner_note_step(&below, step, need);
         if (below.failed || !prune_step(binder, step->input, below.need, lanes)) return false;
         if (node->kind == PLAN_JOIN && !prune_join_right(binder, step, need)) return false;

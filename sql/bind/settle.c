@@ -27,6 +27,9 @@ static bool step_passes_time(Binder *binder, const Step *step, const Expression 
     case PLAN_LIMIT: return true;
     case PLAN_SCAN:
     case PLAN_AGGREGATE:
+    case PLAN_STAMP:
+    case PLAN_TABLE:
+    case PLAN_TALLY:
     case PLAN_SORT: return false;
     case PLAN_JOIN:
     case PLAN_OVER:
