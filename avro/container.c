@@ -1,5 +1,6 @@
 #include "avro/container.h"
 
+#include "avro/put.h"
 #include "base/reader.h"
 
 // A `Reader` that also tells input that ends too soon from input that no more bytes could mend.
@@ -67,4 +68,22 @@ AvroStatus avro_header_parse(Bytes input, AvroHeader *header, Error *error) {
     memcpy(header->sync, sync.data, AVRO_SYNC_SIZE);
     header->size = from.reader.offset;
     return AVRO_COMPLETE;
+}
+
+void avro_header_write(Buffer *out, Bytes schema, const uint8_t sync[AVRO_SYNC_SIZE]) {
+    buffer_append(out, AVRO_CONTAINER_MAGIC);
+    avro_put_long(out, 2);
+    avro_put_sized(out, BYTES("avro.schema"));
+    avro_put_sized(out, schema);
+    avro_put_sized(out, BYTES("avro.codec"));
+    avro_put_sized(out, BYTES("null"));
+    avro_put_long(out, 0);
+    buffer_append(out, (Bytes){sync, AVRO_SYNC_SIZE});
+}
+
+void avro_block_write(Buffer *out, uint64_t count, Bytes datums,
+                      const uint8_t sync[AVRO_SYNC_SIZE]) {
+    avro_put_long(out, (int64_t)count);
+    avro_put_sized(out, datums);
+    buffer_append(out, (Bytes){sync, AVRO_SYNC_SIZE});
 }

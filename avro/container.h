@@ -20,4 +20,9 @@ typedef struct {
 // Reads the header at the start of `input`. Only AVRO_BAD sets the error.
 MUST_CHECK AvroStatus avro_header_parse(Bytes input, AvroHeader *header, Error *error);
 
+// Writing, with no compression. To append to a file, take the sync marker from its header.
+void avro_header_write(Buffer *out, Bytes schema, const uint8_t sync[AVRO_SYNC_SIZE]);
+void avro_block_write(Buffer *out, uint64_t count, Bytes datums,
+                      const uint8_t sync[AVRO_SYNC_SIZE]);
+
 #endif

@@ -20,6 +20,10 @@ typedef struct {
 
 // Copies what it needs of the options. A URL that cannot be used is the user's mistake.
 MUST_CHECK Registry *registry_create(const RegistryOptions *options, Error *error);
+
+// One that keeps its schemas in this process, numbers them from 1, and finds any two compatible.
+MUST_CHECK Registry *registry_create_in_memory(Error *error);
+
 void registry_destroy(Registry *registry); // Accepts NULL.
 
 // A schema's id as messages carry it: the byte 0 and 4 bytes, or the byte 1 and a GUID. This gives
@@ -42,16 +46,57 @@ enum {
     REGISTRY_UNKNOWN_MS = 30000, // For so long, an id that the registry lacks is not asked for.
 };
 
+typedef struct {
+    Bytes name; // By which the schema knows it: a full name, an import's path, a `$ref`.
+    Bytes subject;
+    int32_t version;
+} RegistryReference;
+
+// A schema as it is given to a registry.
+typedef struct {
+    Bytes type, text;
+    const RegistryReference *references;
+    uint32_t reference_count;
+    int32_t id; // To be given to it, which only a registry in memory or in IMPORT mode does; or 0.
+} RegistryDraft;
+
 // It lives as long as the registry.
 typedef struct {
     Bytes type;   // "AVRO", "JSON" or "PROTOBUF".
     Bytes *texts; // Each schema that it refers to, after those that that one does; then its own.
+    Bytes *names; // Of the reference that led to each text. The last is empty.
     uint32_t text_count;
+    RegistryReference *references; // Its direct ones.
+    uint32_t reference_count;
+    int32_t id;    // 0 if it was found by a GUID.
     bool encrypts; // It has rules by which writers encrypt data.
 } RegistrySchema;
 
 // ERROR_DECODE says that the registry lacks the schema or one that it refers to, which makes a bad
 // record. Any other failure is the run's.
 MUST_CHECK const RegistrySchema *registry_find(Registry *registry, Bytes id, Error *error);
+MUST_CHECK const RegistrySchema *registry_find_id(Registry *registry, int32_t id, Error *error);
+
+// What follows asks the registry every time.
+
+// Gives NULL for `schema` if there is no such subject.
+MUST_CHECK bool registry_latest(Registry *registry, const char *subject,
+                                const RegistrySchema **schema, Error *error);
+
+typedef struct {
+    int32_t id, version;
+} RegistryVersion;
+
+// Gives zeros if the subject does not have this schema.
+MUST_CHECK bool registry_look_up(Registry *registry, const char *subject,
+                                 const RegistryDraft *draft, RegistryVersion *found, Error *error);
+
+// Adds the schema unless the subject has it, which needs no right to write. One that is not valid,
+// or not compatible with the subject's others, is ERROR_SCHEMA with the registry's reasons.
+MUST_CHECK bool registry_register(Registry *registry, const char *subject,
+                                  const RegistryDraft *draft, int32_t *id, Error *error);
+
+// Softly, so that its ids still serve readers. It is no error if there is no such subject.
+MUST_CHECK bool registry_delete_subject(Registry *registry, const char *subject, Error *error);
 
 #endif

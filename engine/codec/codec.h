@@ -8,6 +8,14 @@
 #include "engine/registry.h"
 #include "sql/definition.h"
 
+typedef enum {
+    CODEC_AS_DECLARED, // As ksqlDB does, for the types that sql/encoding.h allows.
+    // For writers only, and any types. JSON and DELIMITED are a line of standard output without its
+    // line feed. AVRO has the schema of avro/derive.h, and no frame if there is no subject.
+    CODEC_AS_RESULTS,
+    CODEC_AS_ARRAY, // Likewise, for JSON only: an array of the columns, as an aggregate's key is.
+} CodecStyle;
+
 // All that this points to must outlive what is made from it.
 typedef struct {
     Encoding encoding;
@@ -15,14 +23,15 @@ typedef struct {
     Registry *registry;  // NULL if there is none.
     const char *subject; // Under which a writer registers its schema.
     Bytes key_of;        // For a key, the name of its stream or table; else empty.
+    CodecStyle style;
 } CodecOptions;
 
 typedef struct CodecWriter CodecWriter;
 typedef struct CodecReader CodecReader;
 
 // Appends the bytes of each selected row to `out`, and sets `spans[row]` to where they lie. A row
-// that is written as a null has the count CODEC_NULL. One that cannot be written goes into
-// `failures`.
+// that is written as a null has the count CODEC_NULL: a bare NULL, a key whose columns are all
+// NULL, and a row of no columns. One that cannot be written goes into `failures`.
 #define CODEC_NULL UINT32_MAX
 typedef struct {
     const Vector *columns; // One for each field of the row.
@@ -42,6 +51,7 @@ typedef struct {
     Vector *columns;
     Arena *arena;
     Failures *failures;
+    const Bytes *schema_ids; // From headers, in place of a frame where not empty; or NULL.
 } CodecRead;
 
 // Each kind embeds these at the start of its own structs. False is for faults that are no row's.
@@ -58,5 +68,22 @@ struct CodecReader {
 MUST_CHECK const CodecWriter *codec_writer_create(const CodecOptions *options, Arena *arena,
                                                   Error *error);
 MUST_CHECK CodecReader *codec_reader_create(const CodecOptions *options, Error *error);
+
+// The options for a definition's key, or for its value.
+MUST_CHECK bool codec_options_of(CodecOptions *options, const Definition *definition, bool is_key,
+                                 Registry *registry, Arena *arena, Error *error);
+
+// Appends the text of the schema that is derived from the row. The encoding must have schemas.
+MUST_CHECK bool codec_derive_schema(const CodecOptions *options, Buffer *text, Error *error);
+
+// Registers that schema under the subject, or else the one that `schema_id` names. It does nothing
+// for an encoding that uses no registry, or for a row of no columns.
+MUST_CHECK bool codec_register(const CodecOptions *options, Error *error);
+
+// The columns of the schema that `schema_id` names, or else of the subject's latest, whose names
+// are then folded to upper case. `options->row` is not read. A bare encoding gives one column,
+// ROWKEY or ROWVAL. Gives NULL for `row` if there is no such subject.
+MUST_CHECK bool codec_find_columns(const CodecOptions *options, const Type **row, Arena *arena,
+                                   Error *error);
 
 #endif
