@@ -1,9 +1,16 @@
 #include "kproto/settings.h"
 
+#include "base/compress/compress.h"
 #include "base/suggest.h"
 #include "base/value/number.h"
 
-typedef enum { SETTING_NUMBER, SETTING_CHOICE, SETTING_TEXT, SETTING_ADDRESS_MAP } SettingKind;
+typedef enum {
+    SETTING_NUMBER,
+    SETTING_CHOICE,
+    SETTING_CODEC,
+    SETTING_TEXT,
+    SETTING_ADDRESS_MAP,
+} SettingKind;
 
 typedef struct {
     const char *name, *other_name; // The second is for where Java's differs from librdkafka's.
@@ -53,6 +60,25 @@ static const KafkaSetting kafka_settings[] = {
      SETTING(SETTING_NUMBER, backoff_max_ms), .least = 1},
     {"broker.address.map", NULL, "", "advertised=actual,...: where to find brokers instead",
      SETTING(SETTING_ADDRESS_MAP, address_map)},
+    {"compression.type", "compression.codec", "none", "none, gzip, snappy, lz4 or zstd, to write",
+     SETTING(SETTING_CODEC, compression)},
+    {"linger.ms", "queue.buffering.max.ms", "5", "how long a message waits for others to join it",
+     SETTING(SETTING_NUMBER, linger_ms)},
+    {"batch.size", NULL, "1000000", "the most to put in one batch, before compression",
+     SETTING(SETTING_NUMBER, batch_bytes), .least = 1},
+    {"message.max.bytes", "max.request.size", "67108864",
+     "the largest message or request to send; the topic has a limit of its own",
+     SETTING(SETTING_NUMBER, message_bytes_max), .least = 1000},
+    {"buffer.memory", NULL, "16777216", "how much may await the brokers before the query waits",
+     SETTING(SETTING_NUMBER, buffer_bytes), .least = 1},
+    {"max.in.flight.requests.per.connection", "max.in.flight", "5",
+     "unanswered writes to one broker; more than 5 means 5", SETTING(SETTING_NUMBER, in_flight_max),
+     .least = 1},
+    {"enable.idempotence", NULL, "true",
+     "false lets a retry repeat messages; transactions ignore it",
+     SETTING(SETTING_CHOICE, idempotent), .no = "false", .yes = "true"},
+    {"transaction.timeout.ms", NULL, "60000", "when the brokers abort a transaction left open",
+     SETTING(SETTING_NUMBER, transaction_timeout_ms), .least = 1},
 };
 
 // A name that holds one of these words concerns security.
@@ -69,6 +95,13 @@ static const struct {
     {"metadata.broker.list", "brokers are named in the source: kafka://host:port/topic"},
     {"auto.offset.reset", "use --start, and --on-gap for offsets that are gone"},
     {"group.id", "weir reads every partition itself, and joins no group"},
+    {"transactional.id", "--job names the transactional id"},
+    {"acks", "weir always waits for all replicas in sync"},
+    {"request.required.acks", "weir always waits for all replicas in sync"},
+    {"retries", "--broker-timeout sets how long weir tries"},
+    {"delivery.timeout.ms", "--broker-timeout sets how long weir tries"},
+    {"message.timeout.ms", "--broker-timeout sets how long weir tries"},
+    {"partitioner", "keys go to the partitions that Java's producer chooses"},
 };
 
 // Moves the first `advertised=actual` off the front of a map.
@@ -107,6 +140,17 @@ static bool setting_store_text(char *text, const KafkaSetting *setting, Bytes va
     return true;
 }
 
+static bool setting_store_codec(char *member, Bytes value, Error *error) {
+    for (int64_t codec = COMPRESSION_NONE; codec <= COMPRESSION_ZSTD; codec++) {
+        const char *name =
+            codec == COMPRESSION_NONE ? "none" : compression_name((Compression)codec);
+        if (!bytes_equal_any_case(value, bytes_of(name))) continue;
+        memcpy(member, &codec, sizeof codec);
+        return true;
+    }
+    return error_set(error, ERROR_USAGE, "expected none, gzip, snappy, lz4 or zstd");
+}
+
 static bool setting_store(KafkaSettings *settings, const KafkaSetting *setting, Bytes value,
                           Error *error) {
     char *member = (char *)settings + setting->offset;
@@ -119,6 +163,7 @@ static bool setting_store(KafkaSettings *settings, const KafkaSetting *setting, 
         memcpy(member, &number, sizeof number);
         return true;
     }
+    if (setting->kind == SETTING_CODEC) return setting_store_codec(member, value, error);
     if (setting->kind != SETTING_CHOICE) return setting_store_text(member, setting, value, error);
     bool is_yes = bytes_equal_any_case(value, bytes_of(setting->yes));
     if (!is_yes && !bytes_equal_any_case(value, bytes_of(setting->no))) {
@@ -129,7 +174,7 @@ static bool setting_store(KafkaSettings *settings, const KafkaSetting *setting, 
 }
 
 KafkaSettings kafka_settings_default(void) {
-    KafkaSettings settings = {0};
+    KafkaSettings settings = {.network = kafka_network_of_host()};
     for (size_t row = 0; row < COUNT_OF(kafka_settings); row++) {
         const KafkaSetting *setting = &kafka_settings[row];
         Error error;

@@ -4,11 +4,16 @@
 #define KPROTO_SETTINGS_H
 
 #include "base/buffer.h"
-#include "net/address.h"
+#include "kproto/network.h"
 
 enum { KAFKA_DEFAULT_PORT = 9092 };
 
+typedef struct KafkaPool KafkaPool;
+
 typedef struct {
+    KafkaNetwork *network; // The host's, unless a test replaces it.
+    KafkaPool *pool;       // Where clients share their connections; NULL if each keeps its own.
+
     char client_id[256];
     char address_map[2048]; // `advertised=actual`, separated by commas.
     bool read_committed, check_crcs;
@@ -16,6 +21,11 @@ typedef struct {
     int64_t reply_bytes_max, batch_bytes_max;
     int64_t metadata_age_ms, request_timeout_ms, connect_timeout_ms, idle_ms;
     int64_t backoff_ms, backoff_max_ms;
+
+    int64_t compression; // A `Compression`.
+    int64_t linger_ms, batch_bytes, message_bytes_max, buffer_bytes, in_flight_max;
+    int64_t transaction_timeout_ms;
+    bool idempotent;
 } KafkaSettings;
 
 KafkaSettings kafka_settings_default(void);
