@@ -103,9 +103,7 @@ MUST_CHECK bool statement_bind(Bytes text, const Catalog *catalog, const Outside
 // The catalog then borrows from the action's arena, and keeps its arrays in this one.
 MUST_CHECK bool catalog_apply(Catalog *catalog, const Action *action, Arena *arena, Error *error);
 
-// As ksqlDB spells them: "JSON_SR", and ARRAY<STRUCT<`a` INTEGER>>.
-const char *encoding_name(EncodingKind kind);
-void type_format_ksql(Buffer *buffer, const Type *type);
+const char *encoding_name(EncodingKind kind); // As WITH spells it: "JSON_SR".
 
 // A list of columns as CREATE takes it, without the brackets: "ID INT KEY, `name` STRING".
 MUST_CHECK bool statement_parse_columns(Bytes text, const DefinedColumn **columns, uint32_t *count,

@@ -30,7 +30,7 @@ static bool from_scan(Binder *binder, uint32_t relation, Place place, Rows *rows
     for (size_t at = 0; at < COUNT_OF(metadata_columns); at++) {
         Column column = {table, bytes_of(metadata_columns[at].name),
                          make_lane(binder, metadata_columns[at].lane), COLUMN_IMPLICIT,
-                         metadata_columns[at].shown_by};
+                         .shown_by = metadata_columns[at].shown_by};
         if (!columns_push(binder, &rows->columns, column)) return false;
     }
     return sort_keys_push(binder, &rows->arrival, make_lane(binder, LANE_PARTITION),

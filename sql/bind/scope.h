@@ -14,13 +14,14 @@ typedef enum {
     COLUMN_PLAIN,
     COLUMN_MERGED,   // USING has made one column of two: this one needs its table's name.
     COLUMN_IMPLICIT, // `*` leaves it out, and a plain column of its name hides it.
-} ColumnRole;
+} ColumnStanding;
 
 typedef struct {
     Bytes table, name;
     const Expression *value;
-    ColumnRole role;
+    ColumnStanding role;
     const char *shown_by; // A function that the value passes through when it is used, or NULL.
+    bool in_key;          // Under ksqlDB's rules: it comes from the key of its source.
 } Column;
 
 typedef struct {

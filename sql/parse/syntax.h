@@ -157,6 +157,8 @@ typedef struct {
     bool asof, semi, anti, natural;
     Syntax *on; // With no ON, USING or NATURAL, it is a cross join.
     Names using;
+    // WITHIN: how far the right side's time may be before and after the left's; NULL without it.
+    Syntax *before, *after, *grace;
 } JoinClause;
 
 struct From {
@@ -190,8 +192,9 @@ struct Query {
     From *from; // NULL when there is none.
     Syntax *where;
     Syntax *window; // WINDOW TUMBLING and its kin, as a call to tumble, hop or session.
+    Syntax *grace, *retention;
     bool grouped, group_all;
-    SyntaxList group;
+    SyntaxList group, partition;
     Syntax *having;
     OverClause *overs;
     uint32_t over_count;
@@ -199,7 +202,7 @@ struct Query {
     OrderBy order;
     Syntax *limit, *offset;
     Emit emit;
-    Place group_place, order_place, emit_place;
+    Place group_place, partition_place, order_place, emit_place;
 };
 
 static inline bool name_given(Name name) {
