@@ -21,8 +21,10 @@ static bool host_open(Storage *storage, const char *path, StorageMode mode, Stor
     (void)storage;
     static const int flags[] = {[STORAGE_READ] = O_RDONLY,
                                 [STORAGE_KEEP] = O_RDWR | O_CREAT,
-                                [STORAGE_REPLACE] = O_RDWR | O_CREAT | O_TRUNC};
-    *file = (StorageFile){path, open(path, flags[mode] | O_CLOEXEC, 0666)};
+                                [STORAGE_REPLACE] = O_RDWR | O_CREAT | O_TRUNC,
+                                [STORAGE_PRIVATE] = O_RDWR | O_CREAT | O_EXCL};
+    mode_t permissions = mode == STORAGE_PRIVATE ? 0600 : 0666;
+    *file = (StorageFile){path, open(path, flags[mode] | O_CLOEXEC, permissions)};
     return file->handle >= 0 || host_fail("open", path, error);
 }
 

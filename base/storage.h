@@ -24,6 +24,7 @@ typedef enum {
     STORAGE_READ,    // It must exist.
     STORAGE_KEEP,    // To read and write; made if it is missing.
     STORAGE_REPLACE, // The same, and emptied.
+    STORAGE_PRIVATE, // It must be new, and no other user may read it.
 } StorageMode;
 
 typedef bool StorageVisitor(void *context, const char *name, Error *error);

@@ -10,6 +10,7 @@
 
 #include "engine/operator/work.h"
 #include "sql/evaluate.h"
+#include "window/disk/disk.h"
 #include "window/watermarks.h"
 
 typedef struct Operator Operator;
@@ -52,6 +53,7 @@ typedef struct {
     const QuerySettings *settings;
     Arena *arena;
     bool endless; // The rows that reach the operator being built never end.
+    Disk *disk;
 } Workshop;
 
 // Allocates a zeroed operator of `size` bytes. Its `next` is set later.
