@@ -4,8 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "base/file.h"
-#include "base/value/number.h"
+#include "base/quota.h"
 
 #define THREAD_STACK_BYTES (4 * MIB)
 
@@ -70,52 +69,8 @@ void mutex_lock_eagerly(pthread_mutex_t *mutex) {
     pthread_mutex_lock(mutex);
 }
 
-// The number at `position` among a small file's words, or 0.
-static int64_t cgroup_number(Bytes folder, const char *name, int position) {
-    Buffer path = {0}, contents = {0};
-    buffer_printf(&path, "/sys/fs/cgroup%.*s/%s", (int)folder.size, folder.data, name);
-    Error ignored; // No file, no limit.
-    int64_t number = 0;
-    if (!path.failed && file_read_all(buffer_text(&path), KIB, &contents, &ignored)) {
-        Bytes rest = bytes_trim(buffer_bytes(&contents)), word = rest;
-        for (; position >= 0; position--) {
-            bytes_cut(&rest, ' ', &word);
-        }
-        if (!number_parse_int64(word, &number)) number = 0;
-    }
-    buffer_release(&path);
-    buffer_release(&contents);
-    return number;
-}
-
-static int64_t cgroup_limit_cores(int64_t cores, int64_t quota, int64_t period) {
-    return quota > 0 && period > 0 ? MIN(cores, (quota - 1) / period + 1) : cores;
-}
-
-// Version 2 limits our group and each one above it. Version 1 is read as a container shows it.
-static int64_t cgroup_cores(int64_t cores) {
-    cores = cgroup_limit_cores(cores, cgroup_number(BYTES("/cpu"), "cpu.cfs_quota_us", 0),
-                               cgroup_number(BYTES("/cpu"), "cpu.cfs_period_us", 0));
-    Buffer groups = {0};
-    Error ignored;
-    bool known = file_read_all("/proc/self/cgroup", 64 * KIB, &groups, &ignored);
-    for (Bytes rest = buffer_bytes(&groups), line; known && rest.size > 0;) {
-        bytes_cut(&rest, '\n', &line);
-        if (!bytes_start_with(line, BYTES("0::"))) continue;
-        Bytes path = bytes_drop(line, 3);
-        for (size_t size = 0; size <= path.size; size++) {
-            if (size < path.size && path.data[size] != '/') continue;
-            Bytes folder = bytes_take(path, size);
-            cores = cgroup_limit_cores(cores, cgroup_number(folder, "cpu.max", 0),
-                                       cgroup_number(folder, "cpu.max", 1));
-        }
-    }
-    buffer_release(&groups);
-    return cores;
-}
-
 uint32_t threads_available(void) {
     cpu_set_t allowed;
     int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return (uint32_t)cgroup_cores(MIN(cores, THREADS_MAX));
+    return (uint32_t)quota_cores(MIN(cores, THREADS_MAX));
 }

@@ -91,11 +91,23 @@ static uint64_t items_load_words(SortItem *items, size_t count, size_t head_size
     return differing;
 }
 
+// Whether all keys end within `depth` bytes. If so they differ only in how many zeros end them, and
+// are put in order by that.
+static bool items_settle_ended(SortItem *items, SortItem *spare, size_t count, size_t head_size,
+                               size_t depth) {
+    for (size_t at = 0; at < count; at++) {
+        items[at].word = entry_key(items[at].entry, head_size).size;
+        if (items[at].word > depth) return false;
+    }
+    items_sort_by_word(items, spare, count, false);
+    return true;
+}
+
 // Sorts items whose keys agree on their first `depth` bytes. It recurses into every tie but the
 // largest, which it loops on, so the stack stays shallow however long the keys are.
 static void items_sort(SortItem *items, SortItem *spare, size_t count, size_t head_size,
                        size_t depth) {
-    while (count > 1 && depth < entry_key(items[0].entry, head_size).size) {
+    while (count > 1 && !items_settle_ended(items, spare, count, head_size, depth)) {
         uint64_t differing = items_load_words(items, count, head_size, depth);
         size_t shared = differing == 0 ? 8 : (size_t)__builtin_clzll(differing) / 8;
         if (shared >= 4) { // A word further on tells more of them apart.
@@ -215,4 +227,19 @@ void sorted_close(Sorted *sorted) {
     }
     memory_free(sorted->runs);
     *sorted = (Sorted){0};
+}
+
+bool entries_sort(uint8_t **entries, size_t count, size_t head_size, Error *error) {
+    if (count < 2) return true;
+    SortItem *items = memory_reserve_large(count, 2 * sizeof *items, error);
+    if (items == NULL) return false;
+    for (size_t at = 0; at < count; at++) {
+        items[at].entry = entries[at];
+    }
+    items_sort(items, items + count, count, head_size, 0);
+    for (size_t at = 0; at < count; at++) {
+        entries[at] = items[at].entry;
+    }
+    memory_free(items);
+    return true;
 }

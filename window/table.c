@@ -101,6 +101,32 @@ static ALWAYS_INLINE uint8_t *table_guess(const Table *table, uint32_t hash) {
     }
 }
 
+static void table_find_sweep(const Table *table, const Bytes *keys, uint32_t count,
+                             uint8_t **found) {
+    uint32_t hashes[SWEEP_KEYS];
+    for (uint32_t at = 0; at < count; at++) {
+        hashes[at] = keys[at].data == NULL ? 0 : table_hash(table, keys[at]);
+        __builtin_prefetch(&table->slots[table_home(hashes[at], table->slot_bits)]);
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        found[at] = keys[at].data == NULL ? NULL : table_guess(table, hashes[at]);
+        if (found[at] != NULL) __builtin_prefetch(found[at] + table->entries.head_size);
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        if (found[at] != NULL) table_probe(table, keys[at], hashes[at], &found[at]);
+    }
+}
+
+void table_find_all(const Table *table, const Bytes *keys, uint32_t count, uint8_t **found) {
+    if (table->slots == NULL) {
+        memset(found, 0, count * sizeof *found);
+        return;
+    }
+    for (uint32_t done = 0; done < count; done += SWEEP_KEYS) {
+        table_find_sweep(table, keys + done, MIN(count - done, SWEEP_KEYS), found + done);
+    }
+}
+
 static uint8_t *table_insert_hashed(Table *table, Bytes key, uint32_t hash, Error *error) {
     uint8_t *entry;
     TableSlot *slot = table_probe(table, key, hash, &entry);

@@ -34,4 +34,12 @@ MUST_CHECK static inline uint8_t *table_insert(Table *table, Bytes key, Error *e
 
 uint8_t *table_find(const Table *table, Bytes key); // NULL if it is missing.
 
+// The same for many keys. One whose data is NULL is missing.
+void table_find_all(const Table *table, const Bytes *keys, uint32_t count, uint8_t **found);
+
+static inline size_t table_bytes(const Table *table) {
+    size_t slot_count = table->slots == NULL ? 0 : (size_t)1 << table->slot_bits;
+    return table->entries.arena.held + slot_count * sizeof(TableSlot);
+}
+
 #endif

@@ -1,0 +1,10 @@
+// quota.h: what the host lets this process use, its control groups included.
+#ifndef BASE_QUOTA_H
+#define BASE_QUOTA_H
+
+#include "base/common.h"
+
+int64_t quota_cores(int64_t cores); // Of so many that it may run on.
+uint64_t quota_memory_bytes(void);
+
+#endif

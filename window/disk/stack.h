@@ -1,0 +1,59 @@
+// stack.h: the runs of one piece of state, oldest first. Adding to it compacts them, so that their
+// number stays near the logarithm of their size. One thread at a time may use it.
+#ifndef WINDOW_DISK_STACK_H
+#define WINDOW_DISK_STACK_H
+
+#include "window/disk/compaction.h"
+#include "window/disk/merge.h"
+#include "window/disk/writer.h"
+
+typedef struct {
+    Disk *disk;
+    RunPolicy policy;
+    int64_t expired_before; // Entries with earlier times are dropped in passing. It may be raised.
+
+    DiskRun **runs;
+    RunCursor *probes; // One for each run.
+    size_t count;
+    Compaction *compaction;
+    size_t compacted_first, compacted_count;
+} RunStack;
+
+static inline RunStack run_stack_empty(Disk *disk, RunPolicy policy) {
+    return (RunStack){.disk = disk, .policy = policy, .expired_before = INT64_MIN};
+}
+
+void run_stack_clear(RunStack *stack); // It may be used again.
+
+// For a run of about `count` entries. This alone is safe beside other calls.
+static inline RunWriter run_stack_writer(const RunStack *stack, size_t count) {
+    return (RunWriter){.disk = stack->disk, .filtered_count = stack->policy.is_probed ? count : 0};
+}
+
+// Takes over the caller's hold, even if it fails. Accepts NULL.
+MUST_CHECK bool run_stack_push(RunStack *stack, DiskRun *run, Error *error);
+
+// Ends the writer as `run_writer_end` does, and pushes its run.
+MUST_CHECK bool run_stack_take(RunStack *stack, RunWriter *writer, bool is_whole, Error *error);
+
+// Puts all of `from` on top of the stack, and leaves it empty.
+MUST_CHECK bool run_stack_move(RunStack *stack, RunStack *from, Error *error);
+
+// Drops the oldest runs if they have expired, and starts or finishes a compaction.
+MUST_CHECK bool run_stack_tend(RunStack *stack, Error *error);
+
+// Finds a key's entries, the newest first. Start with `left` at the stack's count, and call it
+// until `entry` is NULL. The entry is in run `left`, and valid until the next call.
+MUST_CHECK bool run_stack_find(RunStack *stack, Bytes key, size_t *left, const RunEntry **entry,
+                               Error *error);
+
+uint64_t run_stack_entry_count(const RunStack *stack);
+uint64_t run_stack_size(const RunStack *stack);
+
+MUST_CHECK bool run_stack_save(RunStack *stack, Buffer *note, Error *error);
+MUST_CHECK bool run_stack_restore(RunStack *stack, Reader *note, Error *error);
+
+// ERROR_CHECKPOINT, if reading a note has failed.
+MUST_CHECK bool note_check(const Reader *note, Error *error);
+
+#endif
