@@ -296,6 +296,15 @@ static bool set_workers(Command *command, const Option *option, const char *valu
     return true;
 }
 
+static bool set_state_memory(Command *command, const Option *option, const char *value,
+                             Error *error) {
+    (void)option;
+    int64_t count;
+    if (!option_count(value, 0, INT32_MAX, &count, error)) return false;
+    command->settings.state_memory_bytes = MAX((uint64_t)count * MIB, 1);
+    return true;
+}
+
 static bool set_chunk_bytes(Command *command, const Option *option, const char *value,
                             Error *error) {
     (void)option;
@@ -368,6 +377,10 @@ static const Option options[] = {
 
     {.help = "Other"},
     {"workers", "N", set_workers, 0, "threads; by default one for each core that weir may use"},
+    {"state-memory-mb", "N", set_state_memory, 0,
+     "state beyond this goes to disk; by default half of the memory that weir may use"},
+    {"spill-dir", "DIR", set_text, SETTING(spill_path),
+     "where it goes without a checkpoint; by default $TMPDIR or /var/tmp"},
     {"chunk-bytes", "N", set_chunk_bytes, 0, "how much of a file a worker takes at a time"},
     {"rules", "standard", check_rules, 0, "the rules of SQL"},
     {"help,h", NULL, set_verb, VERB_HELP, "this text"},

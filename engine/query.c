@@ -66,6 +66,7 @@ static void run_close(Run *run) {
     for (uint32_t at = 0; at < run->opened_count; at++) {
         input_close(&run->plant.inputs[at]);
     }
+    disk_destroy(run->plant.disk);
     registry_destroy(run->registry);
     output_release(&run->plant.output);
     rejects_close(&run->rejects);
@@ -232,6 +233,11 @@ static bool run_widen(Run *run, const Feed *feed, Error *error) {
 
 static bool run_to_end(Run *run, Bytes sql, Error *error) {
     const QuerySettings *settings = run->settings;
+    DiskOptions disk = {.storage = settings->storage,
+                        .spill_folder = settings->spill_path,
+                        .memory_bytes = settings->state_memory_bytes};
+    run->plant.disk = disk_create(&disk, error);
+    if (run->plant.disk == NULL) return false;
     run->parsed = sql_parse(sql, &run->arena, error);
     if (run->parsed == NULL || !rejects_open(&run->rejects, settings, error) ||
         !run_open_inputs(run, settings->input_count, error) || !run_plan_first(run, error)) {

@@ -187,7 +187,8 @@ bool pipeline_build(Pipeline *pipeline, const PlanNode *plan, Error *error) {
     const QuerySettings *settings = plant->context.settings;
     Feed **next_feed = &plant->feeds;
     bool endless = settings->input_count > 0 && plant->inputs[0].source->endless;
-    Chain chain = {pipeline, {settings, &pipeline->arena, endless}, &next_feed, .first = NULL};
+    Chain chain = {
+        pipeline, {settings, &pipeline->arena, endless, plant->disk}, &next_feed, .first = NULL};
     return pipeline_insert_round(pipeline, chain.round, error) &&
            chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error),
                          error) &&

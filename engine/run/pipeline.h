@@ -12,6 +12,7 @@ typedef struct {
     Input *inputs;
     Feed *feeds; // One for each scan, in the order in which a pipeline meets them.
     Output output;
+    Disk *disk;
     bool can_rewind; // Every source can be read again, and what went to side files taken back.
     bool is_wary; // Chunks wait at the gate even so, and a refused widening leaves nothing to undo.
 } Plant;

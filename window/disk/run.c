@@ -145,8 +145,9 @@ FilterKey filter_key(Bytes key) {
 }
 
 bool run_may_hold(DiskRun *run, FilterKey key, bool *may_hold, Error *error) {
-    if (!run->has_read_filter && !run_read_frame(run, run->filter_offset,
-                                                 run->size - RUN_FOOTER_SIZE, &run->filter, error)) {
+    if (!run->has_read_filter &&
+        !run_read_frame(run, run->filter_offset, run->size - RUN_FOOTER_SIZE, &run->filter,
+                        error)) {
         return false;
     }
     run->has_read_filter = true;
