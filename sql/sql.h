@@ -30,6 +30,9 @@ typedef struct {
 
 MUST_CHECK const Query *sql_parse(Bytes text, Arena *arena, Error *error);
 
+// The same for a query that is to be bound under ksqlDB's rules.
+MUST_CHECK const Query *sql_parse_ksql(Bytes text, Arena *arena, Error *error);
+
 // A query may be bound many times. Sets `missing` when it fails with ERROR_UNKNOWN_COLUMN.
 MUST_CHECK const PlanNode *sql_bind(const Query *query, const BindOptions *options,
                                     Missing *missing, Arena *arena, Error *error);

@@ -231,6 +231,7 @@ static const Expression *bind_by_kind(Scope *scope, const Syntax *syntax) {
     case SYNTAX_SUBQUERY:
     case SYNTAX_EXISTS:
     case SYNTAX_IN_QUERY: return bind_subquery(scope, syntax);
+    case SYNTAX_FIELD:
     case SYNTAX_LAMBDA: break;
     }
     bind_fail(binder, ERROR_BIND, syntax->place, "this function takes no lambda");

@@ -22,16 +22,22 @@ static bool call_takes_lambda(const Syntax *call) {
     return false;
 }
 
+static const char *parser_arrow(const Parser *parser) {
+    return parser->ksql != NULL ? "=>" : "->";
+}
+
 static bool parser_at_arrow_lambda(const Parser *parser) {
-    if (!parser_at(parser, "(")) return parser_at_name(parser) && parser_at_later(parser, 1, "->");
+    const char *arrow = parser_arrow(parser);
+    if (!parser_at(parser, "(")) return parser_at_name(parser) && parser_at_later(parser, 1, arrow);
     for (const Token *token = parser->token + 1; token_is_name(token); token += 2) {
         if (token[1].kind == TOKEN_SYMBOL && bytes_equal(token[1].text, BYTES(","))) continue;
-        return parser_at_later(parser, (size_t)(token + 1 - parser->token), ") ->");
+        size_t ahead = (size_t)(token + 1 - parser->token);
+        return parser_at_later(parser, ahead, ")") && parser_at_later(parser, ahead + 1, arrow);
     }
     return false;
 }
 
-// lambda := LAMBDA names ":" expression | (name | "(" names ")") "->" expression
+// lambda := LAMBDA names ":" expression | (name | "(" names ")") arrow expression
 static Syntax *parse_lambda(Parser *parser) {
     Syntax *lambda = syntax_make(parser, SYNTAX_LAMBDA, BYTES(""), parser->token->place);
     bool arrow = parser_at_arrow_lambda(parser);
@@ -42,13 +48,16 @@ static Syntax *parse_lambda(Parser *parser) {
         syntax_add(parser, lambda, syntax_make(parser, SYNTAX_NAME, name.text, name.place));
     } while (parser_accept(parser, ","));
     if (bracketed) parser_expect(parser, ")");
-    parser_expect(parser, arrow ? "->" : ":");
+    parser_expect(parser, arrow ? parser_arrow(parser) : ":");
     syntax_add(parser, lambda, parse_expression(parser));
     return lambda;
 }
 
 // argument := lambda | [label (":=" | "=>")] expression
 static Syntax *parse_argument(Parser *parser, const Syntax *call) {
+    if (parser->ksql != NULL) {
+        return parser_at_arrow_lambda(parser) ? parse_lambda(parser) : parse_expression(parser);
+    }
     bool keyword = parser_at(parser, "LAMBDA") && token_is_name(parser_peek(parser, 1)) &&
                    (parser_at_later(parser, 2, ":") || parser_at_later(parser, 2, ","));
     if (keyword || (call_takes_lambda(call) && parser_at_arrow_lambda(parser))) {
@@ -147,6 +156,12 @@ static const struct {
     {"overlay", parse_overlay}, {"trim", parse_trim},
 };
 
+// distinct := [ALL | DISTINCT]
+bool parse_distinct(Parser *parser) {
+    if (parser->ksql == NULL && parser_accept(parser, "ALL")) return false;
+    return parser_accept(parser, "DISTINCT");
+}
+
 static bool parse_null_treatment(Parser *parser) {
     return !parser_accept(parser, "RESPECT NULLS") && parser_accept(parser, "IGNORE NULLS");
 }
@@ -154,11 +169,11 @@ static bool parse_null_treatment(Parser *parser) {
 // arguments := [DISTINCT | ALL] [argument {"," argument}] [ORDER BY terms] [IGNORE NULLS]
 static void parse_arguments(Parser *parser, Syntax *call, CallClauses *clauses) {
     for (size_t row = 0; row < COUNT_OF(call_forms) && call->arguments.count == 0; row++) {
-        if (!syntax_is_call(call, call_forms[row].phrase)) continue;
+        if (parser->ksql != NULL || !syntax_is_call(call, call_forms[row].phrase)) continue;
         call_forms[row].rule(parser, call);
         return;
     }
-    clauses->distinct = !parser_accept(parser, "ALL") && parser_accept(parser, "DISTINCT");
+    clauses->distinct = parse_distinct(parser);
     if (parser_at(parser, "* )") && syntax_is_call(call, "count") && !clauses->distinct) {
         parser_take(parser);
     } else if (!parser_at(parser, ")") && !parser_at(parser, "ORDER BY")) {
@@ -216,7 +231,8 @@ Syntax *parse_call(Parser *parser, Syntax *receiver) {
         clauses.filter != NULL || clauses.over != NULL) {
         call->clauses = PARSER_NEW(parser, clauses);
         *call->clauses = clauses;
-    } else if (syntax_is_call(call, "date") && call->arguments.count == 1 && !parser->failed) {
+    } else if (syntax_is_call(call, "date") && call->arguments.count == 1 && !parser->failed &&
+               parser->ksql == NULL) {
         CastTarget date = {.type = type_of(TYPE_DATE)};
         return syntax_cast(parser, call->arguments.items[0], date, call->place);
     }

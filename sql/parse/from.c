@@ -53,7 +53,13 @@ static Name parse_relation_name(Parser *parser) {
         parser_take(parser);
     } while (parser_at_more_of_name(parser));
     Place place = parser_since(parser, first->place);
-    return (Name){{parser->text.data + place.offset, place.size}, place};
+    if (parser->token == first + 1) return (Name){first->text, place};
+    Name name = {{parser->text.data + place.offset, place.size}, place};
+    if (parser->ksql != NULL && !parser->failed &&
+        !name_fold(&name.text, parser->arena, parser->error)) {
+        parser_stop(parser);
+    }
+    return name;
 }
 
 // function := (UNNEST | RANGE | GENERATE_SERIES) "(" expressions ")" [WITH ORDINALITY]
@@ -126,11 +132,26 @@ static From *from_join(Parser *parser, JoinClause clause, Place place) {
     return join;
 }
 
-// join := [NATURAL | ASOF] phrase table [ON expression | USING names]. NULL if none comes next.
-static From *parse_join(Parser *parser, From *left) {
+// within := WITHIN (duration | "(" duration "," duration ")") [GRACE PERIOD duration]
+static void parse_within(Parser *parser, JoinClause *clause) {
     static const Refusal within = {
         "WITHIN", "JOIN ... WITHIN",
         "bound the times in ON: b.ts BETWEEN a.ts AND a.ts + INTERVAL 5 MINUTE"};
+    if (parser->ksql == NULL) parser_refuse(parser, &within, 1);
+    if (!parser_accept(parser, "WITHIN")) return;
+    bool bracketed = parser_accept(parser, "(");
+    clause->before = clause->after = parse_duration(parser);
+    if (bracketed) {
+        parser_expect(parser, ",");
+        clause->after = parse_duration(parser);
+        parser_expect(parser, ")");
+    }
+    if (parser_accept(parser, "GRACE PERIOD")) clause->grace = parse_duration(parser);
+}
+
+// join := [NATURAL | ASOF] phrase table [within] [ON expression | USING names]
+// NULL if none comes next.
+static From *parse_join(Parser *parser, From *left) {
     Place first = parser->token->place;
     bool natural = parser_accept(parser, "NATURAL");
     bool asof = !natural && parser_accept(parser, "ASOF");
@@ -148,7 +169,7 @@ static From *parse_join(Parser *parser, From *left) {
     clause.asof = asof;
     clause.left = left;
     clause.right = parse_table(parser);
-    parser_refuse(parser, &within, 1);
+    parse_within(parser, &clause);
     if (natural || join_phrases[row].cross) return from_join(parser, clause, place);
     if (parser_accept(parser, "USING")) {
         clause.using = parse_names(parser);

@@ -6,6 +6,11 @@ static const char reserved_words[] =
     "for from group having in intersect into lateral leading limit not null offset on or order "
     "placing qualify select some then trailing true union using when where window with";
 
+// ksqlDB too reserves more. These are the ones that the grammar needs.
+static const char ksql_reserved_words[] =
+    "and as between by case cast distinct else end false from full group having in inner is join "
+    "left like limit not null on or outer right select then true when where window with within";
+
 static const char joining_words[] =
     "anti asof at between by cross escape full glob ilike inner is isnull join left like natural "
     "notnull outer pivot positional right semi similar tablesample unpivot";
@@ -61,6 +66,10 @@ bool words_include(const char *words, Bytes word) {
 
 bool keyword_is_reserved(Bytes word) {
     return words_include(reserved_words, word);
+}
+
+bool keyword_is_reserved_by_ksql(Bytes word) {
+    return words_include(ksql_reserved_words, word);
 }
 
 bool keyword_ends_phrase(Bytes word) {

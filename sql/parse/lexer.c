@@ -6,6 +6,7 @@ typedef struct {
     Bytes text;
     size_t start, at; // Of the token in hand, and of its next byte.
     Buffer value;     // Of a quoted token.
+    bool ksql;
     Arena *arena;
 } Lexer;
 
@@ -15,6 +16,12 @@ static const char *const lexer_symbols[] = {
     "=>",   "<=",  ">=",  "<>",  "!=",  "==",  "||",  "&&",  "//", "**", "<<", ">>", "^@", "@>",
     "<@",   "(",   ")",   "[",   "]",   "{",   "}",   ",",   ".",  ":",  ";",  "+",  "-",  "*",
     "/",    "%",   "^",   "=",   "<",   ">",   "&",   "|",   "~",  "!",  "@",  "#",
+};
+
+// With no `>>`, since that closes two types.
+static const char *const lexer_ksql_symbols[] = {
+    "->", ":=", "=>", "<=", ">=", "<>", "!=", "||", "(", ")", "[", "]",
+    ",",  ".",  ";",  "+",  "-",  "*",  "/",  "%",  "=", "<", ">",
 };
 
 static Bytes lexer_rest(const Lexer *lexer) {
@@ -50,7 +57,7 @@ static bool lexer_accept_space(Lexer *lexer) {
 
 static bool lexer_skip_comment(Lexer *lexer, Error *error) {
     for (size_t depth = 1; depth > 0;) {
-        if (lexer_accept(lexer, BYTES("/*"))) {
+        if (!lexer->ksql && lexer_accept(lexer, BYTES("/*"))) {
             depth++;
         } else if (lexer_accept(lexer, BYTES("*/"))) {
             depth--;
@@ -183,25 +190,52 @@ static bool lexer_keep_value(Lexer *lexer, Token *token, Error *error) {
 }
 
 static bool lexer_read_symbol(Lexer *lexer, Error *error) {
-    for (size_t row = 0; row < COUNT_OF(lexer_symbols); row++) {
-        if (lexer_accept(lexer, bytes_of(lexer_symbols[row]))) return true;
+    const char *const *symbols = lexer->ksql ? lexer_ksql_symbols : lexer_symbols;
+    size_t count = lexer->ksql ? COUNT_OF(lexer_ksql_symbols) : COUNT_OF(lexer_symbols);
+    for (size_t row = 0; row < count; row++) {
+        if (lexer_accept(lexer, bytes_of(symbols[row]))) return true;
     }
-    return lexer_fail(lexer, 1, "this character has no meaning in SQL", error);
+    return lexer_fail(lexer, 1,
+                      lexer->ksql ? "this character has no meaning under ksqlDB's rules"
+                                  : "this character has no meaning in SQL",
+                      error);
+}
+
+static bool lexer_read_variable(Lexer *lexer, Token *token, Error *error) {
+    Bytes rest = lexer_rest(lexer);
+    if (!bytes_cut(&rest, '}', &token->text)) {
+        return lexer_fail(lexer, 2, "this variable has no closing brace", error);
+    }
+    lexer->at += token->text.size + 1;
+    token->kind = TOKEN_VARIABLE;
+    return true;
+}
+
+bool name_fold(Bytes *name, Arena *arena, Error *error) {
+    if (!arena_keep(arena, name, error)) return false;
+    uint8_t *letters = (uint8_t *)name->data;
+    for (size_t at = 0; at < name->size; at++) {
+        if (ascii_is_letter(letters[at])) letters[at] &= (uint8_t)~0x20;
+    }
+    return true;
 }
 
 static bool lexer_read_token(Lexer *lexer, Token *token, Error *error) {
     uint8_t first = lexer_peek(lexer, 0), second = lexer_peek(lexer, 1);
-    bool escapes = ascii_lower(first) == 'e' && second == '\'';
+    bool escapes = !lexer->ksql && ascii_lower(first) == 'e' && second == '\'';
     if (first == '\'' || first == '"' || first == '`' || escapes) {
         token->kind = first == '\'' || escapes ? TOKEN_STRING : TOKEN_QUOTED_NAME;
         lexer->at += escapes;
         return lexer_read_quoted(lexer, escapes, error) && lexer_keep_value(lexer, token, error);
     }
-    if (first == '$') {
+    if (lexer->ksql && lexer_accept(lexer, BYTES("${"))) {
+        return lexer_read_variable(lexer, token, error);
+    }
+    if (first == '$' && !lexer->ksql) {
         token->kind = TOKEN_STRING;
         return lexer_read_dollar_quoted(lexer, error) && lexer_keep_value(lexer, token, error);
     }
-    if (ascii_lower(first) == 'x' && second == '\'') {
+    if (ascii_lower(first) == 'x' && second == '\'' && !lexer->ksql) {
         token->kind = TOKEN_BLOB;
         return lexer_read_blob(lexer, error) && lexer_keep_value(lexer, token, error);
     }
@@ -213,16 +247,17 @@ static bool lexer_read_token(Lexer *lexer, Token *token, Error *error) {
         do {
             lexer->at++;
         } while (lexer_at_word(lexer) || ascii_is_digit(lexer_peek(lexer, 0)) ||
-                 lexer_peek(lexer, 0) == '$');
+                 lexer_peek(lexer, 0) == (lexer->ksql ? '@' : '$'));
     } else if (lexer->at < lexer->text.size) {
         token->kind = TOKEN_SYMBOL;
         if (!lexer_read_symbol(lexer, error)) return false;
     }
     token->text = bytes_between(lexer->text.data + lexer->start, lexer->text.data + lexer->at);
-    return true;
+    return !lexer->ksql || token->kind != TOKEN_WORD ||
+           name_fold(&token->text, lexer->arena, error);
 }
 
-static const Token *lexer_read_all(Lexer *lexer, Error *error) {
+static Token *lexer_read_all(Lexer *lexer, Error *error) {
     Token *tokens = NULL;
     for (size_t count = 0;; count++) {
         tokens = arena_grow_array(lexer->arena, tokens, count, sizeof *tokens, error);
@@ -233,18 +268,18 @@ static const Token *lexer_read_all(Lexer *lexer, Error *error) {
     }
 }
 
-const Token *sql_tokens(Bytes text, Arena *arena, Error *error) {
+Token *sql_tokens(Bytes text, bool ksql, Arena *arena, Error *error) {
     if (text.size > SQL_BYTES_MAX) {
         error_set(error, ERROR_LIMIT, "the query has %zu bytes, and the limit is %d", text.size,
                   SQL_BYTES_MAX);
         return NULL;
     }
-    Lexer lexer = {.text = text, .start = utf8_valid_size(text), .arena = arena};
+    Lexer lexer = {.text = text, .start = utf8_valid_size(text), .ksql = ksql, .arena = arena};
     if (lexer.start < text.size) {
         lexer_fail(&lexer, 1, "the query is not valid UTF-8", error);
         return NULL;
     }
-    const Token *tokens = lexer_read_all(&lexer, error);
+    Token *tokens = lexer_read_all(&lexer, error);
     buffer_release(&lexer.value);
     return tokens;
 }

@@ -12,6 +12,7 @@ typedef enum {
     TOKEN_STRING,
     TOKEN_BLOB, // X'..': its text is the same bytes as `\xAB` escapes.
     TOKEN_SYMBOL,
+    TOKEN_VARIABLE, // `${text}`, until variables.h replaces it.
 } TokenKind;
 
 typedef struct {
@@ -20,7 +21,11 @@ typedef struct {
     Bytes text; // With quotes and escapes resolved. Valid UTF-8.
 } Token;
 
-// The last token, and only that one, is TOKEN_END.
-MUST_CHECK const Token *sql_tokens(Bytes text, Arena *arena, Error *error);
+// The last token, and only that one, is TOKEN_END. Under ksqlDB's rules a word's text is in upper
+// case, there are fewer symbols and kinds of quotes, and comments do not nest.
+MUST_CHECK Token *sql_tokens(Bytes text, bool ksql, Arena *arena, Error *error);
+
+// Points `name` at a copy with its ASCII letters in upper case.
+MUST_CHECK bool name_fold(Bytes *name, Arena *arena, Error *error);
 
 #endif

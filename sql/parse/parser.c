@@ -4,9 +4,9 @@
 
 static const Token parser_end_token = {.kind = TOKEN_END, .text = {(const uint8_t *)"", 0}};
 
-bool parser_start(Parser *parser, Bytes text, Arena *arena, Error *error) {
-    *parser = (Parser){.text = text, .arena = arena, .error = error};
-    parser->token = sql_tokens(text, arena, error);
+bool parser_start(Parser *parser, Bytes text, const Catalog *ksql, Arena *arena, Error *error) {
+    *parser = (Parser){.text = text, .ksql = ksql, .arena = arena, .error = error};
+    parser->token = sql_tokens(text, ksql != NULL, arena, error);
     return parser->token != NULL;
 }
 
@@ -67,14 +67,18 @@ bool parser_continues(Parser *parser, const char *closer) {
 
 bool parser_at_name(const Parser *parser) {
     const Token *token = parser->token;
-    return token->kind == TOKEN_WORD ? !keyword_is_reserved(token->text) : token_is_name(token);
+    if (token->kind != TOKEN_WORD) return token_is_name(token);
+    return parser->ksql != NULL ? !keyword_is_reserved_by_ksql(token->text)
+                                : !keyword_is_reserved(token->text);
 }
 
 bool parser_at_alias(const Parser *parser) {
     const Token *token = parser->token;
     if (token->kind != TOKEN_WORD) return token_is_name(token);
-    return !keyword_ends_phrase(token->text) && !parser_at(parser, "EMIT CHANGES") &&
-           !parser_at(parser, "EMIT FINAL");
+    if (parser_at(parser, "EMIT CHANGES") || parser_at(parser, "EMIT FINAL")) return false;
+    if (parser->ksql == NULL) return !keyword_ends_phrase(token->text);
+    return parser_at_name(parser) && !parser_at_later(parser, 1, "BY") &&
+           !parser_at(parser, "CROSS JOIN") && !parser_at(parser, "UNION");
 }
 
 bool parser_at_query(const Parser *parser, size_t ahead) {

@@ -5,6 +5,7 @@
 #ifndef SQL_PARSE_PARSER_H
 #define SQL_PARSE_PARSER_H
 
+#include "sql/catalog.h"
 #include "sql/parse/lexer.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     uint32_t end;       // Of the last token that was taken.
     uint32_t depth;
     bool failed;
+    const Catalog *ksql; // Under ksqlDB's rules, the types that have names; else NULL.
     Arena *arena;
     Error *error;
     // Where allocations lead once memory has run out: one of each, so that their pointers hold.
@@ -27,7 +29,8 @@ typedef struct {
     } spare;
 } Parser;
 
-MUST_CHECK bool parser_start(Parser *parser, Bytes text, Arena *arena, Error *error);
+MUST_CHECK bool parser_start(Parser *parser, Bytes text, const Catalog *ksql, Arena *arena,
+                             Error *error);
 
 // A phrase is keywords and symbols with a space between each two: "IS NOT NULL", "( SELECT".
 bool parser_at(const Parser *parser, const char *phrase);
@@ -68,6 +71,9 @@ typedef struct {
 } Refusal;
 void parser_refuse(Parser *parser, const Refusal *refusals, size_t count);
 
+// Takes what a builder of types gave. On failure any type will do.
+const Type *type_or_stop(Parser *parser, const Type *type, Place first);
+
 // Each rule that can contain itself calls these two. Past the limit, `parser_enter` fails.
 void parser_enter(Parser *parser);
 void parser_leave(Parser *parser);
@@ -94,6 +100,7 @@ Syntax *parse_operand(Parser *parser); // An expression with no comparison at it
 void parse_expressions(Parser *parser, SyntaxList *list);
 Syntax *parse_postfix(Parser *parser);
 Syntax *parse_literal(Parser *parser); // NULL if none comes next.
+bool parse_distinct(Parser *parser);
 Syntax *parse_duration(Parser *parser);
 Syntax *parse_call(Parser *parser, Syntax *receiver);
 Syntax *parse_star(Parser *parser, Syntax *owner, Place first);
@@ -101,6 +108,9 @@ Syntax *parse_columns(Parser *parser);
 void parse_order_terms(Parser *parser, OrderBy *order);
 void parse_over_clause(Parser *parser, OverClause *over);
 CastTarget parse_type(Parser *parser);
+const Type *parse_ksql_type(Parser *parser);
+uint32_t parse_type_number(Parser *parser);
+const Type *parse_struct_fields(Parser *parser, const char *closer);
 bool parser_at_typed_literal(const Parser *parser);
 From *parse_from(Parser *parser);
 Query *parse_query(Parser *parser);

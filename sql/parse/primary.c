@@ -8,6 +8,11 @@ static Syntax *primary_name(Parser *parser, Name name) {
 // case := CASE [expression] {WHEN expression THEN expression} [ELSE expression] END
 static Syntax *parse_case(Parser *parser, Place first) {
     Syntax *subject = parser_at(parser, "WHEN") ? NULL : parse_expression(parser);
+    if (subject != NULL && parser->ksql != NULL &&
+        parser_fail(parser, ERROR_NOT_SUPPORTED, subject->place,
+                    "under ksqlDB's rules, CASE takes no value before WHEN")) {
+        error_hint(parser->error, "write CASE WHEN x = 1 THEN ...");
+    }
     Syntax *choice = syntax_make(parser, SYNTAX_CASE, BYTES(""), first);
     parser_expect(parser, "WHEN");
     do {
@@ -118,6 +123,30 @@ static Syntax *parse_map(Parser *parser, Place first) {
     return syntax_call(parser, "map", first, keys, values);
 }
 
+// ksql_struct := STRUCT "(" [name ":=" expression {"," name ":=" expression}] ")"
+static Syntax *parse_ksql_struct(Parser *parser, Place first) {
+    Syntax *pack = syntax_call(parser, "struct_pack", first, NULL, NULL);
+    for (bool more = !parser_accept(parser, ")"); more; more = parser_continues(parser, ")")) {
+        Name name = parse_label(parser, "the name of a field");
+        parser_expect(parser, ":=");
+        Syntax *value = parse_expression(parser);
+        value->alias = name;
+        syntax_add(parser, pack, value);
+    }
+    return pack;
+}
+
+// ksql_map := MAP "(" [expression ":=" expression {"," expression ":=" expression}] ")"
+static Syntax *parse_ksql_map(Parser *parser, Place first) {
+    Syntax *map = syntax_call(parser, "map", first, NULL, NULL);
+    for (bool more = !parser_accept(parser, ")"); more; more = parser_continues(parser, ")")) {
+        syntax_add(parser, map, parse_expression(parser));
+        parser_expect(parser, ":=");
+        syntax_add(parser, map, parse_expression(parser));
+    }
+    return map;
+}
+
 static Syntax *parse_subquery(Parser *parser, SyntaxKind kind, Place first) {
     Query *query = parse_query(parser);
     parser_expect(parser, ")");
@@ -167,6 +196,10 @@ static Syntax *parse_primary(Parser *parser) {
     if (parser_accept(parser, "(")) return parse_bracketed(parser, first);
     if (parser_accept(parser, "[") || parser_accept(parser, "ARRAY [")) {
         return parse_list(parser, first);
+    }
+    if (parser->ksql != NULL) {
+        if (parser_accept(parser, "STRUCT (")) return parse_ksql_struct(parser, first);
+        if (parser_accept(parser, "MAP (")) return parse_ksql_map(parser, first);
     }
     if (parser_accept(parser, "{")) return parse_struct(parser, first);
     if (parser_accept(parser, "MAP {")) return parse_map(parser, first);
@@ -221,14 +254,18 @@ static Syntax *parse_subscript(Parser *parser, Syntax *subject) {
     return slice;
 }
 
-// member := "." ("*" | call | label)
-static Syntax *parse_member(Parser *parser, Syntax *subject) {
-    if (parser_accept(parser, "*")) return parse_star(parser, subject, subject->place);
-    if (token_is_name(parser->token) && parser_at_later(parser, 1, "(")) {
+// member := ("." | "->") ("*" | call | label)
+static Syntax *parse_member(Parser *parser, Syntax *subject, SyntaxKind kind) {
+    if (parser_accept(parser, "*")) {
+        Syntax *star = parse_star(parser, subject, subject->place);
+        star->star->of_struct = kind == SYNTAX_FIELD;
+        return star;
+    }
+    if (parser->ksql == NULL && token_is_name(parser->token) && parser_at_later(parser, 1, "(")) {
         return parse_call(parser, subject);
     }
     Name name = parse_label(parser, "a name");
-    Syntax *member = syntax_make(parser, SYNTAX_MEMBER, name.text, subject->place);
+    Syntax *member = syntax_make(parser, kind, name.text, subject->place);
     member->focus = name.place;
     syntax_add(parser, member, subject);
     return member;
@@ -245,7 +282,9 @@ Syntax *parse_postfix(Parser *parser) {
         } else if (parser_accept(parser, "[")) {
             syntax = parse_subscript(parser, syntax);
         } else if (parser_accept(parser, ".")) {
-            syntax = parse_member(parser, syntax);
+            syntax = parse_member(parser, syntax, SYNTAX_MEMBER);
+        } else if (parser->ksql != NULL && parser_accept(parser, "->")) {
+            syntax = parse_member(parser, syntax, SYNTAX_FIELD);
         } else {
             return syntax;
         }

@@ -30,9 +30,9 @@ static bool parser_at_clause(const Parser *parser) {
             !parser_at_later(parser, 1, ",") && !parser_at_later(parser, 1, "FROM"));
 }
 
-// A list of a clause may end with a comma.
+// Under standard rules, the list of a clause may end with a comma.
 static bool parser_continues_clause(Parser *parser) {
-    return parser_accept(parser, ",") && !parser_at_clause(parser);
+    return parser_accept(parser, ",") && (parser->ksql != NULL || !parser_at_clause(parser));
 }
 
 // item := label ":" expression | expression [[AS] label]
@@ -59,7 +59,7 @@ static Syntax *parse_item(Parser *parser) {
 
 // select := SELECT [ALL | DISTINCT [ON "(" expressions ")"]] item {"," item}
 static void parse_select(Parser *parser, Query *query) {
-    query->distinct = !parser_accept(parser, "ALL") && parser_accept(parser, "DISTINCT");
+    query->distinct = parse_distinct(parser);
     if (query->distinct && parser_accept(parser, "ON (")) {
         parse_expressions(parser, &query->distinct_on);
         parser_expect(parser, ")");
@@ -89,7 +89,8 @@ static void parse_with(Parser *parser, Query *query) {
 }
 
 // ksql_window := WINDOW (TUMBLING "(" SIZE duration | HOPPING "(" SIZE duration "," ADVANCE BY
-//                duration | SESSION "(" duration) ")"
+//                duration | SESSION "(" duration) ["," RETENTION duration]
+//                ["," GRACE PERIOD duration] ")"
 static void parse_ksql_window(Parser *parser, Query *query) {
     static const Refusal refusals[] = {
         {", GRACE PERIOD", "GRACE PERIOD under standard rules", "use --watermark-delay"},
@@ -110,29 +111,43 @@ static void parse_ksql_window(Parser *parser, Query *query) {
         parser_expect(parser, "ADVANCE BY");
         slide = parse_duration(parser);
     }
-    parser_refuse(parser, refusals, COUNT_OF(refusals));
+    if (parser->ksql == NULL) parser_refuse(parser, refusals, COUNT_OF(refusals));
+    if (parser_accept(parser, ", RETENTION")) query->retention = parse_duration(parser);
+    if (parser_accept(parser, ", GRACE PERIOD")) query->grace = parse_duration(parser);
     parser_expect(parser, ")");
     query->window = syntax_call(parser, function, first, time, slide);
     syntax_add(parser, query->window, size);
 }
 
-// group := GROUP BY (ALL | "(" ")" | expressions). Brackets around several keys mean nothing.
-static void parse_group_by(Parser *parser, Query *query) {
-    Place first = parser->token->place;
-    query->grouped = parser_accept(parser, "GROUP BY");
-    if (!query->grouped) return;
-    query->group_place = parser_since(parser, first);
-    query->group_all = parser_accept(parser, "ALL");
-    if (query->group_all || parser_accept(parser, "( )")) return;
+// keys := expressions. Brackets around several keys mean nothing.
+static void parse_keys(Parser *parser, SyntaxList *list) {
     do {
         parser_refuse(parser, grouping_refusals, COUNT_OF(grouping_refusals));
         Syntax *key = parse_expression(parser);
         SyntaxList keys = {&key, 1};
         if (key->bracketed && syntax_is_call(key, "row")) keys = key->arguments;
         for (uint32_t index = 0; index < keys.count; index++) {
-            parser_push(parser, &query->group, keys.items[index]);
+            parser_push(parser, list, keys.items[index]);
         }
     } while (parser_continues_clause(parser));
+}
+
+// group := GROUP BY (ALL | "(" ")" | keys)
+static void parse_group_by(Parser *parser, Query *query) {
+    Place first = parser->token->place;
+    query->grouped = parser_accept(parser, "GROUP BY");
+    if (!query->grouped) return;
+    query->group_place = parser_since(parser, first);
+    query->group_all = parser_accept(parser, "ALL");
+    if (!query->group_all && !parser_accept(parser, "( )")) parse_keys(parser, &query->group);
+}
+
+// partition := PARTITION BY keys
+static void parse_partition_by(Parser *parser, Query *query) {
+    Place first = parser->token->place;
+    if (parser->ksql == NULL || !parser_accept(parser, "PARTITION BY")) return;
+    query->partition_place = parser_since(parser, first);
+    parse_keys(parser, &query->partition);
 }
 
 // windows := WINDOW name AS over {"," name AS over}
@@ -218,7 +233,7 @@ static void query_select_all(Parser *parser, Query *query) {
 }
 
 // body := (select [FROM from] | FROM from [select]) [ksql_window] [WHERE expression] [ksql_window]
-//         [group] [HAVING expression] [windows] [QUALIFY expression]
+//         [group] [partition] [HAVING expression] [windows] [QUALIFY expression]
 static void parse_body(Parser *parser, Query *query) {
     if (parser_accept(parser, "FROM")) {
         query->from = parse_from(parser);
@@ -233,6 +248,7 @@ static void parse_body(Parser *parser, Query *query) {
     if (parser_accept(parser, "WHERE")) query->where = parse_expression(parser);
     if (query->window == NULL) parse_ksql_window(parser, query);
     parse_group_by(parser, query);
+    parse_partition_by(parser, query);
     if (parser_accept(parser, "HAVING")) query->having = parse_expression(parser);
     parse_named_overs(parser, query);
     if (parser_accept(parser, "QUALIFY")) query->qualify = parse_expression(parser);
@@ -241,7 +257,8 @@ static void parse_body(Parser *parser, Query *query) {
 
 static Query *query_make(Parser *parser) {
     Query *query = PARSER_NEW(parser, query);
-    *query = (Query){.text = parser->text, .place = parser->token->place};
+    *query =
+        (Query){.text = parser->text, .place = parser->token->place, .ksql = parser->ksql != NULL};
     return query;
 }
 
@@ -326,9 +343,9 @@ static void query_suggest_keyword(const Token *token, const Token *previous, Err
                BYTES_SHOWN(here.wanted));
 }
 
-const Query *sql_parse(Bytes text, Arena *arena, Error *error) {
+static const Query *parse_lone_query(Bytes text, const Catalog *ksql, Arena *arena, Error *error) {
     Parser parser;
-    if (!parser_start(&parser, text, arena, error)) return NULL;
+    if (!parser_start(&parser, text, ksql, arena, error)) return NULL;
     const Token *token = parser.token;
     if (token->kind == TOKEN_END) {
         error_set(error, ERROR_PARSE, "the query is empty");
@@ -354,4 +371,12 @@ const Query *sql_parse(Bytes text, Arena *arena, Error *error) {
         query_suggest_keyword(token, token - 1, error);
     }
     return parser.failed ? NULL : query;
+}
+
+const Query *sql_parse(Bytes text, Arena *arena, Error *error) {
+    return parse_lone_query(text, NULL, arena, error);
+}
+
+const Query *sql_parse_ksql(Bytes text, Arena *arena, Error *error) {
+    return parse_lone_query(text, &(Catalog){0}, arena, error);
 }

@@ -258,6 +258,11 @@ void syntax_spell(Buffer *buffer, const Syntax *syntax) {
         spell_name(buffer, syntax->text);
         break;
     }
+    case SYNTAX_FIELD:
+        syntax_spell(buffer, syntax->arguments.items[0]);
+        buffer_append_text(buffer, "->");
+        spell_name(buffer, syntax->text);
+        break;
     case SYNTAX_CALL: spell_call(buffer, syntax); break;
     case SYNTAX_CASE: spell_case(buffer, syntax->arguments); break;
     default: spell_bracketed(buffer, syntax); buffer_append_byte(buffer, ')');

@@ -53,6 +53,7 @@ static Syntax *star_make(Parser *parser, Star *star, Place first) {
 Syntax *parse_star(Parser *parser, Syntax *owner, Place first) {
     Star *star = PARSER_NEW(parser, star);
     star->owner = owner;
+    if (parser->ksql != NULL) return star_make(parser, star, first);
     if (parser_accept(parser, "EXCLUDE") ||
         (parser_at(parser, "EXCEPT (") && !parser_at_query(parser, 2) &&
          parser_accept(parser, "EXCEPT"))) {

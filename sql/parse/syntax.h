@@ -83,6 +83,7 @@ typedef struct {
     Syntax *pattern;            // Keeps the columns for which `matcher(name, pattern)` is true,
     const char *matcher;        // or, for a list, those that it names.
     bool negated;
+    bool of_struct;  // `owner->*`.
     bool in_columns; // It may stand inside an expression.
 } Star;
 
@@ -95,6 +96,7 @@ typedef enum {
     SYNTAX_POSITION,    // `#2`: `text` is the number.
     SYNTAX_RECORD_TIME, // The time of a ksqlDB window.
     SYNTAX_MEMBER,      // `argument.text`: a table's column or a value's field.
+    SYNTAX_FIELD,       // `argument->text`, under ksqlDB's rules.
     SYNTAX_STAR,
     SYNTAX_CALL, // `text` is in lower case.
     SYNTAX_CAST,
@@ -184,6 +186,7 @@ typedef enum { EMIT_UNSAID, EMIT_CHANGES, EMIT_FINAL } Emit;
 struct Query {
     Bytes text; // Of the whole statement, which places count from.
     Place place;
+    bool ksql; // It was parsed, and is to be bound, under ksqlDB's rules.
     CommonTable *tables;
     uint32_t table_count;
     bool distinct;

@@ -103,7 +103,7 @@ static const TypeSpelling *type_spelling_at(const Parser *parser) {
 
 bool parser_at_typed_literal(const Parser *parser) {
     const TypeSpelling *spelling = type_spelling_at(parser);
-    if (spelling == NULL) return false;
+    if (spelling == NULL || parser->ksql != NULL) return false;
     size_t words = 1;
     for (const char *letter = spelling->phrase; *letter != '\0'; letter++) {
         words += *letter == ' ';
@@ -111,8 +111,7 @@ bool parser_at_typed_literal(const Parser *parser) {
     return parser_peek(parser, words)->kind == TOKEN_STRING;
 }
 
-// Takes what a builder of types gave. On failure any type will do.
-static const Type *type_or_stop(Parser *parser, const Type *type, Place first) {
+const Type *type_or_stop(Parser *parser, const Type *type, Place first) {
     if (type != NULL) return type;
     if (!parser->failed) error_place(parser->error, parser_since(parser, first));
     parser_stop(parser);
@@ -120,7 +119,7 @@ static const Type *type_or_stop(Parser *parser, const Type *type, Place first) {
 }
 
 // Large ones all come out alike, since no type has a use for them.
-static uint32_t parse_type_number(Parser *parser) {
+uint32_t parse_type_number(Parser *parser) {
     uint32_t value = 0;
     Bytes digits = parser->token->text;
     bool whole = parser->token->kind == TOKEN_NUMBER;
@@ -149,11 +148,10 @@ static const Type *parse_decimal_type(Parser *parser, Place first) {
     return parser->failed ? NULL : type_decimal(parser->arena, precision, scale, parser->error);
 }
 
-// struct := STRUCT "(" label type {"," label type} ")"
-static const Type *parse_struct_type(Parser *parser) {
+// fields := label type {"," label type}. NULL on failure.
+const Type *parse_struct_fields(Parser *parser, const char *closer) {
     Field *fields = NULL;
     uint32_t count = 0;
-    parser_expect(parser, "(");
     do {
         Name name = parse_label(parser, "the name of a field");
         for (uint32_t other = 0; other < MIN(count, TYPE_FIELDS_MAX); other++) {
@@ -163,7 +161,7 @@ static const Type *parse_struct_type(Parser *parser) {
         }
         Field field = {.name = name.text, .type = parse_type(parser).type};
         fields = parser_append(parser, fields, &count, &field, sizeof field);
-    } while (parser_continues(parser, ")"));
+    } while (parser_continues(parser, closer));
     return parser->failed ? NULL : type_struct(parser->arena, fields, count, parser->error);
 }
 
@@ -215,7 +213,10 @@ static CastTarget parse_element_type(Parser *parser) {
     const Type *type;
     switch (spelling->kind) {
     case TYPE_DECIMAL: type = parse_decimal_type(parser, first->place); break;
-    case TYPE_STRUCT: type = parse_struct_type(parser); break;
+    case TYPE_STRUCT:
+        parser_expect(parser, "(");
+        type = parse_struct_fields(parser, ")");
+        break;
     case TYPE_MAP: type = parse_map_type(parser); break;
     default: type = parse_sized_type(parser, spelling->kind);
     }
@@ -225,6 +226,7 @@ static CastTarget parse_element_type(Parser *parser) {
 
 // type := element {"[" [number] "]" | ARRAY}
 CastTarget parse_type(Parser *parser) {
+    if (parser->ksql != NULL) return (CastTarget){.type = parse_ksql_type(parser)};
     Place first = parser->token->place;
     parser_enter(parser);
     CastTarget target = parse_element_type(parser);
@@ -244,7 +246,7 @@ CastTarget parse_type(Parser *parser) {
 
 const Type *sql_parse_type(Bytes text, Arena *arena, Error *error) {
     Parser parser;
-    if (!parser_start(&parser, text, arena, error)) return NULL;
+    if (!parser_start(&parser, text, NULL, arena, error)) return NULL;
     const Type *type = parse_type(&parser).type;
     if (parser.token->kind != TOKEN_END) parser_fail_expecting(&parser, "the end of the type");
     return parser.failed ? NULL : type;
