@@ -1,6 +1,6 @@
 # `make` builds build/weir with only a C compiler. docs/development.md explains the other targets.
 
-FOLDERS := base net json avro text kproto window sql engine cmd
+FOLDERS := base net json avro protobuf text kproto window sql engine cmd
 find = $(sort $(wildcard $(foreach folder,$1,$(folder)/$2 $(folder)/*/$2)))
 SOURCES := $(call find,$(FOLDERS),*.c)
 LIBRARY := $(filter-out cmd/main.c,$(SOURCES))

@@ -7,13 +7,12 @@
 #define AVRO_CURSOR_H
 
 #include "base/bytes.h"
+#include "base/varint.h"
 
 typedef struct {
     const uint8_t *at;
     const uint8_t *brink; // One byte past the end of the input.
 } AvroCursor;
-
-#define AVRO_HIGH_BITS UINT64_C(0x8080808080808080)
 
 static inline AvroCursor avro_cursor(Bytes padded) {
     return (AvroCursor){padded.data, padded.data + padded.size + 1};
@@ -39,25 +38,18 @@ static ALWAYS_INLINE Bytes avro_take(AvroCursor *cursor, uint64_t count) {
     return bytes;
 }
 
-// Joins the low seven bits of each byte.
-static ALWAYS_INLINE uint64_t avro_pack_groups(uint64_t word) {
-    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
-    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
-    return (word & UINT32_MAX) | (word >> 32) << 28;
-}
-
 // An int or a long.
 static ALWAYS_INLINE int64_t avro_long(AvroCursor *cursor) {
     const uint8_t *at = cursor->at;
-    uint64_t word = load_le64(at), stops = ~word & AVRO_HIGH_BITS;
+    uint64_t word = load_le64(at), stops = ~word & VARINT_HIGH_BITS;
     if (LIKELY(stops != 0)) {
         avro_take(cursor, (unsigned)__builtin_ctzll(stops) / 8 + 1);
-        return zigzag_decode(avro_pack_groups(word & (stops ^ (stops - 1))));
+        return zigzag_decode(varint_pack_groups(word & (stops ^ (stops - 1))));
     }
     bool has_tenth = at[8] >= 0x80;
     uint64_t top = (at[8] & 0x7fu) | (has_tenth ? (uint64_t)at[9] << 7 : 0);
     avro_take(cursor, top > UINT8_MAX ? UINT64_MAX : 9u + has_tenth);
-    return zigzag_decode(avro_pack_groups(word) | top << 56);
+    return zigzag_decode(varint_pack_groups(word) | top << 56);
 }
 
 // The same, for a length, a count or an index: those are mostly from 0 to 63.
