@@ -55,6 +55,7 @@ struct Expression {
 
     // Kept by the builder.
     Bytes spelling; // What tells one constant from another.
+    bool varies;    // It calls such a function, so it is neither folded nor remembered.
     uint32_t depth, use_count, walk_number;
     uint32_t weight; // Its nodes, counting a shared one at each use, up to UINT32_MAX.
     uint32_t reach;  // 0 if it reads the row; else 1 + its least free parameter; else UINT32_MAX.

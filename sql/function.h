@@ -11,7 +11,7 @@
 //   {"strlen", {TYPE_TEXT}, TYPE_BIGINT, .run = text_size,
 //    .manual = {"text", "The number of bytes.", "strlen('né')", "3"}},
 //
-// A row's result depends on that row's arguments alone.
+// A row's result depends on that row's arguments alone, unless the function `varies`.
 #ifndef SQL_FUNCTION_H
 #define SQL_FUNCTION_H
 
@@ -88,6 +88,7 @@ struct Function {
     bool sees_nulls;
     // For the hottest kernels: a constant argument has only row 0. See `call_row_mask`.
     bool takes_constants;
+    bool varies; // Its result is not decided by its arguments, as with a random number.
     // Optional, for a BOOLEAN result that never fails: writes the selected rows for which it is
     // true, and returns their number. It has no `result`, and must pass over NULL rows itself.
     // It also serves where `run` is NULL.

@@ -1,4 +1,5 @@
 #include "sql/aggregate/families.h"
+#include "sql/function/catalog.h"
 
 static const AggregateFunction aggregate_functions[] = {
     {"count,count_star", 0, 1, count_bind, 0,
@@ -146,10 +147,7 @@ const AggregateFunction *aggregate_at(size_t position) {
 
 const AggregateFunction *aggregate_find(Bytes name) {
     for (size_t row = 0; row < COUNT_OF(aggregate_functions); row++) {
-        for (Bytes rest = bytes_of(aggregate_functions[row].names), alias; rest.size > 0;) {
-            bytes_cut(&rest, ',', &alias);
-            if (bytes_equal_any_case(alias, name)) return &aggregate_functions[row];
-        }
+        if (names_include(aggregate_functions[row].names, name)) return &aggregate_functions[row];
     }
     return NULL;
 }

@@ -10,8 +10,9 @@
 typedef struct {
     Expressions arguments;
     bool distinct;
-    SortKeys order;   // The call's own ORDER BY.
-    SortKeys arrival; // What orders rows after that: event time, partition and offset.
+    SortKeys order;       // The call's own ORDER BY.
+    SortKeys arrival;     // What orders rows after that: event time, partition and offset.
+    uint32_t most_values; // That ksqlDB's COLLECT_LIST or COLLECT_SET keeps; 0 for all.
 } AggregateRequest;
 
 typedef struct AggregateBinding AggregateBinding;

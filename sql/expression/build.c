@@ -27,6 +27,8 @@ static TypeKind literal_integer_kind(const uint64_t words[2]) {
 }
 
 const Expression *expression_number(ExpressionBuilder *builder, Bytes digits, Error *error) {
+    const Dialect *dialect = builder_dialect(builder);
+    if (dialect != NULL) return dialect->number(builder, digits, error);
     double nearest;
     if (!number_parse_double(digits, &nearest) || __builtin_isinf(nearest)) {
         error_set(error, ERROR_BIND, "the number %.*s is out of range", BYTES_SHOWN(digits));
@@ -99,6 +101,17 @@ const Expression *expression_try(ExpressionBuilder *builder, const Expression *o
     return expression_make(builder, &model, error);
 }
 
+const Expression *expression_excuse(ExpressionBuilder *builder, const Expression *operand,
+                                    Error *error) {
+    if (operand->kind <= EXPRESSION_FIELD || operand->kind == EXPRESSION_TRY) return operand;
+    Expression model = {.kind = EXPRESSION_TRY,
+                        .type = operand->type,
+                        .arguments = &operand,
+                        .argument_count = 1,
+                        .index = 1};
+    return expression_make(builder, &model, error);
+}
+
 // Casts every `step`th of the first `count` items to BOOLEAN.
 static bool choice_cast_conditions(ExpressionBuilder *builder, const Expression **items,
                                    size_t count, size_t step, Error *error) {
@@ -133,6 +146,8 @@ const Expression *expression_choice(ExpressionBuilder *builder, ExpressionKind k
                                     const Expression *const *arguments, size_t count,
                                     Error *error) {
     CHECK(count > 0);
+    const Dialect *dialect = builder_dialect(builder);
+    if (dialect != NULL) return dialect->choice(builder, kind, arguments, count, error);
     bool logical = kind == EXPRESSION_AND || kind == EXPRESSION_OR;
     const Expression *first = arguments[0];
     bool chained = logical && first->kind == kind && first->argument_count < CHAIN_TERMS_MAX;

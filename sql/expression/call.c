@@ -177,6 +177,7 @@ bool call_lambda(Call *call, uint32_t argument, const Vector *parameters, const 
     EvaluationFrame frame = {.count = count,
                              .arena = call->arena,
                              .failures = &failures,
+                             .excuses = call->frame->excuses,
                              .workspace = &workspace,
                              .parent = call->frame,
                              .owners = owners,

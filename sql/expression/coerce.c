@@ -73,6 +73,8 @@ static const Expression *mixed_as_text(ExpressionBuilder *builder, const Express
 
 const Expression *expression_cast(ExpressionBuilder *builder, const Expression *operand,
                                   const Type *type, CastMode mode, Error *error) {
+    const Dialect *dialect = builder_dialect(builder);
+    if (dialect != NULL) return dialect->cast(builder, operand, type, mode, error);
     if (type_equal(operand->type, type)) {
         return operand->literal ? expression_constant(builder, &operand->value, 0, error) : operand;
     }
@@ -228,6 +230,8 @@ static bool unify_mixed_kinds(ExpressionBuilder *builder, const Expression **ite
 
 const Type *expression_unify(ExpressionBuilder *builder, const Expression **items, size_t count,
                              UnifyMode mode, Error *error) {
+    const Dialect *dialect = builder_dialect(builder);
+    if (dialect != NULL) return dialect->unify(builder, items, count, error);
     if (!unify_mixed_kinds(builder, items, count, mode, error)) return NULL;
     Unification unification = {builder->arena, mode};
     const Type *type = type_of(TYPE_NULL);

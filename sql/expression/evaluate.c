@@ -55,12 +55,13 @@ static bool evaluate_clear_failed(const Failures *failures, Selection selection,
     return sound.count == selection.count || vector_restrict(result, sound, failures->arena, error);
 }
 
-static bool evaluate_try(const EvaluationFrame *frame, const Expression *node, Selection selection,
-                         Vector *result, Error *error) {
+static bool evaluate_try(const EvaluationFrame *frame, const Expression *node, bool excused,
+                         Selection selection, Vector *result, Error *error) {
     Failures failures = {.arena = frame->arena, .row_count = frame->count, .muted = true};
     EvaluationFrame guarded = *frame;
     guarded.failures = &failures;
-    return frame_evaluate(&guarded, node->arguments[0], selection, result, error) &&
+    return frame_evaluate(&guarded, node, selection, result, error) &&
+           (!excused || frame_excuse(frame, node, &failures, error)) &&
            evaluate_clear_failed(&failures, selection, result, error);
 }
 
@@ -86,7 +87,8 @@ static bool evaluate_node(const EvaluationFrame *frame, const Expression *node, 
         return frame_evaluate(frame, node->arguments[0], selection, &operand, error) &&
                cast_run(cast, node->type, error);
     }
-    case EXPRESSION_TRY: return evaluate_try(frame, node, selection, result, error);
+    case EXPRESSION_TRY:
+        return evaluate_try(frame, node->arguments[0], node->index == 1, selection, result, error);
     case EXPRESSION_CALL: return frame_call(frame, node, selection, result, error);
     default:
         CHECK(node->kind != EXPRESSION_PLACEHOLDER && node->kind != EXPRESSION_LAMBDA);
@@ -154,7 +156,7 @@ bool frame_evaluate(const EvaluationFrame *frame, const Expression *node, Select
     if (selection.count == 0) {
         return vector_reserve(result, node->type, frame->count, frame->arena, error);
     }
-    if (node->use_count > 1 && node->kind > EXPRESSION_FIELD) {
+    if (node->use_count > 1 && node->kind > EXPRESSION_FIELD && !node->varies) {
         return evaluate_shared(frame, node, selection, result, error);
     }
     return evaluate_node(frame, node, selection, result, error);
@@ -164,12 +166,14 @@ static EvaluationFrame frame_of_batch(const Evaluation *evaluation, FrameWorkspa
     return (EvaluationFrame){.count = evaluation->batch->count,
                              .arena = evaluation->arena,
                              .failures = evaluation->failures,
+                             .excuses = evaluation->failures,
                              .workspace = workspace,
                              .batch = evaluation->batch};
 }
 
 static bool evaluate_root(const EvaluationFrame *frame, const Expression *expression,
                           Selection selection, Vector *result, Error *error) {
+    if (expression->excused) return evaluate_try(frame, expression, true, selection, result, error);
     return frame_evaluate(frame, expression, selection, result, error) &&
            (expression->argument_count == 0 ||
             evaluate_clear_failed(frame->failures, selection, result, error));
@@ -202,6 +206,9 @@ bool evaluate_filter(const Evaluation *evaluation, const Expression *condition,
                      Selection *selection, Error *error) {
     FrameWorkspace workspace = {0};
     EvaluationFrame frame = frame_of_batch(evaluation, &workspace);
+    Failures excused = {.arena = frame.arena, .row_count = frame.count, .muted = true};
+    if (condition->excused) frame.failures = &excused;
     return frame_filter(&frame, condition, selection, error) &&
+           frame_excuse(&frame, condition, &excused, error) &&
            failures_remove(frame.failures, selection, error);
 }

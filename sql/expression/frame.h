@@ -15,6 +15,7 @@ typedef struct EvaluationFrame {
     uint32_t count; // Rows in each vector.
     Arena *arena;
     Failures *failures;
+    Failures *excuses; // Where excused failures are counted; NULL to leave them uncounted.
     FrameWorkspace *workspace;
     const Batch *batch; // NULL for a lambda's frame, which has the rest instead.
     const struct EvaluationFrame *parent;
@@ -34,6 +35,11 @@ MUST_CHECK bool frame_call(const EvaluationFrame *frame, const Expression *node,
                            Selection selection, Vector *result, Error *error);
 MUST_CHECK bool frame_choose(const EvaluationFrame *frame, const Expression *node,
                              Selection selection, Vector *result, Error *error);
+
+// Counts the rows that have failed in `node` as excused. `failures` is muted, so the first of a
+// batch is computed once more, for its reason.
+MUST_CHECK bool frame_excuse(const EvaluationFrame *frame, const Expression *node,
+                             const Failures *failures, Error *error);
 
 // For `frame_filter`: a call of a function that has a `filter`.
 MUST_CHECK bool frame_call_filter(const EvaluationFrame *frame, const Expression *node,

@@ -63,10 +63,12 @@ static void expression_measure(Expression *node) {
                      node->kind == EXPRESSION_PLACEHOLDER;
     node->reach = reads_row ? 0 : node->kind == EXPRESSION_PARAMETER ? node->index + 1 : UINT32_MAX;
     node->depth = node->weight = 1;
+    node->varies = node->kind == EXPRESSION_CALL && node->function->varies;
     node->use_count = node->walk_number = 0;
     for (uint32_t at = 0; at < node->argument_count; at++) {
         const Expression *argument = node->arguments[at];
         node->reach = MIN(node->reach, argument->reach);
+        node->varies |= argument->varies;
         node->depth = MAX(node->depth, argument->depth + 1);
         node->weight += MIN(argument->weight, UINT32_MAX - node->weight);
     }
@@ -97,6 +99,7 @@ static bool expression_adopt(Expression *node, Arena *arena, Error *error) {
 static const Expression *expression_intern(ExpressionBuilder *builder, Expression model,
                                            Error *error) {
     expression_measure(&model);
+    model.excused = builder->dialect != NULL;
     if (model.depth > EXPRESSION_DEPTH_MAX) {
         error_set(error, ERROR_LIMIT, "an expression is nested more than %d deep",
                   EXPRESSION_DEPTH_MAX);
@@ -139,12 +142,13 @@ const Expression *expression_make(ExpressionBuilder *builder, const Expression *
     }
     const Expression *node = expression_intern(builder, *model, error);
     if (node == NULL || node->reach != UINT32_MAX || node->kind == EXPRESSION_LAMBDA) return node;
+    if (node->varies) return node;
     Arena scratch = {.budget = builder->arena->budget};
     Failures failures = {.arena = &scratch, .row_count = 1, .muted = true};
     Expression constant = {.kind = EXPRESSION_CONSTANT, .type = node->type};
     if (!expression_compute(node, &failures, &constant.value, error)) {
         node = NULL;
-    } else if (failures.count == 0) {
+    } else if (failures.count == 0 && failures.excused_count == 0) {
         node = expression_intern_constant(builder, constant, error);
     }
     arena_release(&scratch);
@@ -155,12 +159,13 @@ const Vector *expression_require_constant(ExpressionBuilder *builder, const Expr
                                           const char *what, Error *error) {
     if (expression->kind == EXPRESSION_CONSTANT) return &expression->value;
     Failures failures = {.arena = builder->arena, .row_count = 1};
-    Vector unused;
+    Vector *value = arena_reserve(builder->arena, sizeof *value, error);
+    if (value == NULL) return NULL;
     if (expression->reach != UINT32_MAX) {
         error_set(error, ERROR_BIND, "%s must be a constant", what);
-    } else if (expression_compute(expression, &failures, &unused, error)) {
-        const Failure *failure = failures_find(&failures, 0);
-        CHECK(failure != NULL); // Or it would have been folded.
+    } else if (expression_compute(expression, &failures, value, error)) {
+        const Failure *failure = failures.count > 0 ? failures.by_row[0] : failures.excused;
+        if (failure == NULL) return value; // It varies, or it would have been folded.
         error_set(error, ERROR_BIND, "%s", failure->reason);
         error_hint(error, "%s", failure->hint);
     }

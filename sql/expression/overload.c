@@ -170,7 +170,7 @@ static const Expression *binding_find_null(const Binding *binding) {
     return NULL;
 }
 
-static const Expression *binding_finish(Binding *binding, Error *error) {
+const Expression *binding_finish(Binding *binding, Error *error) {
     const Function *function = binding->function;
     const Expression *null = binding_find_null(binding);
     if (function->result != TYPE_UNUSED) {
@@ -200,6 +200,8 @@ static const Expression *binding_finish(Binding *binding, Error *error) {
 
 const Expression *expression_call(ExpressionBuilder *builder, Bytes name, const Argument *arguments,
                                   size_t count, Error *error) {
+    const Dialect *dialect = builder_dialect(builder);
+    if (dialect != NULL) return dialect->call(builder, name, arguments, count, error);
     const OverloadSet *set = overload_set_find(builder, name, error);
     if (set == NULL) return NULL;
     Overload best = {0};
@@ -230,7 +232,11 @@ const Expression *expression_apply(ExpressionBuilder *builder, const char *name,
     for (size_t at = 0; at < count; at++) {
         written[at] = (Argument){.value = arguments[at], .name = BYTES("")};
     }
-    return expression_call(builder, bytes_of(name), written, count, error);
+    bool standard = builder->standard;
+    builder->standard = true;
+    const Expression *call = expression_call(builder, bytes_of(name), written, count, error);
+    builder->standard = standard;
+    return call;
 }
 
 bool binding_cast(Binding *binding, uint32_t argument, const Type *type, Error *error) {

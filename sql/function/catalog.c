@@ -1,15 +1,17 @@
 #include "sql/function/catalog.h"
 
 const Function *function_next(FunctionCursor *cursor) {
-    for (const FunctionFamily *family; (family = function_family(cursor->family)) != NULL;) {
+    if (cursor->family_at == NULL) cursor->family_at = function_family;
+    for (const FunctionFamily *family; (family = cursor->family_at(cursor->family)) != NULL;) {
         if (cursor->row < family->count) return &family->functions[cursor->row++];
-        *cursor = (FunctionCursor){.family = cursor->family + 1};
+        cursor->family++;
+        cursor->row = 0;
     }
     return NULL;
 }
 
-static bool function_has_name(const Function *function, Bytes name) {
-    Bytes names = bytes_of(function->names), candidate;
+bool names_include(const char *list, Bytes name) {
+    Bytes names = bytes_of(list), candidate;
     while (names.size > 0) {
         bytes_cut(&names, ',', &candidate);
         if (bytes_equal_any_case(candidate, name)) return true;
@@ -21,7 +23,7 @@ const Function *function_next_named(FunctionCursor *cursor, Bytes name) {
     const Function *function;
     do {
         function = function_next(cursor);
-    } while (function != NULL && !function_has_name(function, name));
+    } while (function != NULL && !names_include(function->names, name));
     return function;
 }
 

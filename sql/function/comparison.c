@@ -1,12 +1,11 @@
 // Comparisons and tests for NULL. Each is a filter: it writes every row to the output and advances
 // past only those that pass, so that no branch depends on the data.
+#include "sql/function/comparison.h"
+
 #include <math.h>
 
 #include "base/value/decimal.h"
 #include "sql/function/families.h"
-
-// A comparison's variant is the set of outcomes that make it true.
-enum { IF_LESS = 1, IF_EQUAL = 2, IF_GREATER = 4 };
 
 // A comparison with any lone constant on its right.
 typedef struct {
@@ -17,7 +16,8 @@ typedef struct {
 } Comparison;
 
 static Comparison comparison_of(const Call *call) {
-    uint32_t outcomes = (uint32_t)call->function->variant, swap = call_row_mask(call, 0) == 0;
+    uint32_t outcomes = (uint32_t)call->function->variant & ~(uint32_t)NULL_IS_VALUE;
+    uint32_t swap = call_row_mask(call, 0) == 0;
     if (swap) outcomes = (outcomes & IF_EQUAL) | (outcomes & IF_LESS) << 2 | outcomes >> 2;
     return (Comparison){call->arguments[swap],
                         call->arguments[!swap],
@@ -150,9 +150,9 @@ static size_t compare_values(Comparison test, bool sees_nulls, uint32_t *rows) {
     return kept;
 }
 
-static size_t comparison_filter(const Call *call, uint32_t *rows) {
+size_t comparison_filter(const Call *call, uint32_t *rows) {
     Comparison test = comparison_of(call);
-    bool constant = test.right_mask == 0, sees_nulls = call->function->sees_nulls;
+    bool constant = test.right_mask == 0, sees_nulls = call->function->variant & NULL_IS_VALUE;
     if (sees_nulls || test.left_mask == 0 || (constant && test.right.nulls[0])) {
         return compare_values(test, sees_nulls, rows);
     }
@@ -255,10 +255,12 @@ static const Function comparison_rows[] = {
      .bind = comparison_bind_between, .sees_nulls = true,
      .manual = {"value, low, high", "Whether the value lies between the two, both included.",
                 "5 BETWEEN 1 AND 5", "true"}},
-    {"is distinct from", COMPARES(TAKES_COMPARABLE, IF_LESS | IF_GREATER), .sees_nulls = true,
+    {"is distinct from", COMPARES(TAKES_COMPARABLE, IF_LESS | IF_GREATER | NULL_IS_VALUE),
+     .sees_nulls = true,
      .manual = {"a, b", "Whether they differ, taking NULL as a value.",
                 "1 IS DISTINCT FROM NULL", "true"}},
-    {"is not distinct from", COMPARES(TAKES_COMPARABLE, IF_EQUAL), .sees_nulls = true,
+    {"is not distinct from", COMPARES(TAKES_COMPARABLE, IF_EQUAL | NULL_IS_VALUE),
+     .sees_nulls = true,
      .manual = {"a, b", "Whether they are equal, taking NULL as a value.",
                 "NULL IS NOT DISTINCT FROM NULL", "true"}},
     {"is null", {TAKES_ANY}, TYPE_BOOLEAN, .filter = null_test_filter, .variant = 1,

@@ -83,6 +83,15 @@ typedef struct {
 // Also writes where each selected row's elements went to `spans`, unless that is NULL.
 MUST_CHECK bool list_spread(Call *call, ListSpread *spread, Span *spans, Error *error);
 
+// Folds each row's elements into the call's result by a lambda, which takes the total and then the
+// element and its position, or a MAP's key and value.
+typedef struct {
+    const Vector *lists;
+    const Vector *initial; // NULL to start from the first element.
+    uint32_t lambda;       // Which argument it is.
+} ListFold;
+MUST_CHECK bool list_fold(Call *call, const ListFold *fold, Error *error);
+
 // For `bind` hooks.
 static inline const Type *list_element_type(const Binding *binding, uint32_t argument) {
     return binding->arguments[argument]->type->element;

@@ -67,6 +67,7 @@ static bool list_bind_reduce(Binding *binding, Error *error) {
 // The rows whose lists go on, before one step. Each step has an arena that the next but one reuses,
 // so that a total which grows leaves no trail of copies.
 typedef struct {
+    const ListFold *fold;
     Arena arena;
     uint32_t *owners;
     Vector totals;
@@ -82,7 +83,7 @@ static bool reduction_open(Reduction *reduction, const Call *call, uint32_t most
 // Takes a row's total after `done` elements: to the result if those were all, else into the step.
 static bool reduction_add(Reduction *reduction, Call *call, uint32_t row, uint32_t done,
                           const Vector *total, uint32_t total_row, Error *error) {
-    bool finished = done == call->arguments[0].lists[row].count;
+    bool finished = done == reduction->fold->lists->lists[row].count;
     Vector *to = finished ? call->result : &reduction->totals;
     Arena *arena = finished ? call->arena : &reduction->arena;
     uint32_t to_row = finished ? row : to->count;
@@ -95,14 +96,14 @@ static bool reduction_add(Reduction *reduction, Call *call, uint32_t row, uint32
 }
 
 static bool reduction_start(Reduction *reduction, Call *call, Error *error) {
-    const Vector *list = call->arguments;
+    const Vector *list = reduction->fold->lists, *initial = reduction->fold->initial;
     if (!reduction_open(reduction, call, call->selection.count, error)) return false;
     FOR_SELECTED (row, call->selection) {
         bool added = true;
         if (list->nulls[row]) {
             vector_set_null(call->result, row);
-        } else if (call->argument_count > 2) {
-            added = reduction_add(reduction, call, row, 0, &call->arguments[2], row, error);
+        } else if (initial != NULL) {
+            added = reduction_add(reduction, call, row, 0, initial, row, error);
         } else if (list->lists[row].count == 0) {
             call_fail(call, row, ERROR_RANGE, "the list is empty, and no initial value is given");
         } else {
@@ -118,6 +119,7 @@ static bool reduction_start(Reduction *reduction, Call *call, Error *error) {
 static bool reduction_step(Reduction *now, Reduction *next, Call *call, uint32_t position,
                            Error *error) {
     Arena *arena = &now->arena;
+    const Vector *lists = now->fold->lists;
     uint32_t count = now->totals.count;
     Vector parameters[3] = {now->totals}, totals;
     Selection all;
@@ -127,7 +129,7 @@ static bool reduction_step(Reduction *now, Reduction *next, Call *call, uint32_t
         return false;
     }
     for (uint32_t at = 0; at < count; at++) {
-        elements[at] = list_element_at(call->arguments[0].lists[now->owners[at]], position);
+        elements[at] = list_element_at(lists->lists[now->owners[at]], position);
         parameters[2].integers[at] = position;
     }
     Failures failures = {
@@ -135,8 +137,14 @@ static bool reduction_step(Reduction *now, Reduction *next, Call *call, uint32_t
     Call step = *call;
     step.arena = arena;
     step.failures = &failures;
-    if (!vector_gather(&parameters[1], call->arguments->children, elements, count, arena, error) ||
-        !call_lambda(&step, 1, parameters, now->owners, count, all, &totals, error) ||
+    if (!vector_gather(&parameters[1], lists->children, elements, count, arena, error))
+        return false;
+    if (lists->type->kind == TYPE_MAP) {
+        parameters[2] = parameters[1].children[1];
+        parameters[1] = parameters[1].children[0];
+    }
+    if (!call_lambda(&step, now->fold->lambda, parameters, now->owners, count, all, &totals,
+                     error) ||
         !failures_check(&failures, error) || !reduction_open(next, call, count, error)) {
         return false;
     }
@@ -152,10 +160,10 @@ static bool reduction_step(Reduction *now, Reduction *next, Call *call, uint32_t
     return true;
 }
 
-static bool list_reduce(Call *call, Error *error) {
+bool list_fold(Call *call, const ListFold *fold, Error *error) {
     Arena empty = {.budget = call->arena->budget};
-    Reduction steps[2] = {{.arena = empty}, {.arena = empty}};
-    uint32_t position = call->argument_count > 2 ? 1 : 2;
+    Reduction steps[2] = {{.fold = fold, .arena = empty}, {.fold = fold, .arena = empty}};
+    uint32_t position = fold->initial != NULL ? 1 : 2;
     bool sound = reduction_start(&steps[position % 2], call, error);
     for (; sound && steps[position % 2].totals.count > 0; position++) {
         sound =
@@ -164,6 +172,11 @@ static bool list_reduce(Call *call, Error *error) {
     arena_release(&steps[0].arena);
     arena_release(&steps[1].arena);
     return sound;
+}
+
+static bool list_reduce(Call *call, Error *error) {
+    const Vector *initial = call->argument_count > 2 ? &call->arguments[2] : NULL;
+    return list_fold(call, &(ListFold){call->arguments, initial, 1}, error);
 }
 
 // clang-format off

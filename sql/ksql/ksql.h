@@ -25,6 +25,7 @@
 #define SQL_KSQL_KSQL_H
 
 #include "sql/aggregate/aggregates.h"
+#include "sql/function.h"
 
 extern const Dialect ksql_dialect;
 
@@ -45,7 +46,11 @@ MUST_CHECK const Expression *ksql_parse_timestamp(ExpressionBuilder *builder,
 // EXPLODE and CUBE_EXPLODE. `expression_call` of such a name gives the ARRAY to unnest.
 bool ksql_is_table_function(Bytes name);
 
-// In any case; NULL if there is none. Bind it with `aggregate_bind`, with no `order` or `arrival`.
+// The operators and scalar functions, in the manual's order; NULL past the last.
+const FunctionFamily *ksql_function_family(size_t index);
+
+// In any case; NULL if there is none. Bind it with `aggregate_bind`, with no `order`.
+// An `arrival` of partition and offset lets the two BY_OFFSET merge sessions in the log's order.
 // It may aggregate a table exactly when the bound methods have `retract`. Those that keep values in
 // order, such as COLLECT_LIST and LATEST_BY_OFFSET, must be given each group's rows in order.
 const AggregateFunction *ksql_aggregate_find(Bytes name);
