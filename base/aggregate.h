@@ -40,6 +40,10 @@ typedef struct {
 } AggregateFinish;
 
 struct AggregateMethods {
+    // The result depends on the order of a group's rows, so they are folded by one thread, and
+    // `merge` takes `from` to be the later.
+    bool needs_order;
+
     // Makes zeros an empty state. NULL when they already are one.
     void (*init)(const Aggregate *aggregate, void *state);
 

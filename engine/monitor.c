@@ -5,6 +5,7 @@ const char *const counter_names[COUNTER_COUNT] = {
     [COUNTER_LATE_DROPPED] = "late_dropped", [COUNTER_WINDOWS_CLOSED] = "windows_closed",
     [COUNTER_ROWS_FOLDED] = "rows_folded",   [COUNTER_BAD_RECORDS] = "bad_records",
     [COUNTER_FUTURE_ROWS] = "future_rows",   [COUNTER_TYPES_WIDENED] = "types_widened",
+    [COUNTER_NULL_KEYS] = "null_keys",
 };
 
 void monitor_add(Monitor *monitor, const Counters *counters, const Standing *standing_or_null) {
@@ -20,7 +21,6 @@ void monitor_restart(Monitor *monitor) {
     pthread_mutex_lock(&monitor->lock);
     uint64_t widened = monitor->progress.counters.of[COUNTER_TYPES_WIDENED];
     monitor->progress = (Progress){.counters.of[COUNTER_TYPES_WIDENED] = widened};
-    pthread_mutex_unlock(&monitor->lock);
 }
 
 Progress monitor_read(Monitor *monitor) {

@@ -16,6 +16,7 @@ typedef enum {
     COUNTER_BAD_RECORDS = COUNTERS_ALWAYS_SHOWN,
     COUNTER_FUTURE_ROWS, // Stamped too far ahead to move a watermark.
     COUNTER_TYPES_WIDENED,
+    COUNTER_NULL_KEYS, // Rows that a table or a GROUP BY dropped for having no key.
     COUNTER_COUNT,
 } Counter;
 

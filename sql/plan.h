@@ -15,9 +15,10 @@
 // column like any other. The last projection reads LANE_STAMP for the sink. A node gives only
 // CHANGE_INSERT (for a table: the key now has this row) and CHANGE_TOMBSTONE, unless `gives_old`.
 //
-// A tombstone has its key columns, and NULL for the rest. A projection computes over those, and
-// does not count its failures. A filter drops it, and unnest finds no elements in it. Of an update,
-// a filter that keeps only the new row makes an insert, and one that keeps only the old a deletion.
+// Only a tombstone's key columns mean anything; from a scan, the rest are NULL. A projection
+// computes over them, and does not count its failures. A filter or an unnest drops it. Of an
+// update, a filter that keeps only the new row makes an insert, and one that keeps only the old a
+// deletion.
 #ifndef SQL_PLAN_H
 #define SQL_PLAN_H
 
@@ -96,7 +97,7 @@ typedef struct {
 // Its row is the keys, then each call's result, then, if there is a window, its start and its end
 // as BIGINT. Its lanes are LANE_CHANGE and LANE_STAMP: the greatest that the group has seen.
 typedef struct {
-    PlanAggregate groups; // With no window.
+    PlanAggregate groups; // With no window, and no call has a filter.
     PlanWindow window;
     // Over the node's own row; may be NULL. A group that ceases to pass gives one tombstone.
     const Expression *having;

@@ -54,6 +54,7 @@ typedef struct {
     Arena *arena;
     bool endless; // The rows that reach the operator being built never end.
     Disk *disk;
+    struct Pace *pace; // Of the inputs whose rows are changes.
 } Workshop;
 
 // Allocates a zeroed operator of `size` bytes. Its `next` is set later.

@@ -1,7 +1,14 @@
 // The operators that look at one row at a time and remember nothing: WHERE, SELECT and unnest.
-#include "engine/operator/operator.h"
+#include "engine/change/change.h"
+
+static bool rowwise_drop_tombstones(Batch *batch, Work *work, Error *error) {
+    return batch->lanes[LANE_STAMP] == NULL ||
+           changes_leave_out(batch, CHANGE_BIT(CHANGE_TOMBSTONE), &batch->selection, work->arena,
+                             error);
+}
 
 static bool filter_push(Operator *self, Batch *batch, Work *work, Error *error) {
+    if (!rowwise_drop_tombstones(batch, work, error)) return false;
     Failures failures;
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     Selection passed = batch->selection;
@@ -11,7 +18,8 @@ static bool filter_push(Operator *self, Batch *batch, Work *work, Error *error) 
         if (!selection_intersect(&passed, batch->selection, work->arena, error)) return false;
     }
     batch->selection = passed;
-    return operator_push(self->next, batch, work, error);
+    return changes_mend(self->node, batch, work->arena, error) &&
+           operator_push(self->next, batch, work, error);
 }
 
 Operator *filter_create(const Workshop *workshop, const PlanNode *node, Error *error) {
@@ -87,6 +95,7 @@ static bool unnest_flush(Operator *self, const Batch *input, const Vector *lists
 
 static bool unnest_push(Operator *self, Batch *batch, Work *work, Error *error) {
     const PlanUnnest *plan = &self->node->unnest;
+    if (!rowwise_drop_tombstones(batch, work, error)) return false;
     Failures failures;
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     const Vector *lists = evaluate_all(&evaluation, plan->lists, batch->selection, error);

@@ -10,6 +10,8 @@ typedef struct {
     const Failure *failure; // NULL for a late record.
 } Reject;
 
+typedef struct Parcel Parcel;
+
 typedef struct {
     uint32_t worker; // The one that pushed it, below the settings' count.
     bool in_turn;
@@ -21,6 +23,12 @@ typedef struct {
     bool committing; // A commit follows this turn, so updates that were being coalesced are due.
     bool satisfied;  // A LIMIT has been reached, and has finished what follows it.
 
+    // The chunk's news. The count is 0 in a turn that has no chunk.
+    uint32_t partition, partition_count;
+    bool partition_caught_up;
+    bool has_stamps;
+    int64_t greatest_stamp;
+
     Rejects *policy;
     Reject *rejects; // In no order, and perhaps repeated.
     uint32_t reject_count;
@@ -30,6 +38,7 @@ typedef struct {
     Counters counters;
     Batch *held; // By the sequencer.
     uint32_t held_count;
+    Parcel *parcel; // Held by a tally.
     Buffer output;
 } Work;
 

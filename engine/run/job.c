@@ -17,6 +17,10 @@ void job_begin(Job *job, Rejects *policy, uint32_t worker) {
                        .policy = policy,
                        .record_limit = UINT32_MAX,
                        .output = job->work.output};
+    if (job->chunk == NULL) return;
+    job->work.partition = job->chunk->partition;
+    job->work.partition_count = job->partition_count;
+    job->work.partition_caught_up = job->chunk->caught_up || job->chunk->last;
 }
 
 void job_release_chunk(Job *job, Source *source) {

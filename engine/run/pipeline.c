@@ -1,5 +1,6 @@
 #include "engine/run/pipeline.h"
 
+#include "engine/change/change.h"
 #include "engine/operator/join.h"
 #include "engine/source/latest.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     size_t round;
     Operator *first;
     bool folds_early; // It changes state before a chunk's turn.
+    bool goes_first;  // It is a table that a stream looks up.
     const atomic_bool *is_ahead;
     Source *changes; // It carries these to a table, in place of its scan's own records.
 } Chain;
@@ -162,7 +164,46 @@ static bool chain_prepend_interval(Chain *chain, const PlanNode *node, Error *er
            chain_build_right(right, end, error) && chain_prepend_sequencer(chain, error);
 }
 
+static bool chain_prepend_change_join(Chain *chain, const PlanNode *node, Error *error) {
+    Operator *left = change_join_create(&chain->workshop, node, error);
+    if (!chain_prepend(chain, left, error)) return false;
+    Chain right = *chain;
+    right.goes_first = node->join.kind == JOIN_STREAM_TABLE;
+    return chain_build_right(right, change_join_create_right(&right.workshop, left, error),
+                             error) &&
+           chain_prepend_sequencer(chain, error);
+}
+
+static bool chain_prepend_stamp(Chain *chain, const PlanNode *node, Error *error) {
+    const PlanNode *below = node->input;
+    while (below->kind != PLAN_SCAN && below->kind != PLAN_STAMP) {
+        below = below->input;
+    }
+    PaceInput *input = NULL;
+    if (below->kind == PLAN_SCAN) {
+        input = pace_add_input(chain->workshop.pace, chain->goes_first, error);
+        if (input == NULL) return false;
+        chain->is_ahead = &input->is_ahead;
+    }
+    return chain_prepend(chain, stamp_create(&chain->workshop, node, input, error), error);
+}
+
+// These two change no state before a chunk's turn.
+static bool chain_prepend_keeper(Chain *chain, const PlanNode *node, Error *error) {
+    bool is_table = node->kind == PLAN_TABLE;
+    bool needs_order = is_table ? keyed_table_needs_order(node)
+                                : tally_needs_order(node, chain->workshop.settings);
+    OperatorMaker *make = is_table ? keyed_table_create : tally_create;
+    return chain_prepend(chain, make(&chain->workshop, node, error), error) &&
+           (!needs_order || chain_prepend_sequencer(chain, error));
+}
+
 static bool chain_prepend_node(Chain *chain, const PlanNode *node, Error *error) {
+    if (node->kind == PLAN_STAMP) return chain_prepend_stamp(chain, node, error);
+    if (node->kind == PLAN_TABLE || node->kind == PLAN_TALLY) {
+        return chain_prepend_keeper(chain, node, error);
+    }
+    if (plan_joins_changes(node)) return chain_prepend_change_join(chain, node, error);
     if (node->kind == PLAN_JOIN) {
         chain->pipeline->holds_rows = true;
         return node->join.kind == JOIN_INTERVAL ? chain_prepend_interval(chain, node, error)
@@ -187,9 +228,12 @@ bool pipeline_build(Pipeline *pipeline, const PlanNode *plan, Error *error) {
     const QuerySettings *settings = plant->context.settings;
     Feed **next_feed = &plant->feeds;
     bool endless = settings->input_count > 0 && plant->inputs[0].source->endless;
-    Chain chain = {
-        pipeline, {settings, &pipeline->arena, endless, plant->disk}, &next_feed, .first = NULL};
-    return pipeline_insert_round(pipeline, chain.round, error) &&
+    Chain chain = {pipeline,
+                   {settings, &pipeline->arena, endless, .disk = plant->disk},
+                   &next_feed,
+                   .first = NULL};
+    chain.workshop.pace = pace_create(settings->coalesces, &pipeline->arena, error);
+    return chain.workshop.pace != NULL && pipeline_insert_round(pipeline, chain.round, error) &&
            chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error),
                          error) &&
            (!output_needs_order(&plant->output) || chain_prepend_sequencer(&chain, error)) &&

@@ -1,0 +1,44 @@
+// change.h: the operators of plans whose rows are changes (see sql/plan.h).
+#ifndef ENGINE_CHANGE_CHANGE_H
+#define ENGINE_CHANGE_CHANGE_H
+
+#include "engine/change/pace.h"
+#include "engine/operator/operator.h"
+
+// `input` is NULL unless this is the first stamp that its rows get.
+MUST_CHECK Operator *stamp_create(const Workshop *workshop, const PlanNode *node, PaceInput *input,
+                                  Error *error);
+
+OperatorMaker keyed_table_create, tally_create;
+bool keyed_table_needs_order(const PlanNode *node);
+bool tally_needs_order(const PlanNode *node, const QuerySettings *settings);
+
+// As in engine/operator/join.h: the left operator has the `next`. Both need a sequencer.
+OperatorMaker change_join_create;
+MUST_CHECK Operator *change_join_create_right(const Workshop *workshop, Operator *left,
+                                              Error *error);
+
+// Completes a filter over changes, which has kept the rows that are now selected: leaves no half of
+// an update alone, and no old row unless the node gives them.
+MUST_CHECK bool changes_mend(const PlanNode *node, Batch *batch, Arena *arena, Error *error);
+
+static inline Change change_of(const Batch *batch, uint32_t row) {
+    const Vector *lane = batch->lanes[LANE_CHANGE];
+    return lane == NULL || lane->nulls[row] ? CHANGE_INSERT : (Change)lane->integers[row];
+}
+
+static inline bool change_is_old(Change change) {
+    return change == CHANGE_RETRACT || change == CHANGE_UPDATE_OLD;
+}
+
+static inline uint32_t change_partition(const Batch *batch, uint32_t row) {
+    const Vector *lane = batch->lanes[LANE_PARTITION];
+    return lane == NULL || lane->nulls[row] ? 0 : (uint32_t)lane->integers[row];
+}
+
+// Leaves out of `selection` the rows whose Change is in `unwanted`, a set of CHANGE_BITs.
+#define CHANGE_BIT(change) (1u << (change))
+MUST_CHECK bool changes_leave_out(const Batch *batch, unsigned unwanted, Selection *selection,
+                                  Arena *arena, Error *error);
+
+#endif
