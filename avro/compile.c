@@ -1,5 +1,6 @@
 #include "avro/resolve.h"
 #include "avro/step.h"
+#include "base/value/connect.h"
 
 enum {
     AVRO_STEPS_MAX = 4 * AVRO_PLACES_MAX,
@@ -12,6 +13,7 @@ typedef struct {
     Arena *arena;
     Error *error;
     uint32_t step_count;
+    bool is_connect; // It keeps Kafka Connect's conventions, as ksqlDB does.
 } AvroCompiler;
 
 // Where a value goes.
@@ -89,6 +91,7 @@ static bool avro_compile_refusal(AvroCompiler *compiler, AvroTail *tail, AvroTar
                                     buffer_text(&column), type_name(holder).text);
     buffer_release(&column);
     if (reason == NULL || refusal == NULL || hint == NULL) return false;
+    if (compiler->is_connect) hint = "";
     *refusal = (Failure){target.declared ? ERROR_CONVERSION : ERROR_MISFIT, reason, hint};
     AvroStep *step = avro_emit(compiler, tail, avro_step_refuse, NULL, avro_target_same(target));
     if (step != NULL) step->refusal = refusal;
@@ -135,7 +138,12 @@ static const AvroSchema *avro_reinterpret(AvroCompiler *compiler, const AvroSche
     if (avro_is_plain_integer(branch) && choice != NULL && !type_is_numeric(wanted)) {
         meaning = choice->temporal;
     }
-    if (meaning == NULL && !(avro_is_temporal(branch) && type_is_integer(wanted))) return branch;
+    if (avro_is_plain_integer(branch) && compiler->is_connect) {
+        meaning = avro_connect_logical(wanted->kind);
+    }
+    bool wants_count =
+        type_is_integer(wanted) || (compiler->is_connect && wanted->kind == TYPE_TEXT);
+    if (meaning == NULL && !(avro_is_temporal(branch) && wants_count)) return branch;
     AvroSchema *schema = avro_schema_create(branch->kind, compiler->arena, compiler->error);
     if (schema != NULL && meaning != NULL) {
         schema->logical = meaning;
@@ -186,6 +194,15 @@ static AvroFeed avro_find_feed(const AvroSchema *record, const AvroChoice *choic
     return feed;
 }
 
+static AvroFeed avro_find_folded_feed(const AvroSchema *record, const Field *field) {
+    AvroFeed feed = {0};
+    for (const AvroField *each = record->fields; each < record->fields + record->count; each++) {
+        if (bytes_equal(each->name, field->name)) return (AvroFeed){.source = each};
+        if (connect_folds_to(each->name, field->name)) feed.source = each;
+    }
+    return feed;
+}
+
 static bool avro_compile_field(AvroCompiler *compiler, AvroTail *tail, const Field *field,
                                const AvroFeed *feed, AvroTarget target) {
     const AvroMember *member = feed->member;
@@ -218,7 +235,8 @@ static bool avro_compile_fields(AvroCompiler *compiler, AvroTail *tail, const Av
     for (uint32_t at = 0; at < type->field_count; at++) {
         const Field *field = &type->fields[at];
         bool used = field->type->kind != TYPE_UNUSED;
-        feeds[at] = avro_find_feed(record, choice, field, at);
+        feeds[at] = compiler->is_connect ? avro_find_folded_feed(record, field)
+                                         : avro_find_feed(record, choice, field, at);
         if (feeds[at].source == NULL) {
             if (used && !avro_compile_field(compiler, tail, field, &feeds[at], target)) {
                 return false;
@@ -282,6 +300,7 @@ static bool avro_compile_chosen(AvroCompiler *compiler, AvroTail *tail, const Av
     bool alike = kind == (branch->kind == AVRO_RECORD  ? TYPE_STRUCT
                           : branch->kind == AVRO_ARRAY ? TYPE_LIST
                                                        : TYPE_MAP);
+    alike |= kind == TYPE_MAP && target.declared && avro_holds_entries(branch);
     if (alike && (choice != NULL || target.declared)) {
         return avro_compile_nested(compiler, tail, branch, choice, target);
     }
@@ -307,10 +326,14 @@ static bool avro_compile_branch(AvroCompiler *compiler, AvroTail *tail, const Av
     }
     const AvroChoice *choice =
         target.shape == NULL ? NULL : avro_shape_choose(target.shape, writer, branch);
-    if (!avro_target_has_choices(target)) {
+    bool is_labelled =
+        compiler->is_connect && target.type->kind == TYPE_STRUCT && avro_has_alternatives(writer);
+    if (!is_labelled && !avro_target_has_choices(target)) {
         return avro_compile_chosen(compiler, tail, branch, choice, target);
     }
-    int32_t field = choice == NULL ? -1 : type_find_field(target.type, choice->label);
+    int32_t field = is_labelled      ? connect_find_field(target.type, avro_branch_label(branch))
+                    : choice == NULL ? -1
+                                     : type_find_field(target.type, choice->label);
     if (field < 0 && target.type->whole) {
         return avro_compile_mismatch(compiler, tail, branch, target);
     }
@@ -388,4 +411,25 @@ const AvroProgram *avro_compile(const AvroSchema *writer, const AvroRow *row, co
         .type = wanted, .field = AVRO_SAME_VECTOR, .depth = record == writer, .path = ""};
     AvroTail tail = &program->steps;
     return avro_compile_fields(&compiler, &tail, record, &row->record, target) ? program : NULL;
+}
+
+const AvroProgram *avro_compile_declared(const AvroSchema *writer, const Type *wanted, bool is_bare,
+                                         Arena *arena, Error *error) {
+    if (!is_bare && writer->kind != AVRO_RECORD) {
+        error_set(error, ERROR_DECODE, "expected a record, but found Avro's %s",
+                  avro_type_name(writer));
+        error_hint(error, "read a lone value as one column, with WRAP_SINGLE_VALUE=false");
+        return NULL;
+    }
+    AvroProgram *program = arena_allocate(arena, sizeof *program, error);
+    if (program == NULL) return NULL;
+    program->schema = writer;
+    AvroCompiler compiler = {.arena = arena, .error = error, .is_connect = true};
+    AvroTarget target = {.type = wanted, .field = AVRO_SAME_VECTOR, .declared = true, .path = ""};
+    AvroTail tail = &program->steps;
+    target.depth = !is_bare;
+    bool compiled = is_bare ? avro_target_enter(&compiler, &target, wanted->fields, NULL) &&
+                                  avro_compile_value(&compiler, &tail, writer, target)
+                            : avro_compile_fields(&compiler, &tail, writer, NULL, target);
+    return compiled ? program : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "avro/put.h"
 #include "base/utf8.h"
 
 // Unions try each branch and records fall back on their fields' own defaults, so the JSON alone
@@ -15,15 +16,6 @@ typedef struct {
 
 static bool avro_encode(AvroEncoder *encoder, const AvroSchema *schema, const JsonNode *value);
 
-static void avro_encode_long(AvroEncoder *encoder, int64_t value) {
-    buffer_append_varint(&encoder->datum, zigzag_encode(value));
-}
-
-static void avro_encode_string(AvroEncoder *encoder, Bytes text) {
-    avro_encode_long(encoder, (int64_t)text.size);
-    buffer_append(&encoder->datum, text);
-}
-
 static bool avro_encode_real(AvroEncoder *encoder, AvroKind kind, const JsonNode *value) {
     double real;
     if (bytes_equal(value->text, BYTES("NaN"))) {
@@ -35,10 +27,7 @@ static bool avro_encode_real(AvroEncoder *encoder, AvroKind kind, const JsonNode
     } else if (!json_get_double(value, &real)) {
         return false;
     }
-    float single = (float)real;
-    buffer_append(&encoder->datum, kind == AVRO_FLOAT
-                                       ? (Bytes){(const uint8_t *)&single, sizeof single}
-                                       : (Bytes){(const uint8_t *)&real, sizeof real});
+    avro_put_real(&encoder->datum, real, kind == AVRO_FLOAT);
     return true;
 }
 
@@ -46,7 +35,7 @@ static bool avro_encode_real(AvroEncoder *encoder, AvroKind kind, const JsonNode
 static bool avro_encode_bytes(AvroEncoder *encoder, const AvroSchema *schema, Bytes text) {
     int64_t size = (int64_t)utf8_count(text);
     if (schema->kind == AVRO_FIXED && size != schema->size) return false;
-    if (schema->kind == AVRO_BYTES) avro_encode_long(encoder, size);
+    if (schema->kind == AVRO_BYTES) avro_put_long(&encoder->datum, size);
     while (text.size > 0) {
         uint32_t code_point = utf8_next(&text);
         if (code_point > UINT8_MAX) return false;
@@ -57,13 +46,13 @@ static bool avro_encode_bytes(AvroEncoder *encoder, const AvroSchema *schema, By
 
 static bool avro_encode_text(AvroEncoder *encoder, const AvroSchema *schema, Bytes text) {
     if (schema->kind == AVRO_STRING) {
-        avro_encode_string(encoder, text);
+        avro_put_sized(&encoder->datum, text);
         return true;
     }
     if (schema->kind != AVRO_ENUM) return avro_encode_bytes(encoder, schema, text);
     for (uint32_t symbol = 0; symbol < schema->count; symbol++) {
         if (!bytes_equal(schema->symbols[symbol], text)) continue;
-        avro_encode_long(encoder, symbol);
+        avro_put_long(&encoder->datum, symbol);
         return true;
     }
     return false;
@@ -82,12 +71,12 @@ static bool avro_encode_record(AvroEncoder *encoder, const AvroSchema *record,
 
 static bool avro_encode_items(AvroEncoder *encoder, const AvroSchema *schema,
                               const JsonNode *items) {
-    if (items->count > 0) avro_encode_long(encoder, items->count);
+    if (items->count > 0) avro_put_long(&encoder->datum, items->count);
     for (const JsonNode *item = items->first; item != NULL; item = item->next) {
-        if (schema->kind == AVRO_MAP) avro_encode_string(encoder, item->name);
+        if (schema->kind == AVRO_MAP) avro_put_sized(&encoder->datum, item->name);
         if (!avro_encode(encoder, schema->items, item)) return false;
     }
-    avro_encode_long(encoder, 0);
+    avro_put_long(&encoder->datum, 0);
     return true;
 }
 
@@ -96,7 +85,7 @@ static bool avro_encode_union(AvroEncoder *encoder, const AvroSchema *schema,
     size_t start = encoder->datum.size;
     for (uint32_t branch = 0; branch < schema->count; branch++) {
         encoder->datum.size = start;
-        avro_encode_long(encoder, branch);
+        avro_put_long(&encoder->datum, branch);
         if (avro_encode(encoder, schema->branches[branch], value)) return true;
     }
     return false;
@@ -113,7 +102,7 @@ static bool avro_encode_kind(AvroEncoder *encoder, const AvroSchema *schema,
     case AVRO_INT:
     case AVRO_LONG:
         if (!json_get_int64(value, &integer)) return false;
-        avro_encode_long(encoder, integer);
+        avro_put_long(&encoder->datum, integer);
         return schema->kind == AVRO_LONG || integer == (int32_t)integer;
     case AVRO_FLOAT:
     case AVRO_DOUBLE: return avro_encode_real(encoder, schema->kind, value);

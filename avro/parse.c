@@ -23,6 +23,15 @@ static const AvroLogical avro_logicals[] = {
     {.name = "duration", .kind = AVRO_FIXED, .size = 12, .type = TYPE_INTERVAL},
 };
 
+const AvroLogical *avro_connect_logical(TypeKind kind) {
+    if (kind < TYPE_DATE || kind > TYPE_TIMESTAMP) return NULL;
+    const AvroLogical *coarsest = avro_logicals;
+    while (coarsest->type != kind) {
+        coarsest++;
+    }
+    return coarsest;
+}
+
 typedef struct {
     Arena *arena;
     Error *error;
@@ -154,6 +163,8 @@ static bool avro_parse_record(AvroParser *parser, const JsonNode *node, AvroSche
         arena_allocate_array(parser->arena, list->count, sizeof *fields, parser->error);
     if (fields == NULL) return false;
     record->fields = fields;
+    record->is_entry = json_member(node, "connect.internal.type") != NULL ||
+                       bytes_equal(record->name, BYTES("io.confluent.connect.avro.MapEntry"));
     int64_t size = 0; // The record's own stays -1 meanwhile, so one that holds itself varies.
     for (const JsonNode *member = list->first; member != NULL; member = member->next) {
         AvroField *field = &fields[record->count++];

@@ -15,6 +15,13 @@ typedef struct AvroProgram AvroProgram;
 MUST_CHECK const AvroProgram *avro_compile(const AvroSchema *writer, const AvroRow *row,
                                            const Type *wanted, Arena *arena, Error *error);
 
+// The same for columns that a user has declared, as ksqlDB reads them. A name matches itself or its
+// upper case, a plain integer counts days or milliseconds for a time type, and the STRUCT and MAP
+// that avro/describe.h gives for a union and for an array of entries can be read. If `is_bare`, the
+// whole datum is the one column; else the schema must be a record.
+MUST_CHECK const AvroProgram *avro_compile_declared(const AvroSchema *writer, const Type *wanted,
+                                                    bool is_bare, Arena *arena, Error *error);
+
 // Fills the selected rows of a fresh batch, each from the padded datum with its number. A bad one
 // goes into `failures`: as ERROR_DECODE if it is not a datum of the schema, as ERROR_MISFIT if
 // adding the schema to the row would make room for it, or as ERROR_CONVERSION if a declared type

@@ -2,6 +2,7 @@
 #ifndef AVRO_PUT_H
 #define AVRO_PUT_H
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 // An int or a long.
@@ -22,12 +23,21 @@ static inline void avro_put_sized(Buffer *out, Bytes bytes) {
     buffer_append(out, bytes);
 }
 
-static inline void avro_put_float(Buffer *out, float value) {
-    buffer_append(out, (Bytes){(const uint8_t *)&value, sizeof value});
+// A float or a double.
+static inline void avro_put_real(Buffer *out, double value, bool is_float) {
+    float single = (float)value;
+    buffer_append(out, is_float ? (Bytes){(const uint8_t *)&single, sizeof single}
+                                : (Bytes){(const uint8_t *)&value, sizeof value});
 }
 
-static inline void avro_put_double(Buffer *out, double value) {
-    buffer_append(out, (Bytes){(const uint8_t *)&value, sizeof value});
+// Points `raw` at a padded datum of the schema "bytes" that holds it.
+MUST_CHECK static inline bool avro_add_length(Bytes *raw, Arena *arena, Error *error) {
+    Buffer sized = {0};
+    avro_put_sized(&sized, *raw);
+    *raw = buffer_bytes(&sized);
+    bool kept = buffer_check(&sized, error) && arena_keep_padded(arena, raw, error);
+    buffer_release(&sized);
+    return kept;
 }
 
 #endif

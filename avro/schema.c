@@ -53,3 +53,23 @@ bool avro_names_add(AvroNames *names, Bytes name, Arena *arena, Error *error) {
     *names = (AvroNames){items, names->count + 1};
     return true;
 }
+
+bool avro_holds_entries(const AvroSchema *schema) {
+    const AvroSchema *entry = schema->kind == AVRO_ARRAY ? schema->items : NULL;
+    return entry != NULL && entry->kind == AVRO_RECORD && entry->count == 2 &&
+           bytes_equal(entry->fields[0].name, BYTES("key")) &&
+           bytes_equal(entry->fields[1].name, BYTES("value"));
+}
+
+bool avro_has_alternatives(const AvroSchema *schema) {
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < avro_branch_count(schema); at++) {
+        count += avro_branch(schema, at)->kind != AVRO_NULL;
+    }
+    return count > 1;
+}
+
+Bytes avro_branch_label(const AvroSchema *branch) {
+    return branch->name.size > 0 ? avro_short_name(branch->name)
+                                 : bytes_of(avro_kind_name(branch->kind));
+}

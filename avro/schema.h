@@ -39,6 +39,9 @@ typedef struct {
     int32_t multiplier, divisor; // These bring a date or a time to its SQL type's unit.
 } AvroLogical;
 
+// How Kafka Connect counts a DATE, a TIME or a TIMESTAMP; NULL for any other kind.
+const AvroLogical *avro_connect_logical(TypeKind kind);
+
 typedef struct {
     Bytes *items;
     uint32_t count;
@@ -60,6 +63,7 @@ struct AvroSchema {
     int64_t size;               // Of every datum, in bytes; -1 if it varies.
     Bytes name;                 // With its namespace. Empty unless the kind has names.
     AvroNames aliases;          // Without their namespaces.
+    bool is_entry;              // A record that Kafka Connect has marked as a map's entry.
     uint32_t count;             // Of fields, symbols or branches.
     union {
         const AvroField *fields;
@@ -86,6 +90,14 @@ Bytes avro_short_name(Bytes name);                    // Without the namespace.
 
 bool avro_names_have(AvroNames names, Bytes name);
 MUST_CHECK bool avro_names_add(AvroNames *names, Bytes name, Arena *arena, Error *error); // Once.
+
+// An array of records of a "key" and a "value", as Kafka Connect writes a map.
+bool avro_holds_entries(const AvroSchema *schema);
+
+// Whether a union has several branches besides null. Kafka Connect makes it a STRUCT, with a field
+// for each that `avro_branch_label` names.
+bool avro_has_alternatives(const AvroSchema *schema);
+Bytes avro_branch_label(const AvroSchema *branch);
 
 // A union's branches; any other schema is its own only branch.
 static inline uint32_t avro_branch_count(const AvroSchema *schema) {

@@ -87,3 +87,15 @@ Bytes utf8_take(Bytes text, size_t count) {
     }
     return bytes_take(text, offset);
 }
+
+bool utf8_mend(Bytes *text, Arena *arena, Error *error) {
+    if (utf8_is_valid(*text)) return true;
+    uint8_t *mended = arena_reserve_array(arena, text->size, UTF8_SIZE_MAX, error);
+    if (mended == NULL) return false;
+    size_t size = 0;
+    while (text->size > 0) {
+        size += utf8_encode(mended + size, utf8_next(text));
+    }
+    *text = (Bytes){mended, size};
+    return true;
+}

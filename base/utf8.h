@@ -3,6 +3,7 @@
 #ifndef BASE_UTF8_H
 #define BASE_UTF8_H
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 enum { UTF8_SIZE_MAX = 4, UTF8_REPLACEMENT = 0xfffd, UTF8_CODE_POINT_MAX = 0x10ffff };
@@ -60,6 +61,9 @@ uint32_t utf8_next(Bytes *text);
 // Both write UTF8_REPLACEMENT for a code point that is not encodable.
 size_t utf8_encode(uint8_t to[UTF8_SIZE_MAX], uint32_t code_point);
 void utf8_append(Buffer *buffer, uint32_t code_point);
+
+// Unless the text is valid, points it at a copy in which each bad byte is UTF8_REPLACEMENT.
+MUST_CHECK bool utf8_mend(Bytes *text, Arena *arena, Error *error);
 
 // These two are for valid text: its characters, and the first `count` of them or all there are.
 size_t utf8_count(Bytes text);

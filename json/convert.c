@@ -4,10 +4,12 @@
 
 #include "base/key.h"
 #include "base/utf8.h"
+#include "base/value/connect.h"
 #include "base/value/decimal.h"
 #include "base/value/number.h"
 #include "base/value/time_text.h"
 #include "base/value/value_text.h"
+#include "json/coerce.h"
 #include "json/token.h"
 
 enum { JSON_SHOWN_CHARACTERS = 40 }; // Of a value or a name in a message.
@@ -43,6 +45,7 @@ static bool json_target_prepare(JsonTarget *target, Arena *arena, Error *error) 
         target->children[at] = (JsonTarget){
             .type = has_fields ? type->fields[at].type : type->element,
             .declared = target->declared || (has_fields && type->fields[at].declared),
+            .coerces = target->coerces,
             .parent = target,
         };
         if (!json_target_prepare(&target->children[at], arena, error)) return false;
@@ -50,11 +53,17 @@ static bool json_target_prepare(JsonTarget *target, Arena *arena, Error *error) 
     return !has_fields || json_target_index_fields(target, arena, error);
 }
 
-const JsonTarget *json_target_create(const Type *row, Arena *arena, Error *error) {
+const JsonTarget *json_target_create(const Type *row, bool coerces, Arena *arena, Error *error) {
     JsonTarget *target = arena_allocate(arena, sizeof *target, error);
     if (target == NULL) return NULL;
-    target->type = row;
+    *target = (JsonTarget){.type = row, .declared = coerces, .coerces = coerces};
     return json_target_prepare(target, arena, error) ? target : NULL;
+}
+
+uint32_t json_target_find(const JsonTarget *target, Bytes name, uint32_t guess) {
+    uint32_t field = json_names_find(&target->names, name, guess);
+    if (field != JSON_NO_NAME || !target->coerces) return field;
+    return (uint32_t)connect_find_field(target->type, name);
 }
 
 static void json_append_shortened(Buffer *buffer, Bytes text) {
@@ -178,6 +187,11 @@ static bool json_convert_scalar(JsonConverter *converter, const JsonTarget *targ
         vector->texts[row] = value->text;
         return json_keep(converter, &vector->texts[row]);
     }
+    if (target->coerces) {
+        if (json_coerce(value, vector, row, converter->arena, &converter->fault)) return true;
+        return converter->fault.code == ERROR_CONVERSION &&
+               json_refuse_value(converter, target, path, value->source);
+    }
     bool nested = value->kind == JSON_ARRAY || value->kind == JSON_OBJECT;
     if (kind == TYPE_JSON || (kind == TYPE_TEXT && nested && target->declared)) {
         return json_keep_minified(converter, value, &vector->texts[row]);
@@ -215,9 +229,43 @@ static bool json_target_misses(const JsonTarget *target, Bytes name) {
     return target->type->whole;
 }
 
+// Of the members that a coercing field could take, it takes the last that has its very name, or
+// else the last of all.
+static bool json_convert_chosen_members(JsonConverter *converter, const JsonTarget *target,
+                                        const JsonPath *parent, const JsonNode *object,
+                                        Vector *fields, uint32_t row) {
+    const JsonNode **chosen = arena_allocate_array(&converter->scratch, target->type->field_count,
+                                                   sizeof *chosen, &converter->fault);
+    if (chosen == NULL) return false;
+    uint32_t field = JSON_NO_NAME;
+    for (const JsonNode *member = object->first; member != NULL; member = member->next) {
+        field = json_target_find(target, member->name, field + 1);
+        if (field == JSON_NO_NAME) continue;
+        Bytes name = target->type->fields[field].name;
+        converter->passed_over |= chosen[field] != NULL;
+        if (chosen[field] == NULL || bytes_equal(member->name, name) ||
+            !bytes_equal(chosen[field]->name, name)) {
+            chosen[field] = member;
+        }
+    }
+    for (uint32_t at = 0; at < target->used.count; at++) {
+        field = target->used.rows[at];
+        JsonPath path = {.parent = parent, .value = chosen[field]};
+        if (path.value == NULL) {
+            vector_set_null(&fields[field], row);
+        } else if (!json_convert(converter, &target->children[field], &path, &fields[field], row)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool json_convert_members(JsonConverter *converter, const JsonTarget *target,
                                  const JsonPath *parent, const JsonNode *object, Vector *fields,
                                  uint32_t row) {
+    if (target->coerces) {
+        return json_convert_chosen_members(converter, target, parent, object, fields, row);
+    }
     for (uint32_t at = 0; at < target->used.count; at++) {
         fields[target->used.rows[at]].nulls[row] = JSON_ABSENT;
     }
@@ -278,7 +326,7 @@ static bool json_check_keys(JsonConverter *converter, const JsonPath *path, cons
     return true;
 }
 
-// An array as a LIST, or an object as a MAP.
+// An array as a LIST, or an object or an array of entries as a MAP.
 static bool json_convert_items(JsonConverter *converter, const JsonTarget *target,
                                const JsonPath *parent, Vector *vector, uint32_t row) {
     if (!vector_start_list(vector, row, parent->value->count, converter->arena,
@@ -287,7 +335,7 @@ static bool json_convert_items(JsonConverter *converter, const JsonTarget *targe
     }
     Span span = vector->lists[row];
     Vector *items = vector->children;
-    JsonPath path = {parent, parent->value->first, .in_array = target->type->kind == TYPE_LIST};
+    JsonPath path = {parent, parent->value->first, .in_array = parent->value->kind == JSON_ARRAY};
     for (; path.value != NULL; path.value = path.value->next, path.index++) {
         uint32_t item = span.start + path.index;
         if (path.in_array ? json_convert(converter, target->children, &path, items, item)
@@ -300,7 +348,16 @@ static bool json_convert_items(JsonConverter *converter, const JsonTarget *targe
         }
         return false;
     }
-    return path.in_array || json_check_keys(converter, parent, &items->children[0], span);
+    return target->type->kind == TYPE_LIST ||
+           json_check_keys(converter, parent, &items->children[0], span);
+}
+
+// Kafka Connect writes a map whose keys may be null as [{"key": ..., "value": ...}].
+static bool json_holds_entries(const JsonNode *array) {
+    for (const JsonNode *entry = array->first; entry != NULL; entry = entry->next) {
+        if (json_member(entry, "key") == NULL) return false;
+    }
+    return array->kind == JSON_ARRAY;
 }
 
 static bool json_convert(JsonConverter *converter, const JsonTarget *target, const JsonPath *path,
@@ -315,7 +372,8 @@ static bool json_convert(JsonConverter *converter, const JsonTarget *target, con
     if (!type_is_nested(target->type)) {
         return json_convert_scalar(converter, target, path, vector, row);
     }
-    if (value->kind != (kind == TYPE_LIST ? JSON_ARRAY : JSON_OBJECT)) {
+    if (value->kind != (kind == TYPE_LIST ? JSON_ARRAY : JSON_OBJECT) &&
+        !(kind == TYPE_MAP && target->coerces && json_holds_entries(value))) {
         return json_refuse_value(converter, target, path, value->source);
     }
     if (kind != TYPE_STRUCT) return json_convert_items(converter, target, path, vector, row);

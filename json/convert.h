@@ -1,6 +1,7 @@
 // convert.h: parsed values into vectors, one at a time. This defines what fits a type, and words
 // what does not. A sampled type takes just the values that would not widen it (else ERROR_MISFIT);
-// a declared one takes whatever it can hold exactly (else ERROR_CONVERSION).
+// a declared one takes whatever it can hold exactly (else ERROR_CONVERSION); and a coercing one
+// takes what ksqlDB takes (else ERROR_CONVERSION too).
 #ifndef JSON_CONVERT_H
 #define JSON_CONVERT_H
 
@@ -16,14 +17,18 @@ typedef struct JsonTarget JsonTarget;
 
 struct JsonTarget {
     const Type *type;
-    bool declared;
+    bool declared, coerces;
     const JsonTarget *parent;
     JsonTarget *children; // As a vector of the type has them.
     JsonNames names;      // A STRUCT's fields,
     Selection used;       // and the numbers of those that are not TYPE_UNUSED.
 };
 
-MUST_CHECK const JsonTarget *json_target_create(const Type *row, Arena *arena, Error *error);
+MUST_CHECK const JsonTarget *json_target_create(const Type *row, bool coerces, Arena *arena,
+                                                Error *error);
+
+// The number of the field that takes a member, or JSON_NO_NAME. `guess` is tried first.
+uint32_t json_target_find(const JsonTarget *target, Bytes name, uint32_t guess);
 
 // Start from zeros, and release `scratch` and `spare` at the end.
 typedef struct {
@@ -33,6 +38,7 @@ typedef struct {
     Buffer spare;
     Error fault;
     const JsonNode *column; // Set to the record's member when a fault is one value's.
+    bool passed_over;       // Set when a member gives way to another for the same coercing field.
 } JsonConverter;
 
 // Both set all of the row, whatever it held. After a failure it must be set again, or made NULL.

@@ -20,7 +20,7 @@ JsonDecoder *json_decoder_create(const Type *wanted, const JsonSample *sample, C
     if (decoder == NULL) return NULL;
     decoder->sample = sample;
     decoder->scanner = json_scanner(level);
-    decoder->layout.row = json_target_create(wanted, &decoder->targets, error);
+    decoder->layout.row = json_target_create(wanted, sample == NULL, &decoder->targets, error);
     if (decoder->layout.row != NULL) return decoder;
     json_decoder_destroy(decoder);
     return NULL;
@@ -78,9 +78,10 @@ static bool json_decode_by_parsing(JsonDecoder *decoder, Bytes text, Vector *col
     arena_reset(&converter->scratch);
     converter->input = text;
     converter->column = NULL;
+    converter->passed_over = false;
     const JsonNode *record = json_parse_record(text, &converter->scratch, &converter->fault);
     if (record != NULL && json_convert_record(converter, target, record, columns, row)) {
-        return json_layout_learn(&decoder->layout, text, record, error);
+        return converter->passed_over || json_layout_learn(&decoder->layout, text, record, error);
     }
     if (converter->fault.code != ERROR_DECODE && converter->column == NULL) {
         *error = converter->fault;
@@ -90,6 +91,34 @@ static bool json_decode_by_parsing(JsonDecoder *decoder, Bytes text, Vector *col
     failures_add_error(failures, row, &converter->fault);
     for (uint32_t at = 0; at < target->used.count; at++) {
         vector_set_null(&columns[target->used.rows[at]], row);
+    }
+    return true;
+}
+
+bool json_decode_bare(JsonDecoder *decoder, const Bytes *records, Batch *batch, Arena *arena,
+                      Failures *failures, Error *error) {
+    const JsonTarget *target = decoder->layout.row;
+    JsonConverter *converter = &decoder->converter;
+    converter->arena = arena;
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at];
+        arena_reset(&converter->scratch);
+        converter->input = records[row];
+        const JsonNode *value =
+            json_parse_record(records[row], &converter->scratch, &converter->fault);
+        if (value != NULL) {
+            JsonNode member = *value;
+            member.name = target->type->fields[0].name;
+            if (json_convert_value(converter, target->children, &member, batch->columns, row)) {
+                continue;
+            }
+        }
+        if (converter->fault.code != ERROR_DECODE && converter->fault.code != ERROR_CONVERSION) {
+            *error = converter->fault;
+            return false;
+        }
+        failures_add_error(failures, row, &converter->fault);
+        vector_set_null(batch->columns, row);
     }
     return true;
 }

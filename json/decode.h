@@ -11,7 +11,8 @@
 
 typedef struct JsonDecoder JsonDecoder;
 
-// Borrows the STRUCT `wanted`, and the sample that it came from, which it reads to word hints.
+// Borrows the STRUCT `wanted`, and the sample that it came from, which it reads to word hints. With
+// no sample, it reads as ksqlDB does: see json/coerce.h.
 MUST_CHECK JsonDecoder *json_decoder_create(const Type *wanted, const JsonSample *sample,
                                             CpuLevel level, Error *error);
 void json_decoder_destroy(JsonDecoder *decoder);
@@ -20,6 +21,10 @@ void json_decoder_destroy(JsonDecoder *decoder);
 // is NULL and goes into `failures`; false is for want of memory.
 MUST_CHECK bool json_decode(JsonDecoder *decoder, const Bytes *records, Batch *batch, Arena *arena,
                             Failures *failures, Error *error);
+
+// The same for a decoder of one column, and the selected records, each of which is just its value.
+MUST_CHECK bool json_decode_bare(JsonDecoder *decoder, const Bytes *records, Batch *batch,
+                                 Arena *arena, Failures *failures, Error *error);
 
 // How many records so far had no known layout, or were bad, and so went to the parser.
 uint64_t json_decoder_parsed_count(const JsonDecoder *decoder);

@@ -1,5 +1,7 @@
 #include "json/fill.h"
 
+#include "base/value/connect.h"
+#include "base/value/decimal.h"
 #include "base/value/number.h"
 #include "base/value/time_text.h"
 #include "json/parse.h"
@@ -19,6 +21,7 @@ typedef struct {
 // Where the values of one step go.
 typedef struct {
     void *values;
+    const Type *type;
     JsonTimeModel time;
 } JsonColumn;
 
@@ -124,6 +127,27 @@ static inline bool json_store_timestamp(const JsonColumn *column, size_t row, By
     return timestamp_parse_strictly(token, value) != TIME_TEXT_INVALID;
 }
 
+// These three are for coercing targets.
+static inline bool json_store_counted(const JsonColumn *column, size_t row, Bytes token) {
+    int64_t *value = (int64_t *)column->values + row;
+    return json_store_integer(column, row, token) &&
+           connect_from_integer(column->type->kind, *value, value);
+}
+
+static inline bool json_store_milliseconds(const JsonColumn *column, size_t row, Bytes token) {
+    int64_t *value = (int64_t *)column->values + row;
+    if (!json_store_timestamp(column, row, token)) return false;
+    *value -= floor_modulo(*value, MILLISECOND_US);
+    return true;
+}
+
+static inline bool json_store_decimal(const JsonColumn *column, size_t row, Bytes token) {
+    size_t count = decimal_word_count(column->type);
+    uint64_t *words = (uint64_t *)column->values + row * count;
+    return decimal_parse(words, count, column->type->scale, token, ROUND_NEVER) &&
+           decimal_fits(words, count, column->type->precision);
+}
+
 static Vector *json_target_vector(const JsonTarget *target, Vector *columns) {
     const JsonTarget *parent = target->parent;
     Vector *fields =
@@ -151,8 +175,9 @@ static ALWAYS_INLINE bool json_fill_rows(const JsonFiller *filler, const JsonEdg
     JsonBlock *block = filler->block;
     uint8_t *nulls = vector->nulls + filler->first_row;
     size_t quote = edge->step == JSON_STEP_STRING;
-    JsonColumn column = {.values = vector->data + (size_t)filler->first_row * vector->type->width};
-    if (store == json_store_timestamp) {
+    JsonColumn column = {.values = vector->data + (size_t)filler->first_row * vector->type->width,
+                         .type = vector->type};
+    if (store == json_store_timestamp || store == json_store_milliseconds) {
         uint8_t row = rows.rows[0];
         column.time =
             json_time_model(bytes_between(block->starts[row], block->cursors[row] - quote));
@@ -212,6 +237,10 @@ static bool json_fill_value(const JsonFiller *filler, const JsonEdge *edge, Json
     bool number = edge->step == JSON_STEP_NUMBER, string = edge->step == JSON_STEP_STRING;
     if (edge->kind == JSON_NULL) return json_fill_nulls(filler, vector, rows, true);
     if (string && kind == TYPE_TEXT) return json_fill_texts(filler, edge, vector, rows);
+    bool coerces = edge->to->target->coerces;
+    if (string && kind == TYPE_TIMESTAMP && coerces) {
+        return json_fill_rows(filler, edge, vector, rows, json_store_milliseconds);
+    }
     if (string && kind == TYPE_TIMESTAMP) {
         return json_fill_rows(filler, edge, vector, rows, json_store_timestamp);
     }
@@ -220,6 +249,12 @@ static bool json_fill_value(const JsonFiller *filler, const JsonEdge *edge, Json
     }
     if (number && kind == TYPE_DOUBLE) {
         return json_fill_rows(filler, edge, vector, rows, json_store_double);
+    }
+    if (number && coerces && connect_is_integer(kind)) {
+        return json_fill_rows(filler, edge, vector, rows, json_store_counted);
+    }
+    if (number && coerces && kind == TYPE_DECIMAL) {
+        return json_fill_rows(filler, edge, vector, rows, json_store_decimal);
     }
     if ((edge->kind == JSON_TRUE || edge->kind == JSON_FALSE) && kind == TYPE_BOOLEAN) {
         return json_fill_rows(filler, edge, vector, rows, json_store_boolean);

@@ -68,7 +68,7 @@ static JsonState *json_state_inside(JsonLesson *lesson, JsonState *parent,
     state->parent = parent;
     state->depth = parent->depth + 1;
     const JsonTarget *object = parent->target;
-    uint32_t field = object == NULL ? JSON_NO_NAME : json_names_find(&object->names, item->name, 0);
+    uint32_t field = object == NULL ? JSON_NO_NAME : json_target_find(object, item->name, 0);
     if (field != JSON_NO_NAME && object->children[field].type->kind != TYPE_UNUSED) {
         state->target = &object->children[field];
     }

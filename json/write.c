@@ -233,14 +233,24 @@ static ALWAYS_INLINE void json_write_opening(Buffer *buffer, Bytes opening) {
     buffer->size += opening.size;
 }
 
+static ALWAYS_INLINE void json_write_members(Buffer *buffer, const JsonRowWriter *writer,
+                                             const Vector *columns, uint32_t row) {
+    if (writer->column_count == 0) buffer_append_byte(buffer, '{');
+    for (uint32_t column = 0; column < writer->column_count; column++) {
+        json_write_opening(buffer, writer->openings[column]);
+        json_write_any(buffer, &columns[column], row);
+    }
+}
+
+void json_write_row(Buffer *buffer, const JsonRowWriter *writer, const Vector *columns,
+                    uint32_t row) {
+    json_write_members(buffer, writer, columns, row);
+    buffer_append_byte(buffer, '}');
+}
+
 void json_write_rows(Buffer *buffer, const JsonRowWriter *writer, const Batch *batch) {
     for (uint32_t at = 0; at < batch->selection.count; at++) {
-        uint32_t row = batch->selection.rows[at];
-        if (writer->column_count == 0) buffer_append_byte(buffer, '{');
-        for (uint32_t column = 0; column < writer->column_count; column++) {
-            json_write_opening(buffer, writer->openings[column]);
-            json_write_any(buffer, &batch->columns[column], row);
-        }
+        json_write_members(buffer, writer, batch->columns, batch->selection.rows[at]);
         buffer_append(buffer, BYTES("}\n"));
     }
 }

@@ -21,6 +21,9 @@ typedef struct JsonRowWriter JsonRowWriter;
 // Member i is named by field i of the STRUCT `row`, and takes its values from a batch's column i.
 MUST_CHECK const JsonRowWriter *json_row_writer_create(const Type *row, Arena *arena, Error *error);
 
+void json_write_row(Buffer *buffer, const JsonRowWriter *writer, const Vector *columns,
+                    uint32_t row);
+
 // Appends an object and a line feed for each selected row.
 void json_write_rows(Buffer *buffer, const JsonRowWriter *writer, const Batch *batch);
 

@@ -20,14 +20,19 @@ static void http_write_credentials(Buffer *text, const Url *url) {
 
 static bool http_send(Socket *socket, const HttpRequest *request, Error *error) {
     Buffer text = {0};
-    buffer_append_text(&text, "GET ");
+    buffer_printf(&text, "%s ", request->method);
     buffer_append(&text, request->base->path);
     buffer_printf(&text,
                   "%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: weir\r\nAccept: %s\r\n"
                   "Accept-Encoding: identity\r\nConnection: close\r\n",
                   request->target, address_name(&request->base->address).text, request->accept);
     http_write_credentials(&text, request->base);
+    if (request->content_type != NULL) {
+        buffer_printf(&text, "Content-Type: %s\r\nContent-Length: %zu\r\n", request->content_type,
+                      request->body.size);
+    }
     buffer_append_text(&text, "\r\n");
+    if (request->content_type != NULL) buffer_append(&text, request->body);
     bool sent =
         buffer_check(&text, error) &&
         socket_send_all(socket, buffer_bytes(&text), request->deadline_ms, request->stop, error);
@@ -53,7 +58,7 @@ static bool http_receive(Socket *socket, const HttpRequest *request, Buffer *rec
     return true;
 }
 
-bool http_get(const HttpRequest *request, HttpResponse *response, Error *error) {
+bool http_ask(const HttpRequest *request, HttpResponse *response, Error *error) {
     CHECK(!request->base->secure);
     Socket *socket = socket_open(&request->base->address, error);
     Buffer received = {0};

@@ -1,4 +1,4 @@
-// http_client.h: one GET on a connection of its own. It follows no redirect and uses no proxy.
+// http_client.h: one request on a connection of its own. It follows no redirect and uses no proxy.
 #ifndef NET_HTTP_CLIENT_H
 #define NET_HTTP_CLIENT_H
 
@@ -7,15 +7,18 @@
 #include "net/url.h"
 
 typedef struct {
-    const Url *base;     // Not secure. Its credentials, if any, are sent as Basic.
-    const char *target;  // Follows the base's path. Already escaped.
-    const char *accept;  // Media types.
+    const Url *base; // Not secure. Its credentials, if any, are sent as Basic.
+    const char *method;
+    const char *target;       // Follows the base's path. Already escaped.
+    const char *accept;       // Media types.
+    const char *content_type; // Of the body; NULL if there is none.
+    Bytes body;
     int64_t deadline_ms; // For all of it, by `clock_steady_ms`.
     const Latch *stop;   // May be NULL.
 } HttpRequest;
 
 // Any status is a success. The response starts zeroed; release its body whatever the outcome.
 // ERROR_NETWORK means that another try may work.
-MUST_CHECK bool http_get(const HttpRequest *request, HttpResponse *response, Error *error);
+MUST_CHECK bool http_ask(const HttpRequest *request, HttpResponse *response, Error *error);
 
 #endif

@@ -1,5 +1,6 @@
-// http_response.h: reads an HTTP/1.x response to a GET, from bytes that arrive in any pieces. It
-// does no I/O. Start with `HttpResponse response = {0}`, and release its `body` when done.
+// http_response.h: reads an HTTP/1.x response (not to a HEAD), from bytes that arrive in any
+// pieces. It does no I/O. Start with `HttpResponse response = {0}`, and release its `body` when
+// done.
 #ifndef NET_HTTP_RESPONSE_H
 #define NET_HTTP_RESPONSE_H
 

@@ -22,11 +22,8 @@ static bool csv_needs_quotes(Bytes text) {
     return special;
 }
 
-// Makes a cell of what the buffer has gained since `start`.
-static void csv_finish_cell(Buffer *buffer, size_t start) {
+void csv_enclose(Buffer *buffer, size_t start, bool guard, bool quote) {
     Bytes text = bytes_drop(buffer_bytes(buffer), start);
-    bool guard = csv_runs_as_formula(text), quote = csv_needs_quotes(text);
-    if (!guard && !quote) return;
     size_t added = (size_t)guard + 2 * (size_t)quote;
     for (size_t at = 0; at < text.size; at++) {
         added += text.data[at] == '"';
@@ -43,6 +40,13 @@ static void csv_finish_cell(Buffer *buffer, size_t start) {
     if (quote) *--to = '"';
 }
 
+// Makes a cell of what the buffer has gained since `start`.
+static void csv_finish_cell(Buffer *buffer, size_t start) {
+    Bytes text = bytes_drop(buffer_bytes(buffer), start);
+    bool guard = csv_runs_as_formula(text), quote = csv_needs_quotes(text);
+    if (guard || quote) csv_enclose(buffer, start, guard, quote);
+}
+
 void csv_write_header(Buffer *buffer, const Type *row) {
     for (uint32_t column = 0; column < row->field_count; column++) {
         if (column > 0) buffer_append_byte(buffer, ',');
@@ -53,17 +57,19 @@ void csv_write_header(Buffer *buffer, const Type *row) {
     buffer_append_byte(buffer, '\n');
 }
 
+void csv_write_row(Buffer *buffer, const Vector *columns, uint32_t column_count, uint32_t row) {
+    for (const Vector *vector = columns; vector < columns + column_count; vector++) {
+        if (vector > columns) buffer_append_byte(buffer, ',');
+        if (vector->nulls[row]) continue;
+        size_t start = buffer->size;
+        value_format(buffer, vector, row);
+        if (vector->type->kind >= TYPE_TEXT) csv_finish_cell(buffer, start);
+    }
+}
+
 void csv_write_rows(Buffer *buffer, const Batch *batch) {
     for (uint32_t index = 0; index < batch->selection.count; index++) {
-        uint32_t row = batch->selection.rows[index];
-        for (uint32_t column = 0; column < batch->column_count; column++) {
-            const Vector *vector = &batch->columns[column];
-            if (column > 0) buffer_append_byte(buffer, ',');
-            if (vector->nulls[row]) continue;
-            size_t start = buffer->size;
-            value_format(buffer, vector, row);
-            if (vector->type->kind >= TYPE_TEXT) csv_finish_cell(buffer, start);
-        }
+        csv_write_row(buffer, batch->columns, batch->column_count, batch->selection.rows[index]);
         buffer_append_byte(buffer, '\n');
     }
 }

@@ -30,8 +30,9 @@ typedef struct CodecWriter CodecWriter;
 typedef struct CodecReader CodecReader;
 
 // Appends the bytes of each selected row to `out`, and sets `spans[row]` to where they lie. A row
-// that is written as a null has the count CODEC_NULL: a bare NULL, a key whose columns are all
-// NULL, and a row of no columns. One that cannot be written goes into `failures`.
+// that is written as a null has the count CODEC_NULL: a row of no columns, a key whose columns are
+// all NULL, and a bare value that is NULL, unless it is DELIMITED. One that cannot be written goes
+// into `failures`.
 #define CODEC_NULL UINT32_MAX
 typedef struct {
     const Vector *columns; // One for each field of the row.

@@ -2,6 +2,7 @@
 #ifndef ENGINE_CODEC_KIND_H
 #define ENGINE_CODEC_KIND_H
 
+#include "base/value/connect.h"
 #include "engine/codec/codec.h"
 
 typedef struct {
@@ -23,11 +24,32 @@ extern const CodecKind codec_kafka, codec_delimited, codec_json, codec_json_sr, 
 
 const CodecKind *codec_kind(EncodingKind kind);
 
-// The field of a STRUCT that takes what a message calls `name`: the one named exactly so, else the
-// one named so in upper case. -1 if there is none.
-int32_t codec_match_field(const Type *type, Bytes name);
+// The field of a STRUCT that takes what a message calls `name`.
+#define codec_match_field connect_find_field
 
-// Appends the bytes of one row. False fails that row with the error, unless that is ERROR_MEMORY.
+// What a whole key or value is: its one column if that is bare, and else the row.
+static inline const Type *codec_whole_type(const CodecOptions *options) {
+    return options->encoding.is_bare ? options->row->fields[0].type : options->row;
+}
+
+// The columns as a vector of that type, for one call of `write`.
+MUST_CHECK bool codec_whole_vector(const CodecOptions *options, const CodecWrite *write,
+                                   Vector *whole, Error *error);
+
+// A reader that needs nothing but its options.
+typedef struct {
+    CodecReader base;
+    CodecOptions options;
+} CodecPlainReader;
+
+MUST_CHECK CodecReader *
+codec_plain_reader_create(const CodecOptions *options,
+                          bool (*read)(CodecReader *, const CodecRead *, Error *), Error *error);
+
+// Fails the row with the error if that is a record's fault. Else the result is false.
+MUST_CHECK bool codec_fail_row(Failures *failures, uint32_t row, const Error *error);
+
+// Appends the bytes of one row. False fails that row with the error, as `codec_fail_row` does.
 typedef bool CodecWriteRow(const CodecWriter *writer, const CodecWrite *write, uint32_t row,
                            Error *error);
 
@@ -44,6 +66,19 @@ static inline void codec_append_frame(Buffer *out, int32_t schema_id) {
 // Splits a row's bytes into a schema's id, for `registry_find`, and what follows. If there is no
 // id, the row fails and the result is false.
 bool codec_unframe(const CodecRead *read, uint32_t row, Bytes *id, Bytes *body);
+
+MUST_CHECK bool codec_need_registry(const CodecOptions *options, Error *error);
+
+// The schema that `schema_id` names, or else the subject's latest, which may be NULL.
+MUST_CHECK bool codec_choose_schema(const CodecOptions *options, const RegistrySchema **schema,
+                                    Error *error);
+
+// As `codec_register`, and gives the schema, which is NULL where nothing is registered.
+MUST_CHECK bool codec_settle_schema(const CodecOptions *options, const RegistrySchema **schema,
+                                    Error *error);
+
+// The type with its fields' names in upper case, at every depth.
+MUST_CHECK const Type *codec_fold_names(const Type *type, Arena *arena, Error *error);
 
 // As `registry_find`. A schema of another type, or that encrypts data, is ERROR_DECODE too.
 MUST_CHECK const RegistrySchema *codec_find_schema(const CodecOptions *options, Bytes id,

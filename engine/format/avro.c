@@ -1,5 +1,6 @@
 #include "engine/format/avro.h"
 
+#include "avro/put.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "engine/format/avro_versions.h"
@@ -136,16 +137,6 @@ static AvroCompiled *avro_decoder_find(AvroDecoder *decoder, Bytes key, const Av
     *compiled = (AvroCompiled){*bucket, key, program, .raw = version->schema->kind == AVRO_BYTES};
     *bucket = compiled;
     return compiled;
-}
-
-static bool avro_add_length(Bytes *datum, Arena *arena, Error *error) {
-    Buffer sized = {0};
-    buffer_append_varint(&sized, zigzag_encode((int64_t)datum->size));
-    buffer_append(&sized, *datum);
-    *datum = buffer_bytes(&sized);
-    bool kept = buffer_check(&sized, error) && arena_keep_padded(arena, datum, error);
-    buffer_release(&sized);
-    return kept;
 }
 
 // The datums of one batch, sorted by version.

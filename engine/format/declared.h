@@ -7,9 +7,13 @@
 #include "engine/registry.h"
 #include "sql/definition.h"
 
-// Decoders ask the source for LANE_KEY, whose bytes must be padded, and for LANE_HEADERS, but leave
-// neither in the batch. They add LANE_CHANGE to a batch that has a tombstone, whose value columns
-// are NULL. All three arguments must outlive the format; the registry may be NULL.
+// In a file, a line holds all of the message's columns, in the value's format. A JSON line in which
+// this member is true is a tombstone.
+#define DECLARED_DELETED "__deleted"
+
+// Decoders ask the source for LANE_KEY, whose bytes must be padded, but do not leave it in the
+// batch. They add LANE_CHANGE to a batch that has a tombstone, whose value columns are NULL. All
+// three arguments must outlive the format; the registry may be NULL.
 MUST_CHECK Format *format_create_declared(const Definition *definition, Source *source,
                                           Registry *registry, Error *error);
 

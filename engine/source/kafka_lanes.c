@@ -11,19 +11,6 @@ static void kafka_lane_set_blob(Vector *vector, uint32_t row, Bytes blob) {
     vector->nulls[row] = blob.data == NULL;
 }
 
-// A header's name should be UTF-8, but brokers do not check. Bad bytes become U+FFFD.
-static bool kafka_lane_mend_name(Bytes *name, Arena *arena, Error *error) {
-    if (utf8_is_valid(*name)) return true;
-    uint8_t *mended = arena_reserve_array(arena, name->size, UTF8_SIZE_MAX, error);
-    if (mended == NULL) return false;
-    size_t size = 0;
-    while (name->size > 0) {
-        size += utf8_encode(mended + size, utf8_next(name));
-    }
-    *name = (Bytes){mended, size};
-    return true;
-}
-
 static bool kafka_lane_set_headers(Vector *lane, uint32_t row, KafkaRecord *record, Arena *arena,
                                    Error *error) {
     if (!vector_start_list(lane, row, record->header_count, arena, error)) return false;
@@ -31,7 +18,8 @@ static bool kafka_lane_set_headers(Vector *lane, uint32_t row, KafkaRecord *reco
     Span span = lane->lists[row];
     for (uint32_t element = span.start; element < span.start + span.count; element++) {
         KafkaHeader header = kafka_header_next(&record->headers);
-        if (!kafka_lane_mend_name(&header.name, arena, error)) return false;
+        // A name should be UTF-8, but brokers do not check.
+        if (!utf8_mend(&header.name, arena, error)) return false;
         names->texts[element] = header.name;
         kafka_lane_set_blob(values, element, header.value);
     }

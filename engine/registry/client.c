@@ -1,4 +1,4 @@
-#include "engine/registry.h"
+#include "engine/registry/client.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -7,7 +7,6 @@
 #include "base/hash.h"
 #include "base/hex.h"
 #include "base/memory.h"
-#include "engine/registry_link.h"
 
 enum { REGISTRY_BUCKETS = 1024 };
 
@@ -23,6 +22,7 @@ struct Registry {
     pthread_mutex_t lock; // Held through a request too: whoever waits would only repeat it.
     Arena arena;
     RegistryLink link;
+    RegistryMemory memory;
     uint64_t seed;
     RegistryEntry *buckets[REGISTRY_BUCKETS];
     uint32_t entry_count;
@@ -37,14 +37,28 @@ typedef struct {
     uint32_t visited_count;
 } RegistryFetch;
 
-Registry *registry_create(const RegistryOptions *options, Error *error) {
+static Registry *registry_allocate(Error *error) {
     Registry *registry = memory_allocate(1, sizeof *registry, error);
     if (registry == NULL) return NULL;
     pthread_mutex_init(&registry->lock, NULL);
     registry->seed = hash_random_seed();
+    return registry;
+}
+
+Registry *registry_create(const RegistryOptions *options, Error *error) {
+    Registry *registry = registry_allocate(error);
+    if (registry == NULL) return NULL;
     if (registry_link_open(&registry->link, options, &registry->arena, error)) return registry;
     registry_destroy(registry);
     return NULL;
+}
+
+Registry *registry_create_in_memory(Error *error) {
+    Registry *registry = registry_allocate(error);
+    if (registry == NULL) return NULL;
+    registry->memory.arena = &registry->arena;
+    registry->link = (RegistryLink){.memory = &registry->memory, .name = "memory"};
+    return registry;
 }
 
 void registry_destroy(Registry *registry) {
@@ -66,28 +80,22 @@ RegistryIdName registry_id_name(Bytes id) {
 
 static bool registry_fetch(RegistryFetch *fetch, const char *target, uint32_t depth, Error *error);
 
-// A version that was deleted softly still serves the schemas that refer to it.
-static const char *registry_reference_target(Bytes subject, int64_t version, Arena *arena,
-                                             Error *error) {
+const char *registry_target(Bytes subject, const char *suffix, Arena *arena, Error *error) {
     Buffer text = {0};
     buffer_append_text(&text, "/subjects/");
     url_append_segment(&text, subject);
-    buffer_printf(&text, "/versions/%" PRId64 "?deleted=true", version);
+    buffer_append_text(&text, suffix);
     const char *target = buffer_text(&text);
     target = buffer_check(&text, error) ? arena_printf(arena, error, "%s", target) : NULL;
     buffer_release(&text);
     return target;
 }
 
-static bool registry_fetch_reference(RegistryFetch *fetch, const JsonNode *reference,
+static bool registry_fetch_reference(RegistryFetch *fetch, const RegistryReference *reference,
                                      uint32_t depth, Error *error) {
-    Bytes subject;
-    int64_t version;
-    if (!json_get_text(json_member(reference, "subject"), &subject) ||
-        !json_get_int64(json_member(reference, "version"), &version)) {
-        return error_set(error, ERROR_SOURCE, "a reference lacks its subject or its version");
-    }
-    const char *target = registry_reference_target(subject, version, &fetch->arena, error);
+    char suffix[48]; // A version that was deleted softly still serves the schemas that refer to it.
+    snprintf(suffix, sizeof suffix, "/versions/%" PRId32 "?deleted=true", reference->version);
+    const char *target = registry_target(reference->subject, suffix, &fetch->arena, error);
     if (target == NULL) return false;
     for (uint32_t at = 0; at < fetch->visited_count; at++) {
         if (strcmp(fetch->visited[at], target) == 0) return true;
@@ -97,10 +105,26 @@ static bool registry_fetch_reference(RegistryFetch *fetch, const JsonNode *refer
                          REGISTRY_REFERENCES_MAX, REGISTRY_REFERENCE_DEPTH_MAX);
     }
     fetch->visited[fetch->visited_count++] = target;
-    if (registry_fetch(fetch, target, depth + 1, error)) return true;
+    if (registry_fetch(fetch, target, depth + 1, error)) {
+        fetch->schema.names[fetch->schema.text_count - 1] = reference->name;
+        return true;
+    }
     return error->code == ERROR_DECODE &&
-           error_wrap(error, "it refers to version %" PRId64 " of subject \"%.*s\"", version,
-                      BYTES_SHOWN(subject));
+           error_wrap(error, "it refers to version %" PRId32 " of subject \"%.*s\"",
+                      reference->version, BYTES_SHOWN(reference->subject));
+}
+
+static bool registry_read_reference(const JsonNode *node, RegistryReference *reference,
+                                    Arena *arena, Error *error) {
+    int64_t version;
+    if (!json_get_text(json_member(node, "subject"), &reference->subject) ||
+        !json_get_int64(json_member(node, "version"), &version) || version != (int32_t)version) {
+        return error_set(error, ERROR_SOURCE, "a reference lacks its subject or its version");
+    }
+    reference->version = (int32_t)version;
+    if (!json_get_text(json_member(node, "name"), &reference->name)) reference->name = BYTES("");
+    return arena_keep(arena, &reference->name, error) &&
+           arena_keep(arena, &reference->subject, error);
 }
 
 static bool registry_rules_encrypt(const JsonNode *rule_set) {
@@ -125,16 +149,27 @@ static bool registry_take_reply(RegistryFetch *fetch, const JsonNode *reply, uin
     if (!json_get_text(json_member(reply, "schema"), &text)) {
         return error_set(error, ERROR_SOURCE, "its reply holds no schema");
     }
-    const JsonNode *references = json_member(reply, "references");
-    for (const JsonNode *reference = json_element(references, 0); reference != NULL;
-         reference = reference->next) {
-        if (!registry_fetch_reference(fetch, reference, depth, error)) return false;
+    Arena *arena = &fetch->registry->arena;
+    RegistryReference *references = NULL;
+    uint32_t count = 0;
+    for (const JsonNode *node = json_element(json_member(reply, "references"), 0); node != NULL;
+         node = node->next, count++) {
+        references = arena_grow_array(arena, references, count, sizeof *references, error);
+        if (references == NULL ||
+            !registry_read_reference(node, &references[count], arena, error) ||
+            !registry_fetch_reference(fetch, &references[count], depth, error)) {
+            return false;
+        }
     }
+    schema->references = references;
+    schema->reference_count = count;
     if (!json_get_text(json_member(reply, "schemaType"), &schema->type)) {
         schema->type = BYTES("AVRO");
     }
     schema->encrypts = registry_rules_encrypt(json_member(reply, "ruleSet"));
-    Arena *arena = &fetch->registry->arena;
+    schema->names = arena_grow_array(arena, schema->names, schema->text_count, sizeof text, error);
+    if (schema->names == NULL) return false;
+    schema->names[schema->text_count] = BYTES("");
     schema->texts = arena_grow_array(arena, schema->texts, schema->text_count, sizeof text, error);
     if (schema->texts == NULL || !arena_keep(arena, &text, error)) return false;
     schema->texts[schema->text_count++] = text;
@@ -143,7 +178,8 @@ static bool registry_take_reply(RegistryFetch *fetch, const JsonNode *reply, uin
 
 static bool registry_fetch(RegistryFetch *fetch, const char *target, uint32_t depth, Error *error) {
     Arena arena = {0};
-    const JsonNode *reply = registry_link_get(&fetch->registry->link, target, &arena, error);
+    RegistryRequest request = {"GET", target, BYTES("")};
+    const JsonNode *reply = registry_link_ask(&fetch->registry->link, &request, &arena, error);
     bool fetched = reply != NULL && registry_take_reply(fetch, reply, depth, error);
     arena_release(&arena);
     return fetched;
@@ -158,6 +194,7 @@ static bool registry_ask(Registry *registry, RegistryEntry *entry, Error *error)
     snprintf(target, sizeof target, "/schemas/%s/%s", is_guid ? "guids" : "ids",
              registry_id_name(entry->id).text);
     RegistryFetch fetch = {.registry = registry};
+    if (!is_guid) fetch.schema.id = (int32_t)load_be32(entry->id.data + 1);
     bool fetched = registry_fetch(&fetch, target, 0, error);
     arena_release(&fetch.arena);
     if (fetched) entry->schema = fetch.schema;
@@ -207,4 +244,32 @@ const RegistrySchema *registry_find(Registry *registry, Bytes id, Error *error) 
         error_hint(error, "check that the producer uses this registry, and this context in it");
     }
     return NULL;
+}
+
+const RegistrySchema *registry_find_id(Registry *registry, int32_t id, Error *error) {
+    uint8_t frame[5] = {0};
+    store_be32(frame + 1, (uint32_t)id);
+    return registry_find(registry, (Bytes){frame, sizeof frame}, error);
+}
+
+const JsonNode *registry_request(Registry *registry, const RegistryRequest *request, Arena *arena,
+                                 Error *error) {
+    pthread_mutex_lock(&registry->lock);
+    const JsonNode *reply = registry_link_ask(&registry->link, request, arena, error);
+    pthread_mutex_unlock(&registry->lock);
+    return reply;
+}
+
+bool registry_learn_of(Registry *registry, int32_t id, Error *error) {
+    uint8_t frame[5] = {0};
+    store_be32(frame + 1, (uint32_t)id);
+    pthread_mutex_lock(&registry->lock);
+    RegistryEntry *entry = registry_entry(registry, (Bytes){frame, sizeof frame}, error);
+    if (entry != NULL) entry->ask_again_ms = 0;
+    pthread_mutex_unlock(&registry->lock);
+    return entry != NULL;
+}
+
+const char *registry_name(const Registry *registry) {
+    return registry->link.name;
 }

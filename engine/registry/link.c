@@ -1,7 +1,9 @@
-#include "engine/registry_link.h"
+#include "engine/registry/link.h"
 
 #include "base/clock.h"
 #include "net/http_client.h"
+
+#define REGISTRY_MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
 
 enum {
     REGISTRY_PAUSE_MIN_MS = 50,
@@ -39,6 +41,24 @@ bool registry_link_open(RegistryLink *link, const RegistryOptions *options, Aren
            registry_link_override(&url->password, options->password, arena, error);
 }
 
+// A message about compatibility opens with boilerplate, and ends with the whole of the old schema.
+static Bytes registry_link_reason(Bytes message) {
+    Bytes opening = BYTES("description:'");
+    const uint8_t *start = bytes_find(message, opening);
+    if (start == NULL) return message;
+    Bytes rest = bytes_between(start + opening.size, message.data + message.size);
+    const uint8_t *end = bytes_find(rest, BYTES("', additionalInfo"));
+    return end == NULL ? rest : bytes_between(rest.data, end);
+}
+
+static void registry_link_refuse_schema(int status, Bytes message, Error *error) {
+    error_set(error, ERROR_SCHEMA, "%.*s", BYTES_SHOWN(registry_link_reason(message)));
+    if (status != 409) return;
+    error_wrap(error, "it is not compatible with the subject's earlier schemas");
+    error_hint(error, "write to another topic, keep the old columns' names and types, or change "
+                      "the subject's compatibility level");
+}
+
 // Only a registry's own reply is quoted: a proxy's page is long, and may echo the request.
 static void registry_link_refuse(const RegistryLink *link, int status, const JsonNode *reply,
                                  Error *error) {
@@ -53,6 +73,10 @@ static void registry_link_refuse(const RegistryLink *link, int status, const Jso
         error_hint(error, "check WEIR_SCHEMA_REGISTRY_USER and WEIR_SCHEMA_REGISTRY_PASSWORD");
         return;
     }
+    if (is_own && (status == 409 || status == 422)) {
+        registry_link_refuse_schema(status, message, error);
+        return;
+    }
     // A bare 404 is a wrong path, and must not make every record a bad one.
     ErrorCode kind = status == 404 && code / 100 == 404                ? ERROR_DECODE
                      : status == 408 || status == 429 || status >= 500 ? ERROR_NETWORK
@@ -62,15 +86,20 @@ static void registry_link_refuse(const RegistryLink *link, int status, const Jso
     if (kind == ERROR_SOURCE) error_hint(error, "check the registry's URL, with its path");
 }
 
-static const JsonNode *registry_link_try(RegistryLink *link, const char *target,
+static const JsonNode *registry_link_try(RegistryLink *link, const RegistryRequest *asked,
                                          int64_t deadline_ms, Arena *arena, Error *error) {
     HttpRequest request = {.base = &link->url,
-                           .target = target,
-                           .accept = "application/vnd.schemaregistry.v1+json, application/json",
+                           .method = asked->method,
+                           .target = asked->target,
+                           .accept = REGISTRY_MEDIA_TYPE ", application/json",
+                           .content_type = asked->body.size > 0 ? REGISTRY_MEDIA_TYPE : NULL,
+                           .body = asked->body,
                            .deadline_ms = deadline_ms,
                            .stop = link->stop};
     HttpResponse response = {0};
-    bool answered = http_get(&request, &response, error);
+    bool answered = link->memory != NULL
+                        ? registry_memory_answer(link->memory, asked, &response, error)
+                        : http_ask(&request, &response, error);
     Bytes body = buffer_bytes(&response.body);
     answered = answered && arena_keep(arena, &body, error);
     buffer_release(&response.body);
@@ -103,17 +132,17 @@ static int64_t registry_link_patience_ms(const RegistryLink *link) {
     return timeout_ms < 0 ? INT64_MAX : timeout_ms - (clock_steady_ms() - link->failing_since_ms);
 }
 
-const JsonNode *registry_link_get(RegistryLink *link, const char *target, Arena *arena,
+const JsonNode *registry_link_ask(RegistryLink *link, const RegistryRequest *request, Arena *arena,
                                   Error *error) {
     if (!link->failing) link->failing_since_ms = clock_steady_ms();
     for (int64_t pause_ms = REGISTRY_PAUSE_MIN_MS;;
          pause_ms = MIN(2 * pause_ms, REGISTRY_PAUSE_MAX_MS)) {
-        if (!latch_check(link->stop, error)) return NULL;
+        if (link->stop != NULL && !latch_check(link->stop, error)) return NULL;
         int64_t patience_ms = registry_link_patience_ms(link);
         int64_t try_ms = MAX(REGISTRY_TRY_MIN_MS, MIN(patience_ms, REGISTRY_TRY_MAX_MS));
         arena_reset(arena);
         const JsonNode *reply =
-            registry_link_try(link, target, clock_steady_ms() + try_ms, arena, error);
+            registry_link_try(link, request, clock_steady_ms() + try_ms, arena, error);
         link->failing = reply == NULL && error->code == ERROR_NETWORK;
         if (!link->failing) {
             link->answered = true;

@@ -1,15 +1,17 @@
-// registry_link.h: requests to a schema registry, tried again through an outage. One thread at a
+// link.h: requests to a schema registry, tried again through an outage. One thread at a
 // time may use a link.
 #ifndef ENGINE_REGISTRY_LINK_H
 #define ENGINE_REGISTRY_LINK_H
 
 #include "engine/registry.h"
+#include "engine/registry/memory.h"
 #include "net/url.h"
 #include "json/tree.h"
 
 typedef struct {
     Url url;
-    const char *name; // The URL without its credentials.
+    RegistryMemory *memory; // If this is set, it answers in place of a server.
+    const char *name;       // The URL without its credentials.
     int64_t first_timeout_ms, timeout_ms;
     const Latch *stop;
     Warnings warnings;
@@ -23,8 +25,8 @@ MUST_CHECK bool registry_link_open(RegistryLink *link, const RegistryOptions *op
                                    Error *error);
 
 // Gives the reply in an arena of its own, which each try resets. ERROR_DECODE says that the
-// registry has no such thing.
-MUST_CHECK const JsonNode *registry_link_get(RegistryLink *link, const char *target, Arena *arena,
-                                             Error *error);
+// registry has no such thing, and ERROR_SCHEMA that it refuses the schema in the body.
+MUST_CHECK const JsonNode *registry_link_ask(RegistryLink *link, const RegistryRequest *request,
+                                             Arena *arena, Error *error);
 
 #endif
