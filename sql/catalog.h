@@ -1,7 +1,7 @@
 // catalog.h: what statements have made so far: streams and tables, queries, types, variables and
 // properties. It does no I/O. `Catalog catalog = {0}` is empty. A change never writes to the arrays
 // that it finds, so a copy of the struct is a snapshot, in which statements can be tried out.
-// Names are compared exactly, as the parser has already folded them.
+// Names are compared exactly, as the parser has already folded them; a query's id, in any case.
 #ifndef SQL_CATALOG_H
 #define SQL_CATALOG_H
 
@@ -19,6 +19,7 @@ typedef struct {
     const Definition *sink; // NULL for a bare SELECT.
     bool is_insert;         // It writes to a sink that it did not create.
     bool gives_table;
+    Bytes state_shape; // Two queries with the same one can use each other's saved state.
 } BoundQuery;
 
 typedef struct {

@@ -105,6 +105,9 @@ MUST_CHECK bool catalog_apply(Catalog *catalog, const Action *action, Arena *are
 
 const char *encoding_name(EncodingKind kind); // As WITH spells it: "JSON_SR".
 
+// The properties of WITH and their meanings, as a table in Markdown.
+void statement_describe_properties(Buffer *text);
+
 // A list of columns as CREATE takes it, without the brackets: "ID INT KEY, `name` STRING".
 MUST_CHECK bool statement_parse_columns(Bytes text, const DefinedColumn **columns, uint32_t *count,
                                         Arena *arena, Error *error);

@@ -5,6 +5,7 @@
 #define SQL_BIND_BINDER_H
 
 #include "base/suggest.h"
+#include "sql/catalog.h"
 #include "sql/expression.h"
 #include "sql/parse/syntax.h"
 #include "sql/sql.h"
@@ -25,7 +26,17 @@ typedef struct {
     size_t work;
     uint32_t depth, step_count;
     bool calls_tumble; // As a function, outside GROUP BY.
+
+    // Under ksqlDB's rules, what FROM can name, and what it has named. Else `catalog` is NULL.
+    const Catalog *catalog;
+    const Definition **sources;
+    uint32_t source_count;
 } Binder;
+
+// Whether the expression in hand is ksqlDB's. Durations are standard under either set of rules.
+static inline bool binder_follows_ksql(const Binder *binder) {
+    return binder->catalog != NULL && !binder->builder.standard;
+}
 
 // All three are always false.
 bool bind_fail(Binder *binder, ErrorCode code, Place place, const char *format, ...)

@@ -32,7 +32,8 @@ static bool aggregate_take_ordered_set(Binder *binder, const Syntax *call, bool 
 bool aggregate_call_read(Scope *scope, Clause inside, const Syntax *call,
                          AggregateCall *aggregate) {
     const CallClauses *clauses = call->clauses != NULL ? call->clauses : &(CallClauses){0};
-    *aggregate = (AggregateCall){aggregate_find(call->text), .request.distinct = clauses->distinct};
+    *aggregate = (AggregateCall){rules_find_aggregate(scope->binder, call->text),
+                                 .request.distinct = clauses->distinct};
     AggregateRequest *request = &aggregate->request;
     SyntaxList arguments = call->arguments;
     if (syntax_is_call(call, "count") && arguments.count == 1 && !clauses->distinct &&
@@ -207,17 +208,19 @@ static bool group_plan_keys(Scope *scope, Expressions *keys, Place place) {
     return true;
 }
 
-// `results` gains each call's placeholder.
-static bool group_plan_calls(Scope *scope, PlanAggregate *plan, Expressions *results) {
-    Binder *binder = scope->binder;
-    SortKeys arrival = {0};
+static bool group_find_arrival(Scope *scope, const PlanAggregate *plan, SortKeys *arrival) {
     if (scope->window.time != NULL && !scope->rows.sorted) {
         CHECK(plan->window.key < plan->keys.count);
         const Expression *time = plan->keys.items[plan->window.key];
-        if (!sort_keys_push(binder, &arrival, time, (KeyOrder){0})) return false;
+        if (!sort_keys_push(scope->binder, arrival, time, (KeyOrder){0})) return false;
     }
+    return sort_keys_push_all(scope->binder, arrival, scope->rows.arrival);
+}
+
+bool group_plan_calls(Scope *scope, SortKeys arrival, PlanAggregate *plan, Expressions *results) {
+    Binder *binder = scope->binder;
     PlanCall *calls = bind_allocate(binder, scope->deferred_count, sizeof *calls);
-    if (calls == NULL || !sort_keys_push_all(binder, &arrival, scope->rows.arrival)) return false;
+    if (calls == NULL) return false;
     plan->calls = calls;
     for (uint32_t at = 0; at < scope->deferred_count; at++) {
         const Deferred *call = scope->deferred[at];
@@ -231,8 +234,8 @@ static bool group_plan_calls(Scope *scope, PlanAggregate *plan, Expressions *res
     return true;
 }
 
-// From here on, the scope's rows are the groups, in the order of their keys.
-static bool group_enter(Scope *scope, Step *step, Expressions columns) {
+// The groups arrive in the order of their keys.
+bool group_enter(Scope *scope, Step *step, Expressions columns) {
     Binder *binder = scope->binder;
     for (uint32_t at = 0; at < scope->deferred_count; at++) {
         scope->deferred[at]->value = NULL;
@@ -266,7 +269,11 @@ bool group_plan(Scope *scope) {
     for (uint32_t at = 0; at < plan.keys.count; at++) {
         if (!expressions_push(binder, &columns, plan.keys.items[at])) return false;
     }
-    if (!group_plan_calls(scope, &plan, &columns)) return false;
+    SortKeys arrival = {0};
+    if (!group_find_arrival(scope, &plan, &arrival) ||
+        !group_plan_calls(scope, arrival, &plan, &columns)) {
+        return false;
+    }
     Step *step = step_make(binder, PLAN_AGGREGATE, scope->rows.step, place);
     if (step == NULL) return false;
     step->node.aggregate = plan;

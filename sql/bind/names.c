@@ -175,7 +175,7 @@ Item *scope_find_alias(const Scope *scope, Bytes name) {
     return found;
 }
 
-static const Expression *scope_mention(Scope *scope, const Column *column, const Syntax *syntax) {
+const Expression *scope_mention(Scope *scope, const Column *column, const Syntax *syntax) {
     Binder *binder = scope->binder;
     const Expression *value = column_value(binder, column);
     if (value == NULL || !scope->clause.aggregates) return value;

@@ -1,10 +1,15 @@
 #include "sql/bind/rules.h"
 
+#include "sql/ksql/ksql.h"
 #include "sql/parse/spell.h"
 
 NameMatch rules_match_name(Bytes written, Bytes actual) {
     if (!bytes_equal_any_case(written, actual)) return MATCH_NONE;
     return bytes_equal(written, actual) ? MATCH_EXACT : MATCH_OTHER_CASE;
+}
+
+const AggregateFunction *rules_find_aggregate(const Binder *binder, Bytes name) {
+    return binder->catalog != NULL ? ksql_aggregate_find(name) : aggregate_find(name);
 }
 
 KeyOrder rules_key_order(const OrderTerm *term) {

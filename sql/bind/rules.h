@@ -5,6 +5,7 @@
 #define SQL_BIND_RULES_H
 
 #include "base/value/calendar.h"
+#include "sql/aggregate/aggregates.h"
 #include "sql/bind/step.h"
 
 #define RULES_WINDOW_ORIGIN_US WINDOW_ORIGIN_US
@@ -12,6 +13,8 @@
 // Of several names that match, the best wins.
 typedef enum { MATCH_NONE, MATCH_OTHER_CASE, MATCH_EXACT } NameMatch;
 NameMatch rules_match_name(Bytes written, Bytes actual);
+
+const AggregateFunction *rules_find_aggregate(const Binder *binder, Bytes name); // Or NULL.
 
 KeyOrder rules_key_order(const OrderTerm *term);
 

@@ -1,5 +1,5 @@
 // scalar.c: from the syntax of an expression to a typed one.
-#include "sql/bind/scope.h"
+#include "sql/bind/keyed.h"
 #include "sql/function.h"
 
 const Expression *bind_number(Binder *binder, Bytes text) {
@@ -52,8 +52,7 @@ static const Expression *bind_lambda_body(void *context, const Expression *const
     return body;
 }
 
-static bool bind_argument(Scope *scope, const Syntax *call, const Syntax *syntax,
-                          Argument *argument) {
+bool bind_argument(Scope *scope, const Syntax *call, const Syntax *syntax, Argument *argument) {
     *argument = (Argument){.name = name_given(syntax->alias) ? syntax->alias.text : BYTES("")};
     if (syntax->kind == SYNTAX_LAMBDA) {
         Lambda *lambda = bind_allocate(scope->binder, 1, sizeof *lambda);
@@ -162,6 +161,7 @@ static const Expression *bind_function(Scope *scope, const Syntax *call) {
 }
 
 static const Expression *bind_call(Scope *scope, const Syntax *call) {
+    if (binder_follows_ksql(scope->binder)) return keyed_bind_call(scope, call);
     bool over = call->clauses != NULL && call->clauses->over != NULL;
     bool aggregate = aggregate_find(call->text) != NULL;
     if (syntax_needs_over(call) || (over && aggregate)) return bind_over(scope, call);
@@ -219,7 +219,10 @@ static const Expression *bind_by_kind(Scope *scope, const Syntax *syntax) {
     case SYNTAX_STRING: return make_text(binder, syntax->text);
     case SYNTAX_NAME:
     case SYNTAX_POSITION:
-    case SYNTAX_MEMBER: return bind_path(scope, syntax, &spelled);
+    case SYNTAX_MEMBER:
+        return binder->catalog != NULL ? keyed_bind_name(scope, syntax)
+                                       : bind_path(scope, syntax, &spelled);
+    case SYNTAX_FIELD: return keyed_bind_field(scope, syntax);
     case SYNTAX_RECORD_TIME: return make_lane(binder, LANE_TIMESTAMP);
     case SYNTAX_STAR: return bind_star(scope, syntax);
     case SYNTAX_CALL: return bind_call(scope, syntax);
@@ -231,7 +234,6 @@ static const Expression *bind_by_kind(Scope *scope, const Syntax *syntax) {
     case SYNTAX_SUBQUERY:
     case SYNTAX_EXISTS:
     case SYNTAX_IN_QUERY: return bind_subquery(scope, syntax);
-    case SYNTAX_FIELD:
     case SYNTAX_LAMBDA: break;
     }
     bind_fail(binder, ERROR_BIND, syntax->place, "this function takes no lambda");
@@ -265,8 +267,13 @@ const Expression *bind_in(Scope *scope, Clause clause, const Syntax *syntax) {
 }
 
 const Expression *bind_condition(Scope *scope, Clause clause, const Syntax *syntax) {
-    const Expression *value =
-        make_cast(scope->binder, bind_in(scope, clause, syntax), TYPE_BOOLEAN);
+    Binder *binder = scope->binder;
+    const Expression *value = bind_in(scope, clause, syntax);
+    if (value != NULL) {
+        value =
+            expression_cast(&binder->builder, value, type_of(TYPE_BOOLEAN),
+                            binder->catalog != NULL ? CAST_IMPLICIT : CAST_EXPLICIT, binder->error);
+    }
     if (value == NULL) error_place(scope->binder->error, syntax->place);
     return value;
 }

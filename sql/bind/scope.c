@@ -61,6 +61,7 @@ typedef struct {
 static bool resolution_fail_ungrouped(const Resolution *resolution, const Expression *column) {
     Scope *scope = resolution->scope;
     const Syntax *blamed = NULL;
+    bool ksql = scope->binder->catalog != NULL;
     for (uint32_t at = 0; at < scope->mention_count; at++) {
         const Mention *mention = &scope->mentions[at];
         if (!expression_contains(scope->binder, mention->value, column)) continue;
@@ -72,13 +73,14 @@ static bool resolution_fail_ungrouped(const Resolution *resolution, const Expres
     if (blamed == NULL || blamed->kind == SYNTAX_STAR) {
         bind_fail(scope->binder, ERROR_BIND, blamed != NULL ? blamed->place : resolution->place,
                   "this takes in a column that is neither in GROUP BY nor inside an aggregate");
-        return bind_hint(scope->binder, "name the columns, or write GROUP BY ALL");
+        return bind_hint(scope->binder,
+                         ksql ? "name the columns" : "name the columns, or write GROUP BY ALL");
     }
     bind_fail(scope->binder, ERROR_BIND, blamed->place,
               "the column \"%.*s\" must be in GROUP BY or inside an aggregate",
               BYTES_SHOWN(blamed->text));
-    return error_hint(scope->binder->error, "add it to GROUP BY, or write any_value(%.*s)",
-                      BYTES_SHOWN(blamed->text));
+    return error_hint(scope->binder->error, "add it to GROUP BY, or write %s(%.*s)",
+                      ksql ? "LATEST_BY_OFFSET" : "any_value", BYTES_SHOWN(blamed->text));
 }
 
 static bool resolve_node(void *context, const Expression *node, const Expression **replacement,

@@ -181,6 +181,10 @@ MUST_CHECK const Expression *column_value(Binder *binder, const Column *column);
 MUST_CHECK bool columns_find(Binder *binder, Columns columns, Bytes table, Name name,
                              Column **found);
 bool columns_fail_unknown(Scope *scope, Columns columns, Bytes table, Name name);
+
+// The column's value, noting where it was named in case grouping forbids it.
+MUST_CHECK const Expression *scope_mention(Scope *scope, const Column *column,
+                                           const Syntax *syntax);
 Item *scope_find_alias(const Scope *scope, Bytes name);
 
 // A NAME, POSITION or MEMBER. `*spelled` becomes its name: for a column, as the data has it.
@@ -190,6 +194,8 @@ MUST_CHECK const Expression *bind_field(Scope *scope, const Expression *parent, 
 // scalar.c
 MUST_CHECK const Expression *bind_number(Binder *binder, Bytes text);
 MUST_CHECK const Expression *bind_expression(Scope *scope, const Syntax *syntax);
+MUST_CHECK bool bind_argument(Scope *scope, const Syntax *call, const Syntax *syntax,
+                              Argument *argument);
 MUST_CHECK const Expression *bind_in(Scope *scope, Clause clause, const Syntax *syntax);
 MUST_CHECK const Expression *bind_condition(Scope *scope, Clause clause, const Syntax *syntax);
 MUST_CHECK bool bind_all_in(Scope *scope, Clause clause, SyntaxList list, Expressions *bound);
@@ -206,7 +212,8 @@ MUST_CHECK bool items_find_numbered(Scope *scope, const Syntax *syntax, Item **i
 
 // window.c
 bool syntax_is_window(const Syntax *syntax);
-MUST_CHECK bool window_declare(Scope *scope, const Syntax *call); // As the query's.
+MUST_CHECK bool window_declare(Scope *scope, const Syntax *call);                // As the query's.
+MUST_CHECK bool window_matches(Scope *scope, const Syntax *call, bool *matches); // The query's.
 MUST_CHECK const Expression *bind_window(Scope *scope, const Syntax *call);
 
 // group.c
@@ -220,6 +227,13 @@ MUST_CHECK bool group_bind_keys(Scope *scope);     // Before the items are bound
 MUST_CHECK bool group_bind_all_keys(Scope *scope); // and after, for GROUP BY ALL.
 MUST_CHECK bool group_plan(Scope *scope);
 
+// Gives the plan the scope's aggregates, and `results` the placeholder of each.
+MUST_CHECK bool group_plan_calls(Scope *scope, SortKeys arrival, PlanAggregate *plan,
+                                 Expressions *results);
+
+// From here on, the scope's rows are the groups: `columns` are the keys, then placeholders.
+MUST_CHECK bool group_enter(Scope *scope, Step *step, Expressions columns);
+
 // over.c
 bool syntax_needs_over(const Syntax *call);
 MUST_CHECK const Expression *bind_over(Scope *scope, const Syntax *call);
@@ -230,6 +244,7 @@ MUST_CHECK bool over_plan(Scope *scope);
 
 // unnest.c
 MUST_CHECK const Expression *bind_unnest(Scope *scope, const Syntax *call);
+MUST_CHECK const Expression *unnest_defer(Scope *scope, const Syntax *call, const Expression *list);
 MUST_CHECK bool unnest_is_recursive(Scope *scope, SyntaxList arguments, bool *recursive);
 
 // Those that GROUP BY uses are planned before it, and the others after QUALIFY.
@@ -252,8 +267,14 @@ MUST_CHECK bool columns_rename(Binder *binder, Columns columns, Bytes table, Nam
 MUST_CHECK Step *rows_join(Binder *binder, const Rows *left, Rows *right,
                            const Expression **matched, Place place);
 
-// select.c. The result's columns are the first of its step's row, in order.
+// select.c
+MUST_CHECK bool select_limit(Scope *scope);
+
+// The result's columns are the first of its step's row, in order.
 MUST_CHECK bool bind_query(Binder *binder, const Query *query, const Visible *visible,
                            const Scope *outer, Rows *rows);
+
+// The top step has exactly the result's columns, under their names.
+MUST_CHECK Step *select_name_result(Binder *binder, const Rows *rows, Place place);
 
 #endif

@@ -1,6 +1,6 @@
 // select.c: one query, clause by clause. Its steps are stacked in this order: FROM, WHERE, GROUP
 // BY, HAVING, OVER, QUALIFY, unnest, the projection, DISTINCT and ORDER BY, LIMIT.
-#include "sql/bind/scope.h"
+#include "sql/bind/keyed.h"
 
 // clang-format off
 static const Clause where_clause = {"WHERE", .subqueries = true, .aliases = true};
@@ -187,7 +187,7 @@ static bool select_bind_count(Scope *scope, const Syntax *syntax, const char *na
            bind_fail(scope->binder, ERROR_BIND, syntax->place, "%s cannot be negative", name);
 }
 
-static bool select_limit(Scope *scope) {
+bool select_limit(Scope *scope) {
     const Query *query = scope->query;
     PlanLimit limit = {.skip = 0, .take = UINT64_MAX};
     if (!select_bind_count(scope, query->limit, "LIMIT", &limit.take) ||
@@ -251,8 +251,7 @@ bool bind_query(Binder *binder, const Query *query, const Visible *visible, cons
     return step_settle(binder, rows->step) && rules_check_emit(binder, query, rows->step);
 }
 
-// The top step has exactly the result's columns, under their names.
-static Step *select_name_result(Binder *binder, const Rows *rows, Place place) {
+Step *select_name_result(Binder *binder, const Rows *rows, Place place) {
     Step *step = rows->step;
     uint32_t count = rows->columns.count;
     if (step->node.kind != PLAN_PROJECT) {
@@ -283,6 +282,7 @@ const PlanNode *sql_bind(const Query *query, const BindOptions *options, Missing
                      .arena = arena,
                      .error = error,
                      .missing = missing};
+    if (query->ksql) return keyed_bind_relations(&binder, query);
     Rows rows;
     if (!bind_query(&binder, query, NULL, NULL, &rows)) return NULL;
     Step *root = select_name_result(&binder, &rows, query->place);

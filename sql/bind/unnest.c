@@ -40,6 +40,18 @@ static const Expression *unnest_as_list(Binder *binder, const Expression *value,
     return value;
 }
 
+const Expression *unnest_defer(Scope *scope, const Syntax *call, const Expression *list) {
+    if (list == NULL) return NULL;
+    for (uint32_t at = 0; at < scope->deferred_count; at++) {
+        const Deferred *other = scope->deferred[at];
+        if (other->kind == DEFERRED_UNNEST && other->list == list) return other->placeholder;
+    }
+    Deferred *deferred = scope_defer(scope, DEFERRED_UNNEST, call, list->type->element);
+    if (deferred == NULL) return NULL;
+    deferred->list = list;
+    return deferred->placeholder;
+}
+
 const Expression *bind_unnest(Scope *scope, const Syntax *call) {
     Binder *binder = scope->binder;
     SyntaxList arguments = call->arguments;
@@ -62,15 +74,7 @@ const Expression *bind_unnest(Scope *scope, const Syntax *call) {
     bool whole_item = scope->item != NULL && scope->item->syntax == call;
     if (list != NULL && list->type->kind == TYPE_STRUCT && whole_item) return list;
     list = unnest_as_list(binder, list, recursive, arguments.items[0]->place);
-    if (list == NULL) return NULL;
-    for (uint32_t at = 0; at < scope->deferred_count; at++) {
-        const Deferred *other = scope->deferred[at];
-        if (other->kind == DEFERRED_UNNEST && other->list == list) return other->placeholder;
-    }
-    Deferred *deferred = scope_defer(scope, DEFERRED_UNNEST, call, list->type->element);
-    if (deferred == NULL) return NULL;
-    deferred->list = list;
-    return deferred->placeholder;
+    return unnest_defer(scope, call, list);
 }
 
 // Adds the step. The elements of one row arrive in their list's order.

@@ -54,7 +54,7 @@ bool window_measure(Interval width, int64_t *length, bool *in_months) {
     return *length > 0 && *length <= (*in_months ? WINDOW_MONTHS_MAX : WINDOW_US_MAX);
 }
 
-static const Expression *window_bind_width(Scope *scope, const Syntax *syntax, int64_t *length,
+static const Expression *window_read_width(Scope *scope, const Syntax *syntax, int64_t *length,
                                            bool *in_months) {
     Binder *binder = scope->binder;
     const Expression *width = bind_expression(scope, syntax);
@@ -74,6 +74,17 @@ static const Expression *window_bind_width(Scope *scope, const Syntax *syntax, i
         return NULL;
     }
     return make_cast(binder, width, TYPE_INTERVAL);
+}
+
+// ksqlDB's rules have no INTERVAL.
+static const Expression *window_bind_width(Scope *scope, const Syntax *syntax, int64_t *length,
+                                           bool *in_months) {
+    ExpressionBuilder *builder = &scope->binder->builder;
+    bool was_standard = builder->standard;
+    builder->standard = true;
+    const Expression *width = window_read_width(scope, syntax, length, in_months);
+    builder->standard = was_standard;
+    return width;
 }
 
 static bool window_check(Binder *binder, const Syntax *call, const Windowing *windowing,
@@ -134,13 +145,20 @@ bool window_declare(Scope *scope, const Syntax *call) {
         return bind_hint(scope->binder, "group by the shorter one in a subquery, and by the longer "
                                         "one over its window_start");
     }
-    const Deferred *start = scope_defer(scope, DEFERRED_WINDOW, call, window.time->type);
-    const Deferred *end =
-        start == NULL ? NULL : scope_defer(scope, DEFERRED_WINDOW, call, window.time->type);
+    const Type *edge = scope->binder->catalog != NULL ? type_of(TYPE_BIGINT) : window.time->type;
+    const Deferred *start = scope_defer(scope, DEFERRED_WINDOW, call, edge);
+    const Deferred *end = start == NULL ? NULL : scope_defer(scope, DEFERRED_WINDOW, call, edge);
     if (end == NULL) return false;
     window.start = start->placeholder;
     window.end = end->placeholder;
     scope->window = window;
+    return true;
+}
+
+bool window_matches(Scope *scope, const Syntax *call, bool *matches) {
+    GroupWindow window;
+    if (window_read(scope, call, &window) == NULL) return false;
+    *matches = windows_equal(&window, &scope->window);
     return true;
 }
 

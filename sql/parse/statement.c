@@ -302,7 +302,7 @@ static void parse_statement(Parser *parser, Statement *statement) {
 
 bool statement_parse(Bytes text, const Catalog *catalog, Statement *statement, Arena *arena,
                      Error *error) {
-    *statement = (Statement){.action.text = text};
+    *statement = (Statement){.action.text = text, .text = text};
     Parser parser;
     if (!parser_start(&parser, text, catalog, arena, error) ||
         !tokens_substitute((Token *)parser.token, catalog->variables, &statement->action.text,

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     Action action; // As much of it as the text alone gives.
+    Bytes text;    // Which places count from.
     Place place;
     Name name; // Of the stream, table, query or type. It is absent for ALL.
     bool is_table, is_source;

@@ -1,0 +1,147 @@
+#include "sql/statement/properties.h"
+
+#include "base/value/number.h"
+#include "sql/statement.h"
+
+enum { USED_BY_BOTH = USED_BY_CREATE | USED_BY_CREATE_AS };
+
+static const struct {
+    const char *name;
+    TypeKind kind; // An INTEGER or a BIGINT is above 0, but for a retention of -1.
+    unsigned uses;
+    const char *help;
+} property_rows[PROPERTY_COUNT] = {
+    [PROPERTY_KAFKA_TOPIC] = {"KAFKA_TOPIC", TYPE_TEXT, USED_BY_BOTH,
+                              "The topic. A query's result has its own name by default."},
+    [PROPERTY_PATH] =
+        {"PATH", TYPE_TEXT, USED_BY_BOTH,
+         "Files, in place of a topic: JSON lines, or DELIMITED for a name that ends in .csv."},
+    [PROPERTY_PARTITIONS] =
+        {"PARTITIONS", TYPE_INTEGER, USED_BY_BOTH,
+         "For a topic that must be created. A query's result has its first source's by default."},
+    [PROPERTY_REPLICAS] = {"REPLICAS", TYPE_INTEGER, USED_BY_BOTH, "The same for its replicas."},
+    [PROPERTY_RETENTION_MS] =
+        {"RETENTION_MS", TYPE_BIGINT, USED_BY_BOTH,
+         "The same for its retention; -1 is for ever. Not for a table with no window."},
+    [PROPERTY_FORMAT] = {"FORMAT", TYPE_TEXT, USED_BY_BOTH, "Both of the next two."},
+    [PROPERTY_KEY_FORMAT] = {"KEY_FORMAT", TYPE_TEXT, USED_BY_BOTH,
+                             "KAFKA by default. A query's result has its first source's."},
+    [PROPERTY_VALUE_FORMAT] = {"VALUE_FORMAT", TYPE_TEXT, USED_BY_BOTH,
+                               "JSON, JSON_SR, AVRO, PROTOBUF, PROTOBUF_NOSR, DELIMITED or KAFKA. "
+                               "A query's result has its first source's."},
+    [PROPERTY_KEY_DELIMITER] =
+        {"KEY_DELIMITER", TYPE_TEXT, USED_BY_BOTH,
+         "For DELIMITED: one ASCII character, TAB or SPACE. A comma by default."},
+    [PROPERTY_VALUE_DELIMITER] = {"VALUE_DELIMITER", TYPE_TEXT, USED_BY_BOTH,
+                                  "The same for the value."},
+    [PROPERTY_KEY_SCHEMA_ID] = {"KEY_SCHEMA_ID", TYPE_INTEGER, USED_BY_BOTH,
+                                "A registered schema, which gives the columns and is written by."},
+    [PROPERTY_VALUE_SCHEMA_ID] = {"VALUE_SCHEMA_ID", TYPE_INTEGER, USED_BY_BOTH,
+                                  "The same for the value."},
+    [PROPERTY_KEY_SCHEMA_FULL_NAME] = {"KEY_SCHEMA_FULL_NAME", TYPE_TEXT, USED_BY_BOTH,
+                                       "The name of the Avro record or the Protobuf message."},
+    [PROPERTY_VALUE_SCHEMA_FULL_NAME] = {"VALUE_SCHEMA_FULL_NAME", TYPE_TEXT, USED_BY_BOTH,
+                                         "The same for the value."},
+    [PROPERTY_VALUE_AVRO_SCHEMA_FULL_NAME] = {"VALUE_AVRO_SCHEMA_FULL_NAME", TYPE_TEXT,
+                                              USED_BY_BOTH, "An older name for that."},
+    [PROPERTY_KEY_PROTOBUF_NULLS] = {"KEY_PROTOBUF_NULLABLE_REPRESENTATION", TYPE_TEXT,
+                                     USED_BY_BOTH,
+                                     "OPTIONAL or WRAPPER: how Protobuf tells NULL from a zero."},
+    [PROPERTY_VALUE_PROTOBUF_NULLS] = {"VALUE_PROTOBUF_NULLABLE_REPRESENTATION", TYPE_TEXT,
+                                       USED_BY_BOTH, "The same for the value."},
+    [PROPERTY_WRAP_SINGLE_VALUE] = {"WRAP_SINGLE_VALUE", TYPE_BOOLEAN, USED_BY_BOTH,
+                                    "Whether a value's only column lies in a record."},
+    [PROPERTY_TIMESTAMP] =
+        {"TIMESTAMP", TYPE_TEXT, USED_BY_BOTH,
+         "The column that gives ROWTIME, and the timestamp of a query's messages."},
+    [PROPERTY_TIMESTAMP_FORMAT] = {"TIMESTAMP_FORMAT", TYPE_TEXT, USED_BY_BOTH,
+                                   "Its Java date pattern, if it is a STRING."},
+    [PROPERTY_WINDOW_TYPE] = {"WINDOW_TYPE", TYPE_TEXT, USED_BY_CREATE,
+                              "TUMBLING, HOPPING or SESSION, if the topic's keys have windows."},
+    [PROPERTY_WINDOW_SIZE] = {"WINDOW_SIZE", TYPE_TEXT, USED_BY_CREATE,
+                              "For the first two of those: '5 MINUTES'."},
+    [PROPERTY_SOURCE_CONNECTOR] = {"SOURCE_CONNECTOR", TYPE_TEXT, USED_BY_CREATE,
+                                   "It has no effect."},
+    [PROPERTY_SOURCED_BY_CONNECTOR] = {"SOURCED_BY_CONNECTOR", TYPE_TEXT, USED_BY_CREATE,
+                                       "It has no effect."},
+    [PROPERTY_QUERY_ID] = {"QUERY_ID", TYPE_TEXT, USED_BY_INSERT,
+                           "The id of an INSERT INTO query: letters, digits and underscores."},
+};
+
+void statement_describe_properties(Buffer *text) {
+    buffer_append_text(text, "| Property | Meaning |\n|---|---|\n");
+    for (PropertyId id = 0; id < PROPERTY_COUNT; id++) {
+        buffer_printf(text, "| `%s` | %s |\n", property_rows[id].name, property_rows[id].help);
+    }
+}
+
+static bool property_find(Binder *binder, Name name, PropertyUse use, PropertyId *id) {
+    Suggestion suggestion = {.wanted = name.text};
+    for (*id = 0; *id < PROPERTY_COUNT; ++*id) {
+        Bytes known = bytes_of(property_rows[*id].name);
+        if (bytes_equal_any_case(known, name.text)) break;
+        suggest(&suggestion, known);
+    }
+    if (*id == PROPERTY_COUNT) {
+        bind_fail(binder, ERROR_BIND, name.place, "there is no property %.*s",
+                  BYTES_SHOWN(name.text));
+        return bind_hint_nearest(binder, &suggestion);
+    }
+    return (property_rows[*id].uses & use) != 0 ||
+           bind_fail(binder, ERROR_BIND, name.place, "%s takes no %s",
+                     use == USED_BY_INSERT      ? "INSERT INTO"
+                     : use == USED_BY_CREATE_AS ? "CREATE ... AS SELECT"
+                                                : "CREATE",
+                     property_rows[*id].name);
+}
+
+// A value may be in quotes whatever its type.
+static bool property_convert(Binder *binder, TypeKind kind, Property *property) {
+    if (kind == TYPE_TEXT) {
+        return memchr(property->text.data, 0, property->text.size) == NULL ||
+               bind_fail(binder, ERROR_BIND, property->place, "%s holds a NUL", property->name);
+    }
+    if (kind == TYPE_BOOLEAN) {
+        property->number = bytes_equal_any_case(property->text, BYTES("true"));
+        return property->number || bytes_equal_any_case(property->text, BYTES("false")) ||
+               bind_fail(binder, ERROR_BIND, property->place, "%s is TRUE or FALSE",
+                         property->name);
+    }
+    int64_t *number = &property->number;
+    bool fits =
+        number_parse_int64(bytes_trim(property->text), number) &&
+        (kind == TYPE_INTEGER ? *number > 0 && *number <= INT32_MAX : *number > 0 || *number == -1);
+    return fits || bind_fail(binder, ERROR_BIND, property->place, "%s is a whole number above 0",
+                             property->name);
+}
+
+bool properties_read(Binder *binder, SyntaxList written, PropertyUse use, Properties *properties) {
+    for (PropertyId id = 0; id < PROPERTY_COUNT; id++) {
+        properties->items[id] = (Property){.name = property_rows[id].name, .text = BYTES("")};
+    }
+    for (uint32_t at = 0; at < written.count; at++) {
+        const Syntax *value = written.items[at];
+        PropertyId id;
+        if (!property_find(binder, value->alias, use, &id)) return false;
+        Property *property = &properties->items[id];
+        uint32_t start = value->alias.place.offset;
+        property->place = (Place){start, value->place.offset + value->place.size - start};
+        if (property->given) {
+            return bind_fail(binder, ERROR_BIND, property->place, "%s is given twice",
+                             property->name);
+        }
+        property->given = true;
+        property->text = value->text;
+        if (!arena_keep(binder->arena, &property->text, binder->error) ||
+            !property_convert(binder, property_rows[id].kind, property)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool properties_exclude(Binder *binder, const Property *first, const Property *second) {
+    return !first->given || !second->given ||
+           bind_fail(binder, ERROR_BIND, second->place, "give %s or %s, but not both", first->name,
+                     second->name);
+}

@@ -1,0 +1,69 @@
+// query.c: bound queries, and the bare SELECT.
+#include "sql/statement/draft.h"
+
+// The rows that joins and tables store, and what a tally's aggregates take.
+static void shape_append_plan(Buffer *shape, const PlanNode *node) {
+    for (; node != NULL; node = node->input) {
+        bool stores_table = node->kind == PLAN_TABLE && (node->gives_old || node->table.is_kept);
+        if (stores_table || node->kind == PLAN_JOIN || node->kind == PLAN_TALLY) {
+            buffer_printf(shape, " %d%d", node->kind, node->gives_old);
+            for (uint32_t at = 0; at < node->row->field_count; at++) {
+                if (node->row->fields[at].type->kind == TYPE_UNUSED) continue;
+                buffer_printf(shape, " %" PRIu32 " ", at);
+                type_format(shape, node->row->fields[at].type);
+            }
+        }
+        if (node->kind == PLAN_JOIN) shape_append_plan(shape, node->join.right);
+    }
+}
+
+BoundQuery *query_make(Binder *binder, const PlanNode *plan, Bytes state_shape) {
+    BoundQuery *query = plan == NULL ? NULL : bind_allocate(binder, 1, sizeof *query);
+    if (query == NULL) return NULL;
+    Buffer shape = {0};
+    buffer_append(&shape, state_shape);
+    shape_append_plan(&shape, plan);
+    const PlanNode *unlimited = plan->input->kind == PLAN_LIMIT ? plan->input->input : plan;
+    *query = (BoundQuery){.id = BYTES(""),
+                          .plan = plan,
+                          .sources = binder->sources,
+                          .source_count = binder->source_count,
+                          .gives_table = plan_is_table(unlimited),
+                          .state_shape = buffer_bytes(&shape)};
+    bool kept = buffer_check(&shape, binder->error) &&
+                arena_keep(binder->arena, &query->state_shape, binder->error);
+    buffer_release(&shape);
+    return kept ? query : NULL;
+}
+
+bool query_name(Binder *binder, BoundQuery *query, const char *prefix, Bytes sink) {
+    const char *id = arena_printf(binder->arena, binder->error, "%s_%.*s%s%" PRIu32, prefix,
+                                  (int)sink.size, (const char *)sink.data, sink.size > 0 ? "_" : "",
+                                  binder->catalog->query_number);
+    if (id != NULL) query->id = bytes_of(id);
+    return id != NULL;
+}
+
+// A pull query only looks up rows that exist.
+static bool select_check_pull(Binder *binder, const Query *query, const PlanNode *plan) {
+    while (plan != NULL && plan->kind != PLAN_JOIN && plan->kind != PLAN_TALLY) {
+        plan = plan->input;
+    }
+    if (plan == NULL && query->partition.count == 0) return true;
+    bind_fail(binder, ERROR_NOT_SUPPORTED, query->place,
+              "a SELECT with no EMIT is a pull query, which cannot %s",
+              plan == NULL              ? "have PARTITION BY"
+              : plan->kind == PLAN_JOIN ? "join"
+                                        : "aggregate");
+    return bind_hint(binder, "add EMIT CHANGES");
+}
+
+bool bind_select(Draft *draft) {
+    Binder *binder = draft->binder;
+    const Query *syntax = draft->statement->query;
+    Action *action = draft->action;
+    action->is_pull = syntax->emit == EMIT_UNSAID;
+    action->query = query_make(binder, keyed_bind_select(binder, syntax), BYTES(""));
+    return action->query != NULL &&
+           (!action->is_pull || select_check_pull(binder, syntax, action->query->plan));
+}
