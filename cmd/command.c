@@ -198,7 +198,14 @@ static bool command_settle(Command *command, Error *error) {
     }
     if (!has_source) settings->input_count = 0;
     if (!is_query) settings->follow = false;
-    if (!command->has_on_error) settings->skip_bad_records = settings->dead_letter_path != NULL;
+    if (!command->has_on_error) {
+        settings->skip_bad_records = settings->ksql_rules || settings->dead_letter_path != NULL;
+    }
+    bool follows_topic = has_source && settings->follow &&
+                         bytes_start_with(bytes_of(settings->inputs[0].uri), BYTES("kafka://"));
+    if (settings->ksql_rules && follows_topic && settings->start.kind == KAFKA_BOUND_DEFAULT) {
+        settings->start.kind = KAFKA_BOUND_LATEST;
+    }
     if (settings->worker_count == 0) settings->worker_count = threads_available();
     return true;
 }

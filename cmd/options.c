@@ -358,6 +358,8 @@ static const Option options[] = {
     {"late-to", "FILE", set_reject_file, SETTING(late_path), "adds late records to this file"},
 
     {.help = "Results"},
+    {"rules", "standard|ksql", set_switch, SETTING(ksql_rules),
+     "whose SQL a --from query is: DuckDB's, the default, or ksqlDB's"},
     {"output", "json|csv|table", set_output, 0, "default: JSON lines"},
     {"on-error", "fail|skip", set_on_error, SETTING(skip_bad_records),
      "for a record that cannot be decoded or computed; default fail"},

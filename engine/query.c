@@ -238,7 +238,7 @@ static bool run_to_end(Run *run, Bytes sql, Error *error) {
                         .memory_bytes = settings->state_memory_bytes};
     run->plant.disk = disk_create(&disk, error);
     if (run->plant.disk == NULL) return false;
-    run->parsed = sql_parse(sql, &run->arena, error);
+    run->parsed = (settings->ksql_rules ? sql_parse_ksql : sql_parse)(sql, &run->arena, error);
     if (run->parsed == NULL || !rejects_open(&run->rejects, settings, error) ||
         !run_open_inputs(run, settings->input_count, error) || !run_plan_first(run, error)) {
         return false;

@@ -67,6 +67,7 @@ typedef struct {
 typedef struct {
     InputSettings *inputs; // The main source first.
     uint32_t input_count;
+    bool ksql_rules;      // The query is bound under ksqlDB's rules.
     const PlanNode *plan; // Bound beforehand over inputs that have definitions; else NULL.
 
     // How to read. The first three apply to the main source alone.

@@ -1,5 +1,6 @@
 #include "engine/operator/output.h"
 
+#include "engine/change/change.h"
 #include "text/csv_write.h"
 #include "json/write.h"
 
@@ -40,6 +41,10 @@ static bool output_write(const OutputOperator *writer, Work *work, Error *error)
 static bool output_push(Operator *self, Batch *batch, Work *work, Error *error) {
     OutputOperator *writer = (OutputOperator *)self;
     Output *output = writer->output;
+    if (!changes_leave_out(batch, CHANGE_BIT(CHANGE_TOMBSTONE), &batch->selection, work->arena,
+                           error)) {
+        return false;
+    }
     work->counters.of[COUNTER_ROWS_OUT] += batch->selection.count;
     switch (output->kind) {
     case OUTPUT_JSON: json_write_rows(&work->output, writer->json, batch); break;

@@ -31,6 +31,13 @@ const PlanNode *keyed_bind_relations(Binder *binder, const Query *query) {
     if (definitions == NULL || no_keys == NULL || binder->sources == NULL) return NULL;
     for (uint32_t at = 0; at < count; at++) {
         const Relation *relation = &options->relations[at];
+        if (relation->is_table) {
+            bind_fail(binder, ERROR_NOT_SUPPORTED, query->place,
+                      "under ksqlDB's rules a table needs a key, and \"%.*s\" has none",
+                      BYTES_SHOWN(relation->name));
+            bind_hint(binder, "declare it with CREATE TABLE, in a file for `weir run`");
+            return NULL;
+        }
         definitions[at] = (Definition){.name = relation->name,
                                        .message = relation->row,
                                        .keys = no_keys,

@@ -309,7 +309,12 @@ const PlanNode *keyed_bind_select(Binder *binder, const Query *query) {
     Columns columns = {0};
     bool bound = select_bind(&scope, &rows) && select_check_names(&scope);
     for (uint32_t at = 0; at < scope.item_count && bound; at++) {
-        bound = item_push_column(&scope, &scope.items[at], &columns);
+        Item *item = &scope.items[at];
+        // Such results are written as standard ones are, which would make text of a TIMESTAMP.
+        if (binder->options != NULL && item->value->type->kind == TYPE_TIMESTAMP) {
+            item->value = make_call(binder, "epoch_ms", item->value);
+        }
+        bound = item_push_column(&scope, item, &columns);
     }
     const PlanNode *plan = bound && select_limit(&scope)
                                ? select_finish(binder, scope.rows.step, columns, query->place)
