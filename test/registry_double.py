@@ -24,6 +24,7 @@ class Registry:
         self.schemas: list[dict[str, Any]] = []
         self.subjects: dict[str, list[dict[str, Any]]] = {}
         self.gets: list[str] = []
+        self.refusals: dict[str, Reply] = {}  # By subject: the answer to registering a schema.
         # A fault is a status to send with an error page, or 0 to hang up. These come first,
         # one for each request; then the outage, if there is one, answers every request.
         self.faults: list[int] = []
@@ -63,10 +64,16 @@ class Registry:
                 return (200, found[0]) if found else refusal(40403, "Schema not found")
             case ["subjects", subject, "versions", wanted], None:
                 versions = self.subjects.get(subject, [])
-                found = [each for each in versions if str(each["version"]) == wanted]
-                return (200, found[0]) if found else refusal(40402, "Version not found")
+                found = [each for each in versions if wanted in ("latest", str(each["version"]))]
+                return (200, found[-1]) if found else refusal(40402, "Version not found")
             case ["subjects", subject, "versions"], dict():
-                return 200, self.post(subject, body or {})
+                return self.refusals.get(subject) or (200, self.post(subject, body or {}))
+            case ["subjects", subject], {"schema": text}:
+                found = [each for each in self.subjects.get(subject, []) if each["schema"] == text]
+                return (200, found[0]) if found else refusal(40403, "Schema not found")
+            case ["subjects", subject], {"delete": True}:
+                versions = [each["version"] for each in self.subjects.pop(subject, [])]
+                return (200, versions) if versions else refusal(40401, "Subject not found")
         return refusal(404, "HTTP 404 Not Found")
 
 
@@ -84,6 +91,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         self.serve(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def do_DELETE(self) -> None:
+        self.serve({"delete": True})
 
     def serve(self, body: dict[str, Any] | None) -> None:
         registry, path = self.server.registry, urlsplit(self.path).path
