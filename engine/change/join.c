@@ -24,28 +24,6 @@ bool change_join_settle(ChangeJoin *join, Error *error) {
     return true;
 }
 
-// A foreign key is not computed for a tombstone, which has no values.
-static Bytes *change_join_evaluate(const PlanNode *node, Side side, Batch *batch, Work *work,
-                                   Error *error) {
-    JoinTerms terms;
-    if (node->join.kind != JOIN_FOREIGN || side != SIDE_LEFT) {
-        return join_evaluate(node, side, batch, &terms, work, error) ? terms.keys : NULL;
-    }
-    Batch live = *batch;
-    Selection all = batch->selection;
-    Bytes *keys = arena_allocate_array(work->arena, all.count, sizeof *keys, error);
-    if (keys == NULL ||
-        !changes_leave_out(batch, CHANGE_BIT(CHANGE_TOMBSTONE), &live.selection, work->arena,
-                           error) ||
-        !join_evaluate(node, side, &live, &terms, work, error)) {
-        return NULL;
-    }
-    for (uint32_t at = 0, next = 0; at < all.count && next < live.selection.count; at++) {
-        if (all.rows[at] == live.selection.rows[next]) keys[at] = terms.keys[next++];
-    }
-    return keys;
-}
-
 static bool change_join_take(ChangeJoin *join, Side side, Batch *batch, Work *work, Error *error) {
     const PlanNode *node = join->base.node;
     if (join_kinds[node->join.kind].is_stream[side] &&
@@ -53,8 +31,9 @@ static bool change_join_take(ChangeJoin *join, Side side, Batch *batch, Work *wo
                            error)) {
         return false;
     }
-    JoinArrivals arrivals = {side, .keys = change_join_evaluate(node, side, batch, work, error)};
-    if (arrivals.keys == NULL) return false;
+    JoinTerms terms;
+    if (!join_evaluate(node, side, batch, &terms, work, error)) return false;
+    JoinArrivals arrivals = {side, .keys = terms.keys};
     if (node->join.kind != JOIN_STREAM_TABLE || side == SIDE_RIGHT) {
         arrivals.rows = rows_encode(join->shapes.of[side], batch, work->arena, error);
         if (arrivals.rows == NULL) return false;

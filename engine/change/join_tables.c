@@ -173,7 +173,8 @@ static bool subscription_replace(ChangeJoin *join, Bytes identity, const Subscri
 
 static bool foreign_take_left(ChangeJoin *join, const JoinArrivals *arrivals, uint32_t at,
                               Bytes identity, Outlet *outlet, Error *error) {
-    Subscription old, new = {arrivals->keys[at], .row = arrival_row(arrivals, outlet->driver, at)};
+    Subscription old, new = {.row = arrival_row(arrivals, outlet->driver, at)};
+    if (new.row.data != NULL) new.foreign_key = arrivals->keys[at];
     if (!subscription_replace(join, identity, &new, &old, error) ||
         !subscription_follow(join, &old, error) || !subscription_follow(join, &new, error)) {
         return false;
