@@ -14,6 +14,12 @@ typedef struct {
     // projection has gives the key its name and its value, and the others are then plain values.
     Expressions values;
     const Syntax *syntax; // As GROUP BY or PARTITION BY wrote it; else NULL.
+
+    // After a join: the key itself, which one of `values` is not where an outer join pads it, and
+    // what else is known to equal it but cannot name it.
+    const Expression *joined;
+    Expressions formulas;
+    bool is_synthetic;
 } KeyColumn;
 
 // Every expression is over the step's row. None of them reads a lane.

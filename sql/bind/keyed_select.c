@@ -162,6 +162,7 @@ static bool select_take_keys(Scope *scope, KeyedResult *result) {
         if (item == NULL) return false;
         Item key = *item;
         item->in_use = true;
+        if (rows->keys[at].joined != NULL) key.value = rows->keys[at].joined;
         if (scope->query->partition.count > 0 && !scope->past_grouping) {
             key.value = select_partition_key(scope->binder, rows, key.value);
         }
