@@ -1,7 +1,8 @@
 // The input is eight bytes that choose the wanted fields, then records on lines; the first is the
 // sample. Learned layouts and every kernel give the parser's answers, and a record that has been
-// observed is never a misfit.
+// observed is never a misfit. The same holds of layouts when values are coerced, as ksqlDB does.
 #include "base/reader.h"
+#include "engine/codec/kind.h"
 #include "fuzz/fuzz.h"
 #include "test/unit/json/decoding.h"
 
@@ -19,6 +20,26 @@ static void check_walks(const Type *wanted, const JsonSample *sample, const Byte
         CHECK(bytes_equal(walked[row], parsed[row]));
     }
     json_decoder_destroy(decoder);
+}
+
+// The same fields, some in upper case, with ksqlDB's types.
+static const Type *coerced_type(const Type *type, uint64_t *choices, Arena *arena) {
+    static const TypeKind kinds[] = {TYPE_TEXT,    TYPE_BIGINT,  TYPE_DOUBLE, TYPE_TIMESTAMP,
+                                     TYPE_BOOLEAN, TYPE_INTEGER, TYPE_BLOB,   TYPE_TIME};
+    Error error;
+    *choices = *choices >> 3 | *choices << 61;
+    if (type->kind == TYPE_UNUSED) return type;
+    if (type->kind == TYPE_LIST) {
+        return type_list(arena, coerced_type(type->element, choices, arena), &error);
+    }
+    if (type->kind == TYPE_DOUBLE && *choices % 2 == 0) return type_decimal(arena, 20, 3, &error);
+    if (type->kind != TYPE_STRUCT) return type_of(kinds[*choices % COUNT_OF(kinds)]);
+    Type *coerced = type_struct(arena, type->fields, type->field_count, &error);
+    CHECK(coerced != NULL);
+    for (uint32_t at = 0; at < type->field_count; at++) {
+        ((Field *)coerced->fields)[at].type = coerced_type(type->fields[at].type, choices, arena);
+    }
+    return *choices % 2 == 0 ? coerced : codec_fold_names(coerced, arena, &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -40,6 +61,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Type *wanted =
         wanted_type(json_sample_row(sample, &arena, &error), whole, &choices, &arena);
     check_walks(wanted, sample, records, count, cpu_supports(level) ? level : cpu_best_level(),
+                &arena);
+
+    check_walks(coerced_type(wanted, &choices, &arena), NULL, records, count, cpu_best_level(),
                 &arena);
 
     for (uint32_t row = 1; row < count; row++) {
