@@ -1,5 +1,11 @@
 #include "engine/change/change.h"
 
+bool change_refuse_widening(Operator *self, const Operator *narrower, Error *error) {
+    (void)self;
+    (void)narrower;
+    return error_set(error, ERROR_MISFIT, "what the query has kept has its types fixed");
+}
+
 bool changes_leave_out(const Batch *batch, unsigned unwanted, Selection *selection, Arena *arena,
                        Error *error) {
     if (batch->lanes[LANE_CHANGE] == NULL) return true;

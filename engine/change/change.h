@@ -18,6 +18,9 @@ OperatorMaker change_join_create;
 MUST_CHECK Operator *change_join_create_right(const Workshop *workshop, Operator *left,
                                               Error *error);
 
+// The `adopt` of those that keep state. Their sources are declared, or else are read again.
+bool change_refuse_widening(Operator *self, const Operator *narrower, Error *error);
+
 // Completes a filter over changes, which has kept the rows that are now selected: leaves no half of
 // an update alone, and no old row unless the node gives them.
 MUST_CHECK bool changes_mend(const PlanNode *node, Batch *batch, Arena *arena, Error *error);

@@ -112,6 +112,7 @@ Operator *change_join_create(const Workshop *workshop, const PlanNode *node, Err
     static const OperatorMethods methods = {.push = change_join_push,
                                             .advance = change_join_advance,
                                             .finish = change_join_finish,
+                                            .adopt = change_refuse_widening,
                                             .destroy = change_join_destroy,
                                             .save = change_join_save,
                                             .restore = change_join_restore};

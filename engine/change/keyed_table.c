@@ -92,6 +92,7 @@ static bool keyed_table_restore(Operator *self, Reader *note, Error *error) {
 Operator *keyed_table_create(const Workshop *workshop, const PlanNode *node, Error *error) {
     static const OperatorMethods passing = {.push = keyed_table_push};
     static const OperatorMethods keeping = {.push = keyed_table_push,
+                                            .adopt = change_refuse_widening,
                                             .destroy = keyed_table_destroy,
                                             .save = keyed_table_save,
                                             .restore = keyed_table_restore};

@@ -105,6 +105,7 @@ Operator *tally_create(const Workshop *workshop, const PlanNode *node, Error *er
     static const OperatorMethods methods = {.push = tally_push,
                                             .advance = tally_advance,
                                             .finish = tally_finish,
+                                            .adopt = change_refuse_widening,
                                             .destroy = tally_destroy,
                                             .save = tally_save,
                                             .restore = tally_restore};

@@ -27,11 +27,28 @@ Operator *filter_create(const Workshop *workshop, const PlanNode *node, Error *e
     return operator_create(workshop, sizeof(Operator), &methods, node, error);
 }
 
+// A tombstone has no values, so what cannot be computed from them is nobody's fault. Failures that
+// only make a NULL are counted again, without those rows.
+static bool project_excuse_tombstones(const Operator *self, const Batch *batch, Failures *failures,
+                                      Work *work, Error *error) {
+    if (failures->excused_count == 0) return true;
+    Selection live = batch->selection;
+    if (!changes_leave_out(batch, CHANGE_BIT(CHANGE_TOMBSTONE), &live, work->arena, error)) {
+        return false;
+    }
+    if (live.count == batch->selection.count) return true;
+    Evaluation evaluation = operator_evaluation(batch, work, failures);
+    return evaluate_all(&evaluation, self->node->project, live, error) != NULL;
+}
+
 static bool project_push(Operator *self, Batch *batch, Work *work, Error *error) {
     Failures failures;
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     Vector *columns = evaluate_all(&evaluation, self->node->project, batch->selection, error);
-    if (columns == NULL || !work_drop_failed(work, batch, &failures, error)) return false;
+    if (columns == NULL || !project_excuse_tombstones(self, batch, &failures, work, error) ||
+        !work_drop_failed(work, batch, &failures, error)) {
+        return false;
+    }
     batch->columns = columns;
     batch->column_count = self->node->project.count;
     return operator_push(self->next, batch, work, error);

@@ -165,6 +165,7 @@ static bool chain_prepend_interval(Chain *chain, const PlanNode *node, Error *er
 }
 
 static bool chain_prepend_change_join(Chain *chain, const PlanNode *node, Error *error) {
+    chain->pipeline->holds_rows = true;
     Operator *left = change_join_create(&chain->workshop, node, error);
     if (!chain_prepend(chain, left, error)) return false;
     Chain right = *chain;
@@ -194,6 +195,7 @@ static bool chain_prepend_keeper(Chain *chain, const PlanNode *node, Error *erro
     bool needs_order = is_table ? keyed_table_needs_order(node)
                                 : tally_needs_order(node, chain->workshop.settings);
     OperatorMaker *make = is_table ? keyed_table_create : tally_create;
+    chain->pipeline->holds_rows |= !is_table || needs_order;
     return chain_prepend(chain, make(&chain->workshop, node, error), error) &&
            (!needs_order || chain_prepend_sequencer(chain, error));
 }
