@@ -187,9 +187,15 @@ static bool command_settle(Command *command, Error *error) {
         return command_refuse("there is no source to read", "add --from SOURCE", error);
     }
     if (settings->schema_path != NULL && settings->format != FORMAT_UNKNOWN &&
-        settings->format != FORMAT_AVRO) {
-        return command_refuse("--schema is for Avro, but --format names another format",
-                              "declare other formats' types with --column NAME=TYPE", error);
+        settings->format != FORMAT_AVRO && settings->format != FORMAT_PROTOBUF) {
+        return command_refuse(
+            "--schema is for Avro and Protobuf, but --format names another format",
+            "declare other formats' types with --column NAME=TYPE", error);
+    }
+    if (settings->schema_message != NULL && settings->schema_path == NULL) {
+        return command_refuse("--schema-message names a message of a .proto file",
+                              "add --schema FILE.proto; a framed message names its own type",
+                              error);
     }
     if (command->has_emit_every && !settings->follow) {
         return command_refuse("--emit-every is for a query that follows its source",

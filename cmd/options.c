@@ -150,7 +150,8 @@ static bool add_column(Command *command, const Option *option, const char *value
 }
 
 static bool set_format(Command *command, const Option *option, const char *value, Error *error) {
-    static const FormatKind kinds[] = {FORMAT_JSON, FORMAT_AVRO, FORMAT_CSV, FORMAT_CSV};
+    static const FormatKind kinds[] = {FORMAT_JSON, FORMAT_AVRO, FORMAT_PROTOBUF, FORMAT_CSV,
+                                       FORMAT_CSV};
     int place = option_choose(option, value, error);
     if (place < 0) return false;
     command->settings.format = kinds[place];
@@ -336,9 +337,12 @@ static const Option options[] = {
 
     {.help = "Formats, where the bytes do not tell"},
     {"schema-registry", "URL", set_text, SETTING(registry_url),
-     "for Confluent-framed Avro; credentials come from WEIR_SCHEMA_REGISTRY_USER and _PASSWORD"},
-    {"schema", "FILE.avsc", set_text, SETTING(schema_path), "for Avro with no frame"},
-    {"format", "json|avro|csv|tsv", set_format, 0, "instead of detecting it"},
+     "for framed Avro and Protobuf; credentials come from WEIR_SCHEMA_REGISTRY_USER and _PASSWORD"},
+    {"schema", "FILE", set_text, SETTING(schema_path),
+     "an .avsc or a .proto, for Avro or Protobuf with no frame"},
+    {"schema-message", "NAME", set_text, SETTING(schema_message),
+     "which of the .proto file's messages the records are"},
+    {"format", "json|avro|protobuf|csv|tsv", set_format, 0, "instead of detecting it"},
     {"column", "NAME=TYPE", add_column, 0, "instead of the sampled type; may be repeated"},
     {"delimiter", "CHARACTER", set_delimiter, 0, "between a CSV file's cells"},
     {"decimal-mark", ".|,", set_decimal_mark, 0, "in a CSV file's numbers"},

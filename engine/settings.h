@@ -72,7 +72,7 @@ typedef struct {
 
     // How to read. The first three apply to the main source alone.
     FormatKind format;
-    const char *schema_path;
+    const char *schema_path, *schema_message;
     CsvOptions csv;
     DeclaredColumn *columns;
     uint32_t column_count;

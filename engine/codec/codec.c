@@ -4,9 +4,13 @@
 #include "base/memory.h"
 
 static const CodecKind *const codec_kinds[ENCODING_PROTOBUF_NOSR + 1] = {
-    [ENCODING_KAFKA] = &codec_kafka, [ENCODING_DELIMITED] = &codec_delimited,
-    [ENCODING_JSON] = &codec_json,   [ENCODING_JSON_SR] = &codec_json_sr,
+    [ENCODING_KAFKA] = &codec_kafka,
+    [ENCODING_DELIMITED] = &codec_delimited,
+    [ENCODING_JSON] = &codec_json,
+    [ENCODING_JSON_SR] = &codec_json_sr,
     [ENCODING_AVRO] = &codec_avro,
+    [ENCODING_PROTOBUF] = &codec_protobuf,
+    [ENCODING_PROTOBUF_NOSR] = &codec_protobuf,
 };
 
 const CodecKind *codec_kind(EncodingKind kind) {

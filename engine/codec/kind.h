@@ -20,7 +20,8 @@ typedef struct {
                             Error *error);
 } CodecKind;
 
-extern const CodecKind codec_kafka, codec_delimited, codec_json, codec_json_sr, codec_avro;
+extern const CodecKind codec_kafka, codec_delimited, codec_json, codec_json_sr, codec_avro,
+    codec_protobuf;
 
 const CodecKind *codec_kind(EncodingKind kind);
 

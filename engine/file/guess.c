@@ -92,5 +92,6 @@ bool file_check_is_text(Bytes head, FormatKind named, Error *error) {
     }
     if (!binary || named != FORMAT_UNKNOWN) return true;
     error_set(error, ERROR_SOURCE, "it holds binary data, not JSON, CSV or an Avro container");
-    return error_hint(error, "if it is Avro, give its schema with --schema FILE.avsc");
+    return error_hint(
+        error, "if it is Avro or Protobuf, give its schema with --schema FILE.avsc or FILE.proto");
 }

@@ -9,8 +9,10 @@
 // Each step moves `input->framing` on if it can, and leaves it if it needs more bytes.
 
 static bool head_settle_format(FileInput *input, FormatKind format, Error *error) {
-    static const char *const names[] = {
-        [FORMAT_JSON] = "JSON", [FORMAT_AVRO] = "Avro", [FORMAT_CSV] = "CSV"};
+    static const char *const names[] = {[FORMAT_JSON] = "JSON",
+                                        [FORMAT_AVRO] = "Avro",
+                                        [FORMAT_CSV] = "CSV",
+                                        [FORMAT_PROTOBUF] = "Protobuf"};
     FileContext *context = input->context;
     FormatKind settled = context->source.format;
     if (settled == format) return true;
@@ -31,7 +33,9 @@ static bool head_settle_format(FileInput *input, FormatKind format, Error *error
 static bool head_shows_magic(const FileInput *input, Bytes head) {
     if (head.size >= COMPRESSION_MAGIC_SIZE || input->ending == SPLIT_END) return true;
     if (head.size == 0 || !input->context->options.follow) return false;
-    if (input->context->options.avro_schema != NULL) return true;
+    if (input->context->options.avro_schema != NULL || input->context->options.has_lengths) {
+        return true;
+    }
     return bytes_end_with(head, BYTES("\n")) && memchr(head.data, 0, head.size) == NULL &&
            utf8_is_valid(head);
 }
@@ -56,6 +60,16 @@ static bool head_find_encoding(FileInput *input, Bytes head, Error *error) {
     if (options->avro_schema != NULL) {
         input->framing = FRAMING_DATUMS;
         return head_settle_format(input, FORMAT_AVRO, error);
+    }
+    if (options->has_lengths) {
+        static const Preamble lengths = {.has_lengths = true};
+        input->preamble = &lengths;
+        input->framing = FRAMING_DATUMS;
+        return head_settle_format(input, FORMAT_PROTOBUF, error);
+    }
+    if (options->format == FORMAT_PROTOBUF) {
+        error_set(error, ERROR_SOURCE, "a file of Protobuf messages does not hold their schema");
+        return error_hint(error, "give the schema with --schema FILE.proto");
     }
     if (options->format == FORMAT_AVRO) {
         error_set(error, ERROR_SOURCE, "it is not an Avro container file, so it has no schema");

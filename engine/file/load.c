@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/match.h"
+#include "base/reader.h"
+#include "base/varint.h"
 #include "engine/file/container.h"
 #include "text/csv_sniff.h"
 
@@ -30,9 +32,31 @@ static bool load_split_datums(const FileInput *input, size_t *retry_size, Split 
     return true;
 }
 
+// A last message that is cut short is a record too, which the decoder will refuse.
+static bool load_split_messages(Split *split, Error *error) {
+    while (split->input.size > 0) {
+        Reader reader = {.input = split->input};
+        uint64_t size = reader_varint(&reader);
+        if (size > FILE_RECORD_BYTES_MAX || (reader.failed && reader.offset >= VARINT_SIZE_MAX)) {
+            error_set(error, ERROR_SOURCE, "expected a message's length, of at most %zu MiB",
+                      FILE_RECORD_BYTES_MAX / MIB);
+            return error_hint(error, "each message must be led by its length, as a varint");
+        }
+        reader_bytes(&reader, size);
+        if (reader.failed && split->ending != SPLIT_END) break;
+        Bytes record = reader.failed ? split->input : bytes_take(split->input, reader.offset);
+        split_add(split, record);
+        split->input = bytes_drop(split->input, record.size);
+        split->lines++;
+    }
+    return true;
+}
+
 static bool load_split(const FileInput *input, FileSplitter *splitter, Split *split, Error *error) {
     bool done = true;
-    if (input->framing == FRAMING_DATUMS) {
+    if (input->framing == FRAMING_DATUMS && input->context->options.has_lengths) {
+        done = load_split_messages(split, error);
+    } else if (input->framing == FRAMING_DATUMS) {
         done = load_split_datums(input, &splitter->retry_size, split, error);
     } else if (input->framing == FRAMING_CSV) {
         csv_split(&splitter->csv, split);

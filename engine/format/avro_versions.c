@@ -60,7 +60,7 @@ static const AvroSchema *avro_read_registered(const RegistrySchema *entry, Arena
                   BYTES_SHOWN(entry->type));
         error_hint(error, bytes_equal(entry->type, BYTES("JSON"))
                               ? "read framed JSON with --format json"
-                              : "only Avro and JSON messages can be read so far");
+                              : "read framed Protobuf with --format protobuf");
         return NULL;
     }
     if (entry->encrypts) {

@@ -2,16 +2,18 @@
 #ifndef ENGINE_INPUT_DETECT_H
 #define ENGINE_INPUT_DETECT_H
 
-#include "engine/source/source.h"
+#include "engine/registry.h"
 
 // Votes, by what each message looks like. Start with zeros.
 typedef struct {
     uint32_t json;   // A JSON object, framed or not.
     uint32_t framed; // Anything else that names a registry's schema, in a prefix or a header.
+    uint32_t avro, protobuf; // Of those, by what the registry says.
     uint32_t text, binary;
 } Evidence;
 
-void evidence_add(Evidence *evidence, const Chunk *chunk);
+MUST_CHECK bool evidence_add(Evidence *evidence, const Chunk *chunk, Registry *registry_or_null,
+                             Error *error);
 
 // FORMAT_UNKNOWN while no message has been one that can be read, so that a few bad records at the
 // start of a topic do not decide for the rest.

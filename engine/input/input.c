@@ -4,6 +4,7 @@
 #include "avro/schema.h"
 #include "base/file.h"
 #include "engine/file/listing.h"
+#include "engine/format/protobuf.h"
 #include "engine/input/learn.h"
 #include "engine/source/file.h"
 #include "engine/source/kafka.h"
@@ -32,6 +33,7 @@ static Source *input_open_topic(const Input *input, Error *error) {
         .follow = settings->follow,
         .continue_on_gap = settings->continue_on_gap,
         .keep_tombstones = input->own->is_table,
+        .keep_empty_values = input->message != NULL,
         .broker_timeout_ms = settings->broker_timeout_ms,
         .stop = settings->stop,
         .warnings = settings->warnings,
@@ -82,6 +84,7 @@ static Source *input_open_files(const Input *input, Error *error) {
         .path = input->own->uri,
         .format = input->kind,
         .avro_schema = input->schema,
+        .has_lengths = input->message != NULL,
         .csv = is_main ? settings->csv : (CsvOptions){0},
         .follow = settings->follow && !input->own->is_table,
         .start_latest = start == KAFKA_BOUND_LATEST,
@@ -107,6 +110,13 @@ Source *input_open_source(const Input *input, Error *error) {
 }
 
 static bool input_read_schema(Input *input, const char *path, Error *error) {
+    const char *name = input->settings->schema_message;
+    if (input->kind == FORMAT_PROTOBUF || name != NULL ||
+        bytes_equal_any_case(file_extension(path), BYTES("proto"))) {
+        input->kind = FORMAT_PROTOBUF;
+        input->message = protobuf_load_message(path, name, &input->arena, error);
+        return input->message != NULL;
+    }
     Buffer contents = {0};
     bool read = file_read_all(path, SCHEMA_FILE_BYTES_MAX, &contents, error);
     input->schema_text = buffer_bytes(&contents);

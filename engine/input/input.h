@@ -41,7 +41,8 @@ typedef struct {
 
     Arena arena; // Holds the rest.
     Bytes schema_text;
-    const struct AvroSchema *schema; // Of bare Avro; else NULL.
+    const struct AvroSchema *schema;       // Of bare Avro; else NULL.
+    const struct ProtobufMessage *message; // Of bare Protobuf; else NULL.
     Chunk *lessons;
     size_t lesson_count;
     Assumption *assumed;

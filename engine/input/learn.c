@@ -8,6 +8,7 @@
 #include "engine/format/avro.h"
 #include "engine/format/csv.h"
 #include "engine/format/json.h"
+#include "engine/format/protobuf.h"
 #include "engine/input/detect.h"
 
 enum { SEARCH_NOTICE_MS = 2000 };
@@ -15,6 +16,14 @@ enum { SEARCH_NOTICE_MS = 2000 };
 
 static Format *input_create_format(const Input *input, Error *error) {
     if (input->schema != NULL) return format_create_bare_avro(input->schema_text, error);
+    if (input->message != NULL) return format_create_bare_protobuf(input->message, error);
+    if (input->kind == FORMAT_PROTOBUF) {
+        if (input->registry != NULL) return format_create_framed_protobuf(input->registry, error);
+        error_set(error, ERROR_USAGE, "Protobuf messages cannot be read without their schema");
+        error_hint(error,
+                   "add --schema-registry URL, or --schema FILE.proto if they have no frame");
+        return NULL;
+    }
     if (input->kind == FORMAT_CSV) {
         bool is_main = input->own == input->settings->inputs;
         return csv_format_create(is_main ? &input->settings->csv : &(CsvOptions){0},
@@ -116,7 +125,7 @@ static bool study_sample_chunk(void *context, const Chunk *chunk, bool *enough, 
     if (input->format != NULL) return study_observe(study, chunk, 0, chunk->count, &changed, error);
     if (input->kind == FORMAT_UNKNOWN) input->kind = input->source->format;
     if (input->kind == FORMAT_UNKNOWN) {
-        evidence_add(&study->evidence, chunk);
+        if (!evidence_add(&study->evidence, chunk, input->registry, error)) return false;
         input->kind = evidence_verdict(&study->evidence, input->registry != NULL);
     }
     if (!input_keep_lesson(input, chunk, 0, chunk->count, error)) return false;
@@ -137,7 +146,7 @@ static bool study_run(Study *study, uint64_t count, Sampler sampler, Error *erro
 }
 
 bool input_sample(Input *input, Error *error) {
-    if (input->schema != NULL) {
+    if (input->schema != NULL || input->message != NULL) {
         if (!input_forget(input, 0, error)) return false;
         if (!input->format->needs_sample) return true;
     }

@@ -14,6 +14,7 @@ typedef struct {
     const char *path;  // A file, a FIFO, a folder or a glob, with or without "file://"; or "-".
     FormatKind format; // FORMAT_UNKNOWN unless the user named one.
     const struct AvroSchema *avro_schema; // Of bare datums, one after another. May be NULL.
+    bool has_lengths; // Protobuf messages, each led by its length, which is part of the record.
     CsvOptions csv;
     bool follow;
     bool start_latest;  // Pass over what the files hold now. A sample is still taken from it.

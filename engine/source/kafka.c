@@ -68,6 +68,7 @@ static bool kafka_source_load(Source *source, Chunk *chunk, Error *error) {
                       .until = own->run.until,
                       .check_crcs = kafka->settings.check_crcs,
                       .keep_empty = kafka->keep_tombstones,
+                      .keep_blank = kafka->keep_empty_values,
                       .batch_bytes_max = (size_t)kafka->settings.batch_bytes_max,
                       .noted_header = BYTES("__value_schema_id")};
     bool is_sound =
@@ -169,6 +170,7 @@ Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
                              .can_rewind = true};
     kafka->settings = options->settings != NULL ? *options->settings : kafka_settings_default();
     kafka->keep_tombstones = options->keep_tombstones;
+    kafka->keep_empty_values = options->keep_empty_values;
     pthread_mutex_init(&kafka->lock, NULL);
 
     int64_t timeout_ms = options->broker_timeout_ms;

@@ -18,6 +18,7 @@ typedef struct {
     bool continue_on_gap;          // Offsets that are gone bring a warning, not ERROR_DATA_LOST.
     // For a table: a tombstone is kept, as a value of size 0. So is an empty value.
     bool keep_tombstones;
+    bool keep_empty_values; // But no tombstones. In Protobuf, one is a message of zeros.
     // How long an outage may last before ERROR_BROKER_LOST. With 0: 5 s at the start, then 5
     // minutes, or for ever when following.
     int64_t broker_timeout_ms;

@@ -22,7 +22,7 @@ typedef struct {
     Source source;
     char topic[KAFKA_TOPIC_SIZE_MAX + 1];
     KafkaSettings settings;
-    bool keep_tombstones;
+    bool keep_tombstones, keep_empty_values;
     KafkaConsumer *consumer;
 
     pthread_mutex_t lock; // For `unused`.

@@ -9,6 +9,7 @@
 struct Preamble {
     const struct AvroSchema *avro; // An Avro container's writer schema. Its records are bare.
     const CsvLayout *csv;
+    bool has_lengths; // Each record begins with the length of its rest, as a varint.
 };
 
 #endif

@@ -11,7 +11,7 @@
 // What a chunk should hold once loaded, where the source can choose: it fits a core's own cache.
 #define CHUNK_BYTES (256 * KIB)
 
-typedef enum { FORMAT_UNKNOWN, FORMAT_JSON, FORMAT_AVRO, FORMAT_CSV } FormatKind;
+typedef enum { FORMAT_UNKNOWN, FORMAT_JSON, FORMAT_AVRO, FORMAT_CSV, FORMAT_PROTOBUF } FormatKind;
 
 // What a file says about its records before they begin: a CSV header, an Avro container's schema.
 typedef struct Preamble Preamble;

@@ -116,6 +116,11 @@ static ALWAYS_INLINE bool records_field(const uint8_t **at, const uint8_t *end, 
     return true;
 }
 
+// Takes what `records_field` gave, which follows its length.
+static bool records_is_null(Bytes field) {
+    return field.size == 0 && field.data[-1] != 0;
+}
+
 static Bytes records_nullable(Reader *reader) {
     int64_t size = reader_zigzag(reader);
     return size == -1 ? (Bytes){NULL, 0} : reader_bytes(reader, (uint64_t)size);
@@ -172,10 +177,12 @@ static bool records_split(KafkaRecords *records, const RecordsPart *part, const 
         Bytes key, value;
         if (UNLIKELY(!records_field(&at, end, &key) || !records_field(&at, end, &value))) break;
         if (UNLIKELY(delta <= previous || delta > delta_max)) break;
-        bool is_kept = delta >= from && delta < until && value.size >= size_min;
+        bool is_due = delta >= from && delta < until, is_kept = is_due;
+        if (UNLIKELY(value.size < size_min)) is_kept &= load->keep_blank && !records_is_null(value);
         if (UNLIKELY(*at != 0 || at + 1 != end)) {
             Bytes found = {NULL, 0};
             if (!records_scan_headers(bytes_between(at, end), load->noted_header, &found)) break;
+            is_kept |= is_due && found.size > 0 && !records_is_null(value);
             if (is_kept && found.size > 0 &&
                 !records_note(records, capacity, count, found, error)) {
                 return false;

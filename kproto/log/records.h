@@ -14,7 +14,8 @@
 typedef struct {
     int64_t from, until; // Records outside these offsets are left out. `until` is exclusive.
     bool check_crcs;
-    bool keep_empty;        // Otherwise null and empty values are left out too.
+    bool keep_empty; // Otherwise null and empty values are left out too.
+    bool keep_blank; // An empty value that is not null is kept, as it is with the noted header.
     size_t batch_bytes_max; // Once decompressed; beyond it is ERROR_LIMIT.
     Bytes noted_header;     // The name of a header whose values are wanted.
 } KafkaLoad;
