@@ -73,8 +73,9 @@ static bool stream_table_look_up(ChangeJoin *join, const Bytes *keys, Outlet *ou
 
 bool stream_table_take(ChangeJoin *join, const JoinArrivals *arrivals, Outlet *outlet,
                        Error *error) {
-    if (arrivals->side == SIDE_LEFT)
+    if (arrivals->side == SIDE_LEFT) {
         return stream_table_look_up(join, arrivals->keys, outlet, error);
+    }
     for (uint32_t at = 0; at < outlet->driver->selection.count; at++) {
         StampedRow after = {.row = arrival_row(arrivals, outlet->driver, at)};
         if (arrivals->keys[at].data != NULL &&
@@ -143,8 +144,9 @@ static bool subscription_spell(ChangeJoin *join, Bytes foreign_key, Bytes identi
 
 static bool subscription_follow(ChangeJoin *join, Subscription *subscription, Error *error) {
     Bytes value;
-    if (!store_get(join->stores[SIDE_RIGHT], subscription->foreign_key, &value, error))
+    if (!store_get(join->stores[SIDE_RIGHT], subscription->foreign_key, &value, error)) {
         return false;
+    }
     subscription->right = stamped_row_read(value);
     return true;
 }

@@ -37,8 +37,9 @@ static void folding_add(Folding *folding, uint32_t row, Group *group) {
     } else {
         folding->news[folding->new_count++] = row;
     }
-    if (group->mark != folding->tally->run_count)
+    if (group->mark != folding->tally->run_count) {
         folding->changed[folding->changed_count++] = group;
+    }
     group->mark = folding->tally->run_count;
 }
 

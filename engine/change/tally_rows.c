@@ -140,8 +140,9 @@ static bool tally_flush_hops(Tally *tally, const Batch *batch, Hops *hops, Tally
     arena_reset(&hops->arena);
     if (!batch_gather(&repeated, batch, hops->rows, hops->count, &hops->arena, error)) return false;
     Vector *starts = &repeated.columns[tally->plan->groups.keys.count];
-    if (!vector_create(starts, type_of(TYPE_BIGINT), hops->count, &hops->arena, error))
+    if (!vector_create(starts, type_of(TYPE_BIGINT), hops->count, &hops->arena, error)) {
         return false;
+    }
     for (uint32_t at = 0; at < hops->count; at++) {
         starts->integers[at] = hops->starts[at];
         rows.least_start = MIN(rows.least_start, hops->starts[at]);

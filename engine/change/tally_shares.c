@@ -97,8 +97,9 @@ static bool share_fold_slice(const Tally *tally, Share *share, const Slice *slic
     } else if (!selection_all(&selection, slice->count, scratch, error)) {
         return false;
     }
-    if (!table_insert_all(&share->groups, slice->keys, selection.count, groups, error))
+    if (!table_insert_all(&share->groups, slice->keys, selection.count, groups, error)) {
         return false;
+    }
     for (uint32_t at = selection.count; at-- > 0;) {
         uint32_t row = selection.rows[at];
         Group *group = (Group *)(groups[row] = groups[at]);

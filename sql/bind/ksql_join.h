@@ -8,7 +8,6 @@
 typedef struct {
     const Expression *value;
     bool is_column; // As it was written: AS_VALUE(k) is not.
-    Place place;
 } JoinOperand;
 
 typedef struct {

@@ -26,13 +26,13 @@ static bool type_holds_map(const Type *type) {
     return type->kind == TYPE_MAP;
 }
 
-static bool join_read_operand(KeyedJoin *join, const Syntax *syntax, JoinOperand *operand,
-                              bool *is_right) {
+// Returns its value, over the row of its own side.
+static const Expression *join_read_operand(KeyedJoin *join, const Syntax *syntax, bool *is_right) {
     Scope *scope = join->scope;
     Binder *binder = scope->binder;
     Columns columns = scope->rows.columns;
     const Expression *value = bind_in(scope, (Clause){.name = "ON"}, syntax);
-    if (value == NULL || !bind_spend(binder, columns.count / 4, syntax->place)) return false;
+    if (value == NULL || !bind_spend(binder, columns.count / 4, syntax->place)) return NULL;
     const Column *read = NULL;
     bool reads_several = false;
     for (const Column *column = columns.items; column < columns.items + columns.count; column++) {
@@ -43,16 +43,16 @@ static bool join_read_operand(KeyedJoin *join, const Syntax *syntax, JoinOperand
     if (read == NULL || reads_several) {
         bind_fail(binder, ERROR_BIND, syntax->place,
                   "each side of a join's equality must read exactly one stream or table");
-        return bind_hint(binder, "put other conditions in WHERE");
+        bind_hint(binder, "put other conditions in WHERE");
+        return NULL;
     }
     if (type_holds_map(value->type)) {
-        return bind_fail(binder, ERROR_BIND, syntax->place,
-                         "what a join matches on is a key, which cannot be or hold a MAP");
+        bind_fail(binder, ERROR_BIND, syntax->place,
+                  "what a join matches on is a key, which cannot be or hold a MAP");
+        return NULL;
     }
     *is_right = read >= columns.items + join->left.columns.count;
-    if (*is_right) value = make_shifted(binder, value, -(int64_t)step_width(join->left.step));
-    *operand = (JoinOperand){value, keyed_is_column(syntax), syntax->place};
-    return value != NULL;
+    return *is_right ? make_shifted(binder, value, -(int64_t)step_width(join->left.step)) : value;
 }
 
 static bool join_add_equality(KeyedJoin *join, JoinEquality equality, Place place) {
@@ -93,20 +93,21 @@ static bool join_read_terms(KeyedJoin *join, const Syntax *syntax) {
                   "under ksqlDB's rules, ON takes only equalities");
         return bind_hint(binder, "put other conditions in WHERE");
     }
-    JoinOperand first, second;
-    bool first_is_right, second_is_right;
-    if (!join_read_operand(join, syntax->arguments.items[0], &first, &first_is_right) ||
-        !join_read_operand(join, syntax->arguments.items[1], &second, &second_is_right)) {
-        return false;
+    JoinOperand operands[2];
+    bool is_right[2];
+    for (size_t at = 0; at < COUNT_OF(operands); at++) {
+        const Syntax *operand = syntax->arguments.items[at];
+        operands[at].is_column = keyed_is_column(operand);
+        operands[at].value = join_read_operand(join, operand, &is_right[at]);
+        if (operands[at].value == NULL) return false;
     }
-    if (first_is_right == second_is_right) {
+    if (is_right[0] == is_right[1]) {
         return bind_fail(binder, ERROR_BIND, syntax->place,
                          "exactly one side of this equality must read %.*s, which is being joined",
                          BYTES_SHOWN(join->right.columns.items[0].table));
     }
-    return join_add_equality(
-        join, first_is_right ? (JoinEquality){second, first} : (JoinEquality){first, second},
-        syntax->place);
+    return join_add_equality(join, (JoinEquality){operands[is_right[0]], operands[is_right[1]]},
+                             syntax->place);
 }
 
 bool keyed_join_read_on(KeyedJoin *join) {
