@@ -16,23 +16,23 @@ typedef struct {
 static const struct {
     const char *standard, *connect; // The schema, and for a time type Connect's name for it.
 } avro_derived_scalars[TYPE_LIST] = {
-    [TYPE_UNUSED] = {"\"null\""},
-    [TYPE_NULL] = {"\"null\""},
-    [TYPE_BOOLEAN] = {"\"boolean\""},
-    [TYPE_TINYINT] = {"\"int\""},
-    [TYPE_SMALLINT] = {"\"int\""},
-    [TYPE_INTEGER] = {"\"int\""},
-    [TYPE_BIGINT] = {"\"long\""},
-    [TYPE_FLOAT] = {"\"float\""},
-    [TYPE_DOUBLE] = {"\"double\""},
+    [TYPE_UNUSED] = {.standard = "\"null\""},
+    [TYPE_NULL] = {.standard = "\"null\""},
+    [TYPE_BOOLEAN] = {.standard = "\"boolean\""},
+    [TYPE_TINYINT] = {.standard = "\"int\""},
+    [TYPE_SMALLINT] = {.standard = "\"int\""},
+    [TYPE_INTEGER] = {.standard = "\"int\""},
+    [TYPE_BIGINT] = {.standard = "\"long\""},
+    [TYPE_FLOAT] = {.standard = "\"float\""},
+    [TYPE_DOUBLE] = {.standard = "\"double\""},
     [TYPE_DATE] = {"{\"type\":\"int\",\"logicalType\":\"date\"}", "Date"},
     [TYPE_TIME] = {"{\"type\":\"long\",\"logicalType\":\"time-micros\"}", "Time"},
     [TYPE_TIMESTAMP] = {"{\"type\":\"long\",\"logicalType\":\"timestamp-micros\"}", "Timestamp"},
-    [TYPE_TIMESTAMPTZ] = {"{\"type\":\"long\",\"logicalType\":\"timestamp-micros\"}"},
-    [TYPE_INTERVAL] = {"\"string\""},
-    [TYPE_TEXT] = {"\"string\""},
-    [TYPE_BLOB] = {"\"bytes\""},
-    [TYPE_JSON] = {"\"string\""},
+    [TYPE_TIMESTAMPTZ] = {.standard = "{\"type\":\"long\",\"logicalType\":\"timestamp-micros\"}"},
+    [TYPE_INTERVAL] = {.standard = "\"string\""},
+    [TYPE_TEXT] = {.standard = "\"string\""},
+    [TYPE_BLOB] = {.standard = "\"bytes\""},
+    [TYPE_JSON] = {.standard = "\"string\""},
 };
 
 static void avro_derive_decimal(AvroDeriver *deriver, int precision, int scale) {

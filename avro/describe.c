@@ -41,7 +41,11 @@ static const Type *avro_describe_nested(AvroDescriber *describer, const AvroSche
                : type_list(describer->arena, items, describer->error);
 }
 
-static const Type *avro_describe_scalar(const Type *type) {
+static const Type *avro_describe_scalar(const AvroSchema *schema) {
+    const Type *type = schema->type;
+    if (avro_is_temporal(schema) && schema->logical != avro_connect_logical(type->kind)) {
+        return avro_plain_integer_type(schema);
+    }
     if (type->kind == TYPE_FLOAT) return type_of(TYPE_DOUBLE);
     return type->kind == TYPE_NULL || type->kind == TYPE_INTERVAL ? type_of(TYPE_TEXT) : type;
 }
@@ -60,7 +64,7 @@ static const Type *avro_describe_any(AvroDescriber *describer, const AvroSchema 
                   AVRO_PLACES_MAX, TYPE_DEPTH_MAX);
         return NULL;
     }
-    if (schema->type != NULL) return avro_describe_scalar(schema->type);
+    if (schema->type != NULL) return avro_describe_scalar(schema);
     for (uint32_t at = 0; at < describer->depth; at++) {
         if (describer->open[at] == schema) return type_of(TYPE_TEXT);
     }

@@ -63,7 +63,9 @@ const JsonTarget *json_target_create(const Type *row, bool coerces, Arena *arena
 uint32_t json_target_find(const JsonTarget *target, Bytes name, uint32_t guess) {
     uint32_t field = json_names_find(&target->names, name, guess);
     if (field != JSON_NO_NAME || !target->coerces) return field;
-    return (uint32_t)connect_find_field(target->type, name);
+    const Type *type = target->type;
+    if (guess < type->field_count && connect_folds_to(name, type->fields[guess].name)) return guess;
+    return (uint32_t)connect_find_field(type, name);
 }
 
 static void json_append_shortened(Buffer *buffer, Bytes text) {
