@@ -84,6 +84,25 @@ uint32_t checksum_crc32_scalar(uint32_t crc, Bytes bytes) {
     return crc_by_table(crc_ieee_table, crc, bytes);
 }
 
+// The product of two polynomials modulo Castagnoli's. The highest bit stands for 1.
+static uint32_t crc_castagnoli_product(uint32_t left, uint32_t right) {
+    uint32_t product = 0;
+    for (; left != 0; left <<= 1) {
+        product ^= right & (0 - (left >> 31));
+        right = right >> 1 ^ (0x82f63b78 & (0 - (right & 1)));
+    }
+    return product;
+}
+
+// Each byte that follows the first run multiplies its remainder by x^8.
+uint32_t checksum_crc32c_join(uint32_t first, uint32_t second, size_t second_size) {
+    for (uint32_t power = 1u << (31 - 8); second_size > 0; second_size >>= 1) {
+        if (second_size & 1) first = crc_castagnoli_product(first, power);
+        power = crc_castagnoli_product(power, power);
+    }
+    return first ^ second;
+}
+
 #if defined(__x86_64__) || defined(__aarch64__)
 
 // The processor's instruction, which adds eight bytes to a remainder.

@@ -9,6 +9,9 @@
 uint32_t checksum_crc32c(uint32_t crc, Bytes bytes); // Castagnoli: Kafka's record batches.
 uint32_t checksum_crc32(uint32_t crc, Bytes bytes);  // IEEE: gzip, Avro, Kafka's old messages.
 
+// The CRC-32C of two runs of bytes, one after the other, from that of each.
+uint32_t checksum_crc32c_join(uint32_t first, uint32_t second, size_t second_size);
+
 // The twins that define the answers, for processors with no instructions to help.
 uint32_t checksum_crc32c_scalar(uint32_t crc, Bytes bytes);
 uint32_t checksum_crc32_scalar(uint32_t crc, Bytes bytes);

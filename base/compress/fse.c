@@ -1,7 +1,6 @@
 #include "base/compress/fse.h"
 
-// Deals the states out to the symbols, in the order that the format fixes.
-static void fse_spread(const FseShares *shares, unsigned symbol_count, uint8_t *symbols) {
+void fse_spread(const FseShares *shares, unsigned symbol_count, uint8_t *symbols) {
     size_t size = (size_t)1 << shares->log, stride = size / 2 + size / 8 + 3;
     size_t rare_start = size, at = 0;
     for (unsigned symbol = 0; symbol < symbol_count; symbol++) {

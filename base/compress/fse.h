@@ -31,6 +31,9 @@ typedef struct {
     int16_t counts[FSE_SYMBOLS_MAX];
 } FseShares;
 
+// Deals the states out to the symbols, in the order that the format fixes.
+void fse_spread(const FseShares *shares, unsigned symbol_count, uint8_t *symbols);
+
 void fse_build(FseTable *table, const FseAlphabet *alphabet, const FseShares *shares);
 
 // Builds the table that the reader's padded input describes. False if the description is invalid.

@@ -21,6 +21,7 @@ typedef struct {
 
 // The three numbers of a sequence, in the order of their tables.
 enum { ZSTD_LITERAL_SIZE, ZSTD_DISTANCE, ZSTD_MATCH_SIZE, ZSTD_FIELD_COUNT };
+const FseAlphabet *zstd_alphabet(size_t field);
 
 // What one block's sequences leave for the next block's.
 typedef struct {

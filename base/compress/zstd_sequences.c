@@ -48,6 +48,10 @@ static const struct {
         },
 };
 
+const FseAlphabet *zstd_alphabet(size_t field) {
+    return &zstd_fields[field].alphabet;
+}
+
 static size_t zstd_read_count(Reader *block) {
     size_t first = reader_uint8(block);
     if (first < 128) return first;
