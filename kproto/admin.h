@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/latch.h"
 #include "kproto/settings.h"
+#include "kproto/wire/topics.h"
 
 // How to reach a cluster. All that this points to must outlive whatever is opened with it.
 typedef struct {
@@ -32,17 +33,6 @@ typedef struct {
 // A topic that is missing is no error, and asking never creates it.
 MUST_CHECK bool kafka_admin_describe(KafkaAdmin *admin, const char *topic, KafkaTopicFacts *facts,
                                      Error *error);
-
-typedef struct {
-    const char *name, *value; // Such as "cleanup.policy" and "compact".
-} KafkaConfig;
-
-typedef struct {
-    const char *name;
-    uint32_t partitions, replicas; // 0 for the cluster's default.
-    const KafkaConfig *configs;
-    size_t config_count;
-} KafkaNewTopic;
 
 // Makes the topic and waits until each partition has a leader. One that exists is left as it is,
 // and needs no right to create: `facts` tells what it is like.

@@ -5,14 +5,12 @@
 #define KPROTO_CLUSTER_H
 
 #include "kproto/connection.h"
-#include "kproto/wire/metadata.h"
+#include "kproto/directory.h"
 
 typedef struct {
     Bytes topic;
-    Buffer addresses; // Of `Address`: the bootstrap list, then the brokers.
-    size_t bootstrap_count, turn;
+    KafkaDirectory directory;
     KafkaConnection connection;
-    Buffer id;
     Arena arena; // For the latest answer.
 
     uint64_t asked; // Requests made so far. An answer carries its request's number.
@@ -41,9 +39,5 @@ MUST_CHECK KafkaClusterNews kafka_cluster_step(KafkaCluster *cluster, int64_t no
 // As `kafka_connection_interest`.
 struct pollfd kafka_cluster_interest(const KafkaCluster *cluster, int64_t patience_ms,
                                      int64_t *wake_ms);
-
-// Where a broker is to be found, after the address map. ERROR_PROTOCOL if that is no address.
-MUST_CHECK bool kafka_cluster_locate(const KafkaCluster *cluster, const KafkaBroker *broker,
-                                     Address *address, Error *error);
 
 #endif

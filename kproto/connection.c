@@ -1,9 +1,15 @@
 #include "kproto/connection.h"
 
+#include "kproto/pool.h"
+
 enum {
     CONNECTION_FILL_BYTES = 4096,        // Little, since batches that land here must be copied.
     CONNECTION_THROTTLE_MS_MAX = 300000, // A broker that asks for more will simply ask again.
 };
+
+static KafkaNetwork *connection_network(const KafkaConnection *connection) {
+    return connection->settings->network;
+}
 
 static Bytes connection_at_hand(const KafkaConnection *connection) {
     return bytes_drop(buffer_bytes(&connection->input), connection->input_at);
@@ -19,15 +25,19 @@ static bool connection_greet(KafkaConnection *connection, Error *error) {
 
 bool kafka_connection_open(KafkaConnection *connection, int64_t now_ms, Error *error) {
     CHECK(connection->socket == NULL);
+    KafkaPool *pool = connection->settings->pool;
+    if (pool != NULL && kafka_pool_take(pool, connection, now_ms)) return true;
     connection->now_ms = now_ms;
-    connection->socket = socket_open(&connection->address, error);
+    connection->socket = connection_network(connection)
+                             ->open(connection_network(connection), &connection->address, error);
     return connection->socket != NULL && connection_greet(connection, error);
 }
 
 void kafka_connection_close(KafkaConnection *connection) {
-    bool was_cut_off =
-        connection->socket != NULL && socket_connected(connection->socket) && !connection->greeted;
-    socket_close(connection->socket);
+    bool was_cut_off = connection->socket != NULL &&
+                       connection_network(connection)->connected(connection->socket) &&
+                       !connection->greeted;
+    if (connection->socket != NULL) connection_network(connection)->close(connection->socket);
     buffer_release(&connection->output);
     buffer_release(&connection->input);
     *connection = (KafkaConnection){.settings = connection->settings,
@@ -42,6 +52,13 @@ void kafka_connection_retire(KafkaConnection *connection, int64_t now_ms) {
     if (is_unused && idle_ms > 0 && now_ms - connection->active_ms > idle_ms) {
         kafka_connection_close(connection);
     }
+}
+
+void kafka_connection_rest(KafkaConnection *connection) {
+    if (!connection->greeted || connection->pending_count > 0) return;
+    buffer_release(&connection->output);
+    KafkaPool *pool = connection->settings->pool;
+    if (pool != NULL) kafka_pool_give(pool, connection);
 }
 
 WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest request,
@@ -60,13 +77,17 @@ WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest requ
 
 static bool connection_flush(KafkaConnection *connection, Error *error) {
     if (connection->output.size == 0) return true;
-    bool was_connected = socket_connected(connection->socket);
+    bool was_connected = connection_network(connection)->connected(connection->socket);
+    Bytes unsent = bytes_drop(buffer_bytes(&connection->output), connection->output_at);
     size_t count;
-    if (!socket_send(connection->socket, buffer_bytes(&connection->output), &count, error)) {
+    if (!connection_network(connection)->send(connection->socket, unsent, &count, error)) {
         return false;
     }
-    buffer_consume(&connection->output, count);
-    if (count > 0 && !was_connected) connection->active_ms = connection->now_ms;
+    connection->output_at += count;
+    if (count == unsent.size) connection->output.size = connection->output_at = 0;
+    // A long request on a slow line owes no reply while it is still leaving.
+    bool is_first = connection->pending_count == 1 && !connection->in_reply;
+    if (count > 0 && (!was_connected || is_first)) connection->active_ms = connection->now_ms;
     return true;
 }
 
@@ -85,11 +106,12 @@ static bool connection_pull(KafkaConnection *connection, uint8_t *room, size_t s
                             Error *error) {
     *count = 0;
     if (connection->is_dry) return true;
-    if (room != NULL ? !socket_receive(connection->socket, room, size, count, error)
-                     : !socket_skip(connection->socket, size, count, error)) {
+    if (room != NULL
+            ? !connection_network(connection)->receive(connection->socket, room, size, count, error)
+            : !connection_network(connection)->skip(connection->socket, size, count, error)) {
         return connection_lost(connection, error);
     }
-    if (socket_ended(connection->socket)) {
+    if (connection_network(connection)->ended(connection->socket)) {
         error_set(error, ERROR_NETWORK, "%s closed the connection",
                   address_name(&connection->address).text);
         return connection_lost(connection, error);
@@ -229,7 +251,7 @@ bool kafka_connection_check(const KafkaConnection *connection, int64_t patience_
         return true;
     }
     AddressName name = address_name(&connection->address);
-    if (!socket_connected(connection->socket)) {
+    if (!connection_network(connection)->connected(connection->socket)) {
         return error_set(error, ERROR_NETWORK, "could not connect to %s in %" PRId64 " ms",
                          name.text, timeout_ms);
     }
@@ -242,10 +264,10 @@ struct pollfd kafka_connection_interest(const KafkaConnection *connection, int64
     if (connection->pending_count == 0) return (struct pollfd){.fd = -1};
     int64_t expiry_ms =
         kafka_connection_due_ms(connection) + connection_timeout_ms(connection, patience_ms);
-    int64_t socket_ms = socket_wake_ms(connection->socket);
+    int64_t socket_ms = connection_network(connection)->wake_ms(connection->socket);
     *wake_ms = connection->is_dry ? MIN(*wake_ms, MIN(expiry_ms, socket_ms)) : 0;
-    return socket_interest(connection->socket,
-                           connection->output.size > 0 ? POLLIN | POLLOUT : POLLIN);
+    return connection_network(connection)
+        ->interest(connection->socket, connection->output.size > 0 ? POLLIN | POLLOUT : POLLIN);
 }
 
 void kafka_connection_polled(KafkaConnection *connection, struct pollfd result) {

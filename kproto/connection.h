@@ -36,6 +36,7 @@ typedef struct {
     size_t pending_count;
     int32_t correlation;
     Buffer output;
+    size_t output_at;  // How much of it has left.
     size_t request_at; // Where the request being written starts.
 
     bool in_reply;
@@ -47,11 +48,15 @@ typedef struct {
     int64_t throttled_until_ms; // Make no request before then.
 } KafkaConnection;
 
+// One that comes from the pool is `greeted` at once.
 MUST_CHECK bool kafka_connection_open(KafkaConnection *connection, int64_t now_ms, Error *error);
 void kafka_connection_close(KafkaConnection *connection); // Forgets requests. It can open again.
 
 // Closes it if it has lain unused for so long that something between us may have dropped it.
 void kafka_connection_retire(KafkaConnection *connection, int64_t now_ms);
+
+// If nothing is pending, frees what it can. With a pool it goes there, and is closed to the caller.
+void kafka_connection_rest(KafkaConnection *connection);
 
 // Write a request's body between these two. It needs `greeted`, and room in `pending`.
 WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest request,

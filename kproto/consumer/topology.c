@@ -56,7 +56,7 @@ bool kafka_link_finish(KafkaConsumer *consumer, KafkaLink *link, bool is_throttl
 // A broker that has moved gets a new link, and the old one loses its members.
 static KafkaLink *topology_link(KafkaConsumer *consumer, const KafkaBroker *broker, Error *error) {
     Address address;
-    if (!kafka_cluster_locate(&consumer->cluster, broker, &address, error)) return NULL;
+    if (!kafka_broker_locate(broker, consumer->options.settings, &address, error)) return NULL;
     for (size_t index = 0; index < consumer->link_count; index++) {
         KafkaLink *link = consumer->links[index];
         if (link->node == broker->node && address_equal(&link->connection.address, &address)) {

@@ -4,8 +4,10 @@
 
 enum { API_NEVER_FLEXIBLE = INT16_MAX };
 
-// Only Metadata goes as far as flexible versions, for the topic's id. The others gain nothing
-// there that we use, and some services that speak Kafka's protocol stop short of them.
+// A request goes as far as flexible versions only for something that we use: a topic's id, stable
+// offsets, or a bump of our own epoch. Some services that speak Kafka's protocol stop short of
+// them. Staying below Produce 12 and EndTxn 5 keeps to the classic transactions, which every broker
+// serves.
 static const struct {
     const char *name;
     int16_t key, oldest, newest, first_flexible;
@@ -16,6 +18,17 @@ static const struct {
     [KAFKA_API_LIST_OFFSETS] = {"ListOffsets", 2, 2, 5, API_NEVER_FLEXIBLE, false},
     [KAFKA_API_EPOCH_END] = {"OffsetForLeaderEpoch", 23, 2, 3, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_FETCH] = {"Fetch", 1, 4, 11, API_NEVER_FLEXIBLE, false},
+    [KAFKA_API_PRODUCE] = {"Produce", 0, 3, 8, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_CREATE_TOPICS] = {"CreateTopics", 19, 2, 4, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_DELETE_TOPICS] = {"DeleteTopics", 20, 1, 3, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_FIND_COORDINATOR] = {"FindCoordinator", 10, 1, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_OFFSET_COMMIT] = {"OffsetCommit", 8, 3, 7, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_OFFSET_FETCH] = {"OffsetFetch", 9, 3, 7, 6, true},
+    [KAFKA_API_INIT_PRODUCER] = {"InitProducerId", 22, 0, 4, 2, true},
+    [KAFKA_API_ADD_PARTITIONS] = {"AddPartitionsToTxn", 24, 0, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_ADD_OFFSETS] = {"AddOffsetsToTxn", 25, 0, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_TXN_OFFSET_COMMIT] = {"TxnOffsetCommit", 28, 0, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_END_TXN] = {"EndTxn", 26, 0, 2, API_NEVER_FLEXIBLE, true},
 };
 
 #define API_HINT_TLS "this listener needs TLS, which weir does not have yet: use a PLAINTEXT one"
@@ -36,6 +49,12 @@ const char *kafka_api_name(KafkaApi api) {
 
 int16_t kafka_api_newest(KafkaApi api) {
     return kafka_apis[api].newest;
+}
+
+bool kafka_versions_check(const KafkaVersions *versions, KafkaApi api, Error *error) {
+    return versions->of[api] != KAFKA_NO_VERSION ||
+           error_set(error, ERROR_NOT_SUPPORTED, "the broker does not offer %s, versions %d to %d",
+                     kafka_apis[api].name, kafka_apis[api].oldest, kafka_apis[api].newest);
 }
 
 WireWriter kafka_request_begin(Buffer *buffer, KafkaApi api, int16_t version, int32_t correlation,

@@ -11,6 +11,17 @@ typedef enum {
     KAFKA_API_LIST_OFFSETS,
     KAFKA_API_EPOCH_END,
     KAFKA_API_FETCH,
+    KAFKA_API_PRODUCE,
+    KAFKA_API_CREATE_TOPICS,
+    KAFKA_API_DELETE_TOPICS,
+    KAFKA_API_FIND_COORDINATOR,
+    KAFKA_API_OFFSET_COMMIT,
+    KAFKA_API_OFFSET_FETCH,
+    KAFKA_API_INIT_PRODUCER,
+    KAFKA_API_ADD_PARTITIONS,
+    KAFKA_API_ADD_OFFSETS,
+    KAFKA_API_TXN_OFFSET_COMMIT,
+    KAFKA_API_END_TXN,
     KAFKA_API_COUNT,
 } KafkaApi;
 
@@ -22,6 +33,10 @@ typedef struct {
 
 const char *kafka_api_name(KafkaApi api); // Kafka's own.
 int16_t kafka_api_newest(KafkaApi api);
+
+// ERROR_NOT_SUPPORTED unless the two sides share a version of a request that reading can do
+// without.
+MUST_CHECK bool kafka_versions_check(const KafkaVersions *versions, KafkaApi api, Error *error);
 
 // Starts a frame at the end of `buffer`, and returns a writer for its body. `kafka_request_end`
 // takes the size that the buffer had before.

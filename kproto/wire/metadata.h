@@ -1,5 +1,5 @@
-// metadata.h: the Metadata request, for one topic: which brokers there are, and which of them leads
-// each partition. It never lets the broker create the topic.
+// metadata.h: the Metadata request: which brokers there are, and which of them leads each partition
+// of a topic. It never lets the broker create the topic.
 #ifndef KPROTO_WIRE_METADATA_H
 #define KPROTO_WIRE_METADATA_H
 
@@ -23,14 +23,26 @@ typedef struct {
     Bytes cluster_id; // Empty if unknown.
     KafkaBroker *brokers;
     uint32_t broker_count;
+    const KafkaBroker *controller; // NULL if unknown.
+    uint32_t topic_count;
+
+    Bytes topic;
     int16_t topic_code;
+    bool is_internal;
     Bytes topic_id;       // Empty if unknown.
     KafkaLeader *leaders; // By partition. One that the reply passed over has no leader.
-    uint32_t partition_count;
+    uint32_t partition_count, replica_count;
 } KafkaMetadata;
 
 void kafka_metadata_write(WireWriter *wire, Bytes topic);
 MUST_CHECK bool kafka_metadata_read(WireReader *wire, Bytes topic, KafkaMetadata *metadata,
                                     Arena *arena, Error *error);
+
+// The same for all topics, or for none. After the head, read each of `topic_count` topics in turn.
+void kafka_metadata_write_many(WireWriter *wire, bool wants_all);
+MUST_CHECK bool kafka_metadata_read_head(WireReader *wire, KafkaMetadata *metadata, Arena *arena,
+                                         Error *error);
+MUST_CHECK bool kafka_metadata_read_topic(WireReader *wire, KafkaMetadata *metadata, Arena *arena,
+                                          Error *error);
 
 #endif

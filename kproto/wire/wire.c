@@ -56,6 +56,16 @@ void wire_put_string(WireWriter *wire, Bytes text) {
     buffer_append(wire->buffer, text);
 }
 
+void wire_put_text(WireWriter *wire, const char *text) {
+    if (text != NULL) {
+        wire_put_string(wire, bytes_of(text));
+    } else if (wire->flexible) {
+        wire_put_int8(wire, 0);
+    } else {
+        wire_put_int16(wire, -1);
+    }
+}
+
 void wire_put_count(WireWriter *wire, size_t count) {
     if (wire->flexible) {
         buffer_append_varint(wire->buffer, count + 1);

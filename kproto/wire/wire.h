@@ -51,6 +51,10 @@ static inline void wire_put_int8(WireWriter *wire, int8_t value) {
     buffer_append_byte(wire->buffer, (uint8_t)value);
 }
 
+static inline void wire_put_int16(WireWriter *wire, int16_t value) {
+    buffer_append_uint16(wire->buffer, (uint16_t)value);
+}
+
 static inline void wire_put_int32(WireWriter *wire, int32_t value) {
     buffer_append_uint32(wire->buffer, (uint32_t)value);
 }
@@ -60,6 +64,7 @@ static inline void wire_put_int64(WireWriter *wire, int64_t value) {
 }
 
 void wire_put_string(WireWriter *wire, Bytes text);
+void wire_put_text(WireWriter *wire, const char *text); // NULL is the null string.
 void wire_put_count(WireWriter *wire, size_t count);
 void wire_put_no_tags(WireWriter *wire);
 void wire_put_topic(WireWriter *wire, Bytes topic, size_t partition_count); // An array of one.
