@@ -1,14 +1,16 @@
-// Parses and binds a query against sample relations, bounded and endless. A mistake must have a
-// place in the text, and a plan must keep the promises of sql/plan.h.
+// Parses and binds a query against sample relations, bounded and endless and under both sets of
+// rules, and then the same text as a script of statements. A mistake must have a place in the text,
+// and a plan must keep the promises of sql/plan.h.
 #include "sql/sql.h"
 #include "fuzz/fuzz.h"
 #include "sql/expression.h"
+#include "sql/statement.h"
 
 static void check_error(const Error *error, size_t size) {
     CHECK(error->code != ERROR_NONE && error->message[0] != '\0');
     CHECK(error->sql_size == 0 || error->sql_offset + error->sql_size <= size);
     CHECK(error->sql_size > 0 || error->code == ERROR_LIMIT ||
-          strcmp(error->message, "the query is empty") == 0);
+          strstr(error->message, " is empty") != NULL);
 }
 
 typedef struct {
@@ -72,8 +74,8 @@ static void check_join(Reading *left, const PlanNode *node, const BindOptions *o
     for (uint32_t at = 0; at < join->left_keys.count; at++) {
         CHECK(type_equal(join->left_keys.items[at]->type, join->right_keys.items[at]->type));
     }
-    CHECK(join->kind == JOIN_INTERVAL || !join->keep_right);
-    CHECK(join->kind == JOIN_LOOKUP ||
+    CHECK(join->kind >= JOIN_INTERVAL || !join->keep_right);
+    CHECK(join->kind == JOIN_LOOKUP || plan_joins_changes(node) ||
           (!join->first_only && join->left_time->type->layout == LAYOUT_INTEGER));
     check_node(join->right, right.lanes, node->timed, options);
 }
@@ -130,12 +132,13 @@ static void check_own_expressions(Reading *reading, const PlanNode *node) {
 static void check_node(const PlanNode *node, LaneSet lanes, bool timed,
                        const BindOptions *options) {
     Reading reading = {.row = node->kind == PLAN_SCAN ? node->row : node->input->row,
-                       .lanes = node->kind == PLAN_AGGREGATE ? 0 : lanes};
+                       .lanes =
+                           node->kind == PLAN_AGGREGATE || node->kind == PLAN_TALLY ? 0 : lanes};
     CHECK(!node->timed || options->watermarks);
     CHECK(node->kind != PLAN_AGGREGATE || lanes == 0);
     check_own_expressions(&reading, node);
     if (node->kind == PLAN_SCAN) {
-        CHECK((reading.lanes & ~node->scan.lanes) == 0);
+        CHECK((reading.lanes & ~node->scan.lanes & ~LANE_BIT(LANE_STAMP)) == 0);
         CHECK(timed == (node->scan.event_time != NULL));
         CHECK(!timed || node->scan.event_time->type->kind == TYPE_TIMESTAMP);
         return;
@@ -154,6 +157,71 @@ static Relation sample(const char *name, const char *row, bool is_table, Arena *
     return relation;
 }
 
+static bool sample_schema(void *context, const char *topic, bool is_key, const Encoding *encoding,
+                          const Type **type, Arena *arena, Error *error) {
+    (void)context, (void)topic;
+    *type = sql_parse_type(is_key && encoding->schema_id != 1
+                               ? BYTES("INT")
+                               : BYTES("STRUCT(a INT, b STRUCT(c TEXT)[])"),
+                           arena, error);
+    return *type != NULL;
+}
+
+// A sink's row is its message, and then the timestamp.
+static void check_sink_row(const Type *row, const Definition *sink) {
+    CHECK(row->field_count == sink->message->field_count + 1);
+    for (uint32_t at = 0; at < sink->message->field_count; at++) {
+        CHECK(type_equal(row->fields[at].type, sink->message->fields[at].type));
+    }
+}
+
+static void check_script(Bytes script, Catalog *catalog, Arena *arena) {
+    const Outside outside = {.read_schema = sample_schema};
+    Bytes text;
+    for (size_t offset = 0; script_next(script, &offset, &text);) {
+        Error error = {0};
+        Action action;
+        CHECK(text.size > 0 && text.data + text.size <= script.data + offset);
+        if (!statement_bind(text, catalog, &outside, arena, &action, &error)) {
+            check_error(&error, text.size);
+            continue;
+        }
+        const BoundQuery *query = action.query;
+        if (query != NULL) check_node(query->plan, 0, false, &(BindOptions){0});
+        if (query != NULL && query->sink != NULL) check_sink_row(query->plan->row, query->sink);
+        if (!catalog_apply(catalog, &action, arena, &error)) return;
+    }
+}
+
+static void check_statements(Bytes script, Arena *arena) {
+    Catalog catalog = {0};
+    check_script(
+        BYTES("CREATE STREAM t (k STRING KEY, a BIGINT, x DOUBLE, ts TIMESTAMP, l ARRAY<INT>, "
+              "s STRUCT<p INT>, m MAP<STRING, INT>, h BYTES HEADER('h')) "
+              "WITH (KAFKA_TOPIC='t', FORMAT='JSON');"
+              "CREATE STREAM u (k STRING KEY, a BIGINT) WITH (PATH='u.csv', TIMESTAMP='a');"
+              "CREATE TABLE w (a BIGINT PRIMARY KEY, k STRING, v DECIMAL(10,2)) "
+              "WITH (KAFKA_TOPIC='w', VALUE_FORMAT='AVRO'); DEFINE v = 'a';"),
+        &catalog, arena);
+    CHECK(catalog.definition_count == 3);
+    check_script(script, &catalog, arena);
+}
+
+static void check_query(const Query *query, size_t size, BindOptions options, Arena *arena) {
+    for (int mode = 0; mode < 3; mode++) {
+        options.endless = mode > 1;
+        options.watermarks = mode > 0;
+        Missing missing = {0};
+        Error error = {0};
+        const PlanNode *plan = sql_bind(query, &options, &missing, arena, &error);
+        if (plan != NULL) check_node(plan, 0, false, &options);
+        if (plan != NULL) continue;
+        check_error(&error, size);
+        CHECK(error.code != ERROR_UNKNOWN_COLUMN || missing.name.data != NULL);
+        return;
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {.budget = 256 * MIB};
     const Relation relations[] = {
@@ -169,18 +237,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (sql_parse_type((Bytes){data, size}, &arena, &error) == NULL) {
         CHECK(error.code != ERROR_NONE);
     }
-    const Query *query = sql_parse((Bytes){data, size}, &arena, &error);
-    if (query == NULL) check_error(&error, size);
-    for (int mode = 0; mode < 3 && query != NULL; mode++) {
-        BindOptions options = {relations, COUNT_OF(relations), .endless = mode > 1,
-                               .watermarks = mode > 0};
-        Missing missing = {0};
-        const PlanNode *plan = sql_bind(query, &options, &missing, &arena, &error);
-        if (plan != NULL) check_node(plan, 0, false, &options);
-        if (plan != NULL) continue;
-        check_error(&error, size);
-        CHECK(error.code != ERROR_UNKNOWN_COLUMN || missing.name.data != NULL);
-        break;
+    check_statements((Bytes){data, size}, &arena);
+    for (int ksql = 0; ksql < 2; ksql++) {
+        const Query *query =
+            (ksql ? sql_parse_ksql : sql_parse)((Bytes){data, size}, &arena, &error);
+        BindOptions options = {relations, .relation_count = COUNT_OF(relations) - (size_t)ksql};
+        if (query == NULL) check_error(&error, size);
+        if (query != NULL) check_query(query, size, options, &arena);
     }
     arena_release(&arena);
     return 0;

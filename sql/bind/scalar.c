@@ -233,7 +233,11 @@ static const Expression *bind_by_kind(Scope *scope, const Syntax *syntax) {
     case SYNTAX_QUANTIFIED: return bind_quantified(scope, syntax);
     case SYNTAX_SUBQUERY:
     case SYNTAX_EXISTS:
-    case SYNTAX_IN_QUERY: return bind_subquery(scope, syntax);
+    case SYNTAX_IN_QUERY:
+        if (binder->catalog == NULL) return bind_subquery(scope, syntax);
+        bind_fail(binder, ERROR_NOT_SUPPORTED, syntax->place,
+                  "a subquery is not supported under ksqlDB's rules");
+        return NULL;
     case SYNTAX_LAMBDA: break;
     }
     bind_fail(binder, ERROR_BIND, syntax->place, "this function takes no lambda");
