@@ -116,7 +116,7 @@ TEST(a_query_gives_its_sink_names_keys_and_formats) {
         {"CREATE STREAM s AS SELECT id, car->*, EXPLODE(stops) stop, ROWOFFSET o FROM rides",
          "ID INTEGER KEY, MAKE STRING, SEATS INTEGER, STOP STRING, O BIGINT; KAFKA! JSON"},
         {"CREATE STREAM a AS SELECT id, city FROM rides; CREATE STREAM s AS SELECT * FROM a "
-         "PARTITION BY LEN(city)",
+         "PARTITION BY id + 1",
          "KSQL_COL_0 INTEGER KEY, CITY STRING, ID INTEGER; KAFKA! JSON"},
         {"CREATE STREAM s AS SELECT id FROM rides PARTITION BY NULL", "ID INTEGER; NONE JSON"},
         {"CREATE STREAM a AS SELECT id, city FROM rides PARTITION BY NULL; CREATE STREAM s AS "
@@ -256,7 +256,7 @@ TEST(mistakes_are_refused_with_their_reason) {
         {TABLE_AS "* FROM fleet PARTITION BY city", "with GROUP BY"},
         {TABLE_AS "COUNT(*) FROM rides", "needs GROUP BY"},
         {TABLE_AS "city, km, COUNT(*) FROM rides GROUP BY city", "LATEST_BY_OFFSET(KM)"},
-        {TABLE_AS "city, LEN(city) FROM rides GROUP BY city", "needs an aggregate"},
+        {TABLE_AS "city, 1 FROM rides GROUP BY city", "needs an aggregate"},
         {TABLE_AS "city, MAX(age) FROM fleet GROUP BY city", "cannot aggregate a table"},
         {TABLE_AS "city, COUNT(*) FROM rides GROUP BY city EMIT FINAL", "needs a WINDOW"},
         {TABLE_AS "city, MIN(WINDOWSTART) FROM rides WINDOW SESSION (1 HOUR) GROUP BY city",
