@@ -183,7 +183,7 @@ static bool series_row(Call *call, uint32_t row, Error *error) {
     return true;
 }
 
-static bool bind_list_of_first(Binding *binding, Error *error) {
+bool ksql_bind_list_of_first(Binding *binding, Error *error) {
     return list_bind_result(binding, binding->arguments[0]->type, error);
 }
 
@@ -230,11 +230,11 @@ static const Function array_rows[] = {
      .manual = {"array, from, to", "The elements between two positions, both included; NULL if "
                 "one is outside.", "SLICE(ARRAY[5, 6, 7], 2, -1)", "[6, 7]"}},
     {"generate_series", {TYPE_INTEGER, TYPE_INTEGER, TYPE_INTEGER}, .run = EACH_ROW(series_row),
-     .bind = bind_list_of_first, .optional_count = 1,
+     .bind = ksql_bind_list_of_first, .optional_count = 1,
      .manual = {"from, to[, step]", "The integers from one to the other, both included.",
                 "GENERATE_SERIES(3, 1)", "[3, 2, 1]"}},
     {"generate_series", {TYPE_BIGINT, TYPE_BIGINT, TYPE_INTEGER}, .run = EACH_ROW(series_row),
-     .bind = bind_list_of_first, .optional_count = 1},
+     .bind = ksql_bind_list_of_first, .optional_count = 1},
 };
 // clang-format on
 
@@ -279,7 +279,7 @@ static const Function table_rows[] = {
     {"explode", {TYPE_LIST}, .bind = explode_bind,
      .manual = {"array", "A row for each element. Several in one SELECT advance side by side.",
                 "EXPLODE(ARRAY[1, 2])", "[1, 2]"}},
-    {"cube_explode", {TYPE_LIST}, .run = EACH_ROW(cube_row), .bind = bind_list_of_first,
+    {"cube_explode", {TYPE_LIST}, .run = EACH_ROW(cube_row), .bind = ksql_bind_list_of_first,
      .manual = {"array", "A row for each way of making some elements NULL.",
                 "CUBE_EXPLODE(ARRAY[1, 2])", "[[null, null], [null, 2], [1, null], [1, 2]]"}},
 };

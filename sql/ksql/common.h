@@ -84,6 +84,8 @@ bool ksql_bind_text_map(Binding *binding, Error *error);
 
 bool ksql_bind_number(Binding *binding, Error *error); // Refuses any other first argument.
 
+bool ksql_bind_list_of_first(Binding *binding, Error *error); // An ARRAY of the first's type.
+
 // Gives the arguments and the result one type.
 bool ksql_bind_alike(Binding *binding, Error *error);
 

@@ -7,6 +7,7 @@
 enum { OPERATOR_FAMILY_COUNT = 3 };
 
 const FunctionFamily *ksql_function_family(size_t index) {
+    // clang-format off
     static const FunctionFamily *const families[] = {
         &ksql_arithmetic_operators,
         &ksql_comparison_operators,
@@ -14,13 +15,20 @@ const FunctionFamily *ksql_function_family(size_t index) {
         &ksql_null_functions,
         &ksql_math_functions,
         &ksql_rounding_functions,
-        // MORE
+        &ksql_text_functions,
+        &ksql_mask_functions,
+        &ksql_regex_functions,
+        &ksql_bytes_functions,
+        &ksql_json_functions,
+        &ksql_url_functions,
         &ksql_array_functions,
         &ksql_map_functions,
         &ksql_lambda_functions,
         &ksql_time_functions,
+        &ksql_time_text_functions,
         &ksql_table_functions,
     };
+    // clang-format on
     return index < COUNT_OF(families) ? families[index] : NULL;
 }
 

@@ -68,7 +68,9 @@ static bool time_add(Call *call, uint32_t row) {
     case TYPE_TIME:
         *result = floor_modulo(value + shift_ms % day_ms * MILLISECOND_US, DAY_US);
         return true;
-    case TYPE_DATE: *result = value + shift_ms / day_ms; return date_is_finite(*result);
+    case TYPE_DATE:
+        *result = value + floor_divide(shift_ms, day_ms);
+        return date_is_finite(*result);
     default:
         return !__builtin_mul_overflow(shift_ms, MILLISECOND_US, &shift_us) &&
                !__builtin_add_overflow(value, shift_us, result) && timestamp_is_finite(*result);
@@ -105,9 +107,12 @@ static bool now_rows(Call *call, Error *error) {
 static bool convert_zone_bind(Binding *binding, Error *error) {
     ZoneCatalog *catalogs =
         arena_reserve_array(binding->builder->arena, 2, sizeof *catalogs, error);
+    for (uint32_t at = 0; at < 2; at++) {
+        if (catalogs == NULL || !binding_load_zones(binding, 1 + at, error)) return false;
+        catalogs[at] = *(const ZoneCatalog *)binding->settings;
+    }
     binding->settings = catalogs;
-    return catalogs != NULL && ksql_load_zones(binding, 1, &catalogs[0], error) &&
-           ksql_load_zones(binding, 2, &catalogs[1], error);
+    return true;
 }
 
 // As in ksqlDB, both offsets are those at the instant which the timestamp would be in UTC.
@@ -154,10 +159,10 @@ static const Function time_rows[] = {
      .manual = {"unit, count, timestamp", "So much earlier.",
                 "TIMESTAMPSUB(MILLISECONDS, 1, '2024')", "2023-12-31T23:59:59.999"}},
     {"dateadd", ADDS(TYPE_DATE, 1),
-     .manual = {"unit, count, date", "So many whole days later.",
+     .manual = {"unit, count, date", "The day that is so much later.",
                 "DATEADD(HOURS, 47, '2024-03-09')", "2024-03-10"}},
     {"datesub", ADDS(TYPE_DATE, -1),
-     .manual = {"unit, count, date", "So many whole days earlier.",
+     .manual = {"unit, count, date", "The day that is so much earlier.",
                 "DATESUB(DAYS, 9, '2024-03-09')", "2024-02-29"}},
     {"timeadd", ADDS(TYPE_TIME, 1),
      .manual = {"unit, count, time", "So much later, round the clock.",

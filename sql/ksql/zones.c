@@ -92,13 +92,6 @@ const char *zone_name_for(Bytes identifier, const Zone *zone, int64_t instant, b
     return in_full ? found->summer_in_full : found->summer;
 }
 
-bool ksql_load_zones(const Binding *binding, uint32_t argument, ZoneCatalog *catalog,
-                     Error *error) {
-    const Vector *constant = expression_value(binding->arguments[argument]);
-    return zone_catalog_load(catalog, constant == NULL ? NULL : constant->texts,
-                             binding->builder->arena, error);
-}
-
 const Zone *ksql_call_zone(Call *call, uint32_t argument, uint32_t row, const ZoneCatalog *catalog,
                            ZoneMemo *memo) {
     const void *settings = call->settings;

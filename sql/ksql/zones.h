@@ -23,12 +23,7 @@ const ZoneName *zone_name_at(size_t position); // NULL after the last.
 // What to call a zone at an instant; NULL if the table does not say.
 const char *zone_name_for(Bytes identifier, const Zone *zone, int64_t instant, bool in_full);
 
-// Loads the zones that an argument can name. A constant that names none fails each row, as it does
-// in ksqlDB.
-MUST_CHECK bool ksql_load_zones(const Binding *binding, uint32_t argument, ZoneCatalog *catalog,
-                                Error *error);
-
-// NULL when it has failed the row.
+// `call_find_zone` for a call whose settings are not the catalog itself.
 const Zone *ksql_call_zone(Call *call, uint32_t argument, uint32_t row, const ZoneCatalog *catalog,
                            ZoneMemo *memo);
 
