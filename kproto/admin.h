@@ -54,6 +54,11 @@ MUST_CHECK bool kafka_admin_list(KafkaAdmin *admin, Arena *arena, KafkaListedTop
 
 enum { KAFKA_NO_OFFSET = -1 };
 
+// Where each of the first `count` partitions starts, or ends: under read_committed, at its first
+// open transaction.
+MUST_CHECK bool kafka_admin_find_edges(KafkaAdmin *admin, const char *topic, bool latest,
+                                       int64_t *offsets, uint32_t count, Error *error);
+
 // In both, `offsets[p]` is the next offset to read in partition p, or KAFKA_NO_OFFSET. Fetching
 // waits for offsets that an open transaction holds. Committing joins no group, so it fails while
 // the group has live members.

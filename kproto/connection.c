@@ -143,6 +143,11 @@ static bool connection_start_reply(KafkaConnection *connection, Error *error) {
             return false;
         }
     }
+    int32_t correlation = (int32_t)load_be32(connection_at_hand(connection).data + 4);
+    if (correlation > 0 && correlation == connection->pending[0].correlation - 1) {
+        return error_set(error, ERROR_NETWORK, "%s repeated a reply",
+                         address_name(&connection->address).text);
+    }
     connection->in_reply = kafka_reply_prefix_check(
         connection_at_hand(connection).data, connection->pending[0].correlation,
         (size_t)connection->settings->reply_bytes_max, &connection->reply_left, error);

@@ -160,6 +160,23 @@ static bool call_find_controller(KafkaCall *call, const Address *asked, KafkaBro
            error_set(error, ERROR_NETWORK, "the cluster has no controller");
 }
 
+static bool call_find_leader(KafkaCall *call, const Address *asked, KafkaBroker *broker,
+                             Error *error) {
+    KafkaMetadata metadata;
+    uint32_t partition = call->route->partition;
+    if (!call_begin(call, KAFKA_API_METADATA, asked, error) ||
+        !kafka_call_metadata(call, call->route->key, &metadata, error)) {
+        return false;
+    }
+    call->verdict.code = metadata.topic_code;
+    if (!kafka_verdict_check(&call->verdict, error)) return false;
+    if (partition >= metadata.partition_count || metadata.leaders[partition].broker == NULL) {
+        return error_set(error, ERROR_NETWORK, "partition %" PRIu32 " has no leader", partition);
+    }
+    *broker = *metadata.leaders[partition].broker;
+    return true;
+}
+
 static bool call_find_coordinator(KafkaCall *call, const Address *asked, KafkaBroker *broker,
                                   Error *error) {
     if (!call_begin(call, KAFKA_API_FIND_COORDINATOR, asked, error)) return false;
@@ -177,11 +194,12 @@ static bool call_attempt(KafkaCall *call, Error *error) {
     if (route == NULL) return call_begin(call, call->api, &any, error);
     if (!route->is_known) {
         KafkaBroker broker = {0};
-        bool is_controller = route->kind == KAFKA_ROUTE_CONTROLLER;
-        route->is_known =
-            (is_controller ? call_find_controller : call_find_coordinator)(call, &any, &broker,
-                                                                           error) &&
-            kafka_broker_locate(&broker, call->admin->access.settings, &route->address, error);
+        bool is_found =
+            route->kind == KAFKA_ROUTE_CONTROLLER ? call_find_controller(call, &any, &broker, error)
+            : route->kind == KAFKA_ROUTE_LEADER   ? call_find_leader(call, &any, &broker, error)
+                                                : call_find_coordinator(call, &any, &broker, error);
+        route->is_known = is_found && kafka_broker_locate(&broker, call->admin->access.settings,
+                                                          &route->address, error);
     }
     return route->is_known && call_begin(call, call->api, &route->address, error);
 }

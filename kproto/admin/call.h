@@ -21,6 +21,7 @@ enum { KAFKA_ADMIN_CONNECTIONS = 4, KAFKA_NAME_SIZE_MAX = 1024 };
 
 typedef enum {
     KAFKA_ROUTE_CONTROLLER,
+    KAFKA_ROUTE_LEADER,
     KAFKA_ROUTE_GROUP,
     KAFKA_ROUTE_TRANSACTION,
 } KafkaRouteKind;
@@ -28,7 +29,8 @@ typedef enum {
 // The broker that a request must go to. It is looked up when it is needed, and after a fault.
 typedef struct {
     KafkaRouteKind kind;
-    const char *key; // The group, or the transactional id.
+    const char *key; // The topic, the group or the transactional id.
+    uint32_t partition;
     bool is_known;
     Address address;
 } KafkaRoute;

@@ -140,19 +140,17 @@ bool kafka_producer_commit(KafkaProducer *producer, Bytes marker, Error *error) 
 
 bool kafka_producer_check(KafkaProducer *producer, Error *error) {
     pthread_mutex_lock(&producer->lock);
-    bool is_sound = producer_is_sound(producer, error);
-    if (is_sound && producer->held > 0 && !producer->has_thread) {
-        producer_turn(producer, false);
-    } else if (is_sound && producer->held == 0 && !producer->is_reserved &&
-               kafka_is_transactional(producer)) {
+    bool is_free = producer->failure.code == ERROR_NONE && !producer->is_reserved;
+    if (is_free && producer->held == 0 && kafka_is_transactional(producer)) {
         producer->is_reserved = true;
         pthread_mutex_unlock(&producer->lock);
         Error fault = {0};
-        is_sound = kafka_transaction_watch(producer, &fault);
+        is_free = kafka_transaction_watch(producer, &fault);
         pthread_mutex_lock(&producer->lock);
-        producer_release(producer, is_sound, &fault);
+        producer_release(producer, is_free, &fault);
     }
-    is_sound = producer_is_sound(producer, error);
+    if (is_free && producer->admin->network->is_scripted) producer_turn(producer, false);
+    bool is_sound = producer_is_sound(producer, error);
     pthread_mutex_unlock(&producer->lock);
     return is_sound;
 }
