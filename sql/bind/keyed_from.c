@@ -161,8 +161,9 @@ static bool scan_find_keys(Binder *binder, KeyedRows *rows, Place place) {
     rows->step = step_make(binder, PLAN_TABLE, rows->step, place);
     uint32_t count = rows->key_count + (rows->window != WINDOW_NONE ? 2 : 0);
     for (uint32_t at = 0; at < count && rows->step != NULL; at++) {
-        if (!expressions_push(binder, &rows->step->node.table.keys, columns[at].value))
+        if (!expressions_push(binder, &rows->step->node.table.keys, columns[at].value)) {
             return false;
+        }
     }
     return rows->step != NULL;
 }

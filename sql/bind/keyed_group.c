@@ -25,17 +25,14 @@ static bool keys_push(Scope *scope, const char *clause, const Syntax *syntax, Ke
 }
 
 static bool syntax_only_reads(const Syntax *syntax) {
-    return syntax == NULL || keyed_is_column(syntax) || syntax->kind == SYNTAX_FIELD ||
-           syntax->kind == SYNTAX_STAR;
+    return keyed_is_column(syntax) || syntax->kind == SYNTAX_FIELD || syntax->kind == SYNTAX_STAR;
 }
 
 // AS_VALUE(k), or a cast to k's own type, is the same expression as k, yet is not the key.
 bool keyed_is_key(const KeyColumn *key, uint32_t choice, const Syntax *syntax,
                   const Expression *value) {
     if (key->values.items[choice] != value) return false;
-    if (syntax_only_reads(syntax) || syntax_only_reads(key->syntax)) {
-        return syntax_only_reads(syntax) && syntax_only_reads(key->syntax);
-    }
+    if (key->syntax == NULL || syntax_only_reads(key->syntax)) return syntax_only_reads(syntax);
     return syntax->kind == key->syntax->kind && bytes_equal(syntax->text, key->syntax->text);
 }
 

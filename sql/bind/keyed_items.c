@@ -122,8 +122,9 @@ static bool star_expand_partitioned(Naming *naming, const Syntax *star) {
         for (ColumnRank rank = RANK_VALUE; rank < RANK_COUNT; rank++) {
             if (rank == RANK_PSEUDO && !naming_is_join(naming)) continue;
             for (uint32_t at = first; at < end; at++) {
-                if (column_rank(&columns[at]) != rank || rows_have_key(rows, &columns[at]))
+                if (column_rank(&columns[at]) != rank || rows_have_key(rows, &columns[at])) {
                     continue;
+                }
                 if (!star_push(naming, star, &columns[at])) return false;
             }
         }

@@ -222,8 +222,9 @@ static const Type *type_fold_names(Binder *binder, const Type *type) {
     for (uint32_t at = 0; at < type->field_count && fields != NULL; at++) {
         fields[at] =
             (Field){type->fields[at].name, .type = type_fold_names(binder, type->fields[at].type)};
-        if (fields[at].type == NULL || !name_fold(&fields[at].name, arena, binder->error))
+        if (fields[at].type == NULL || !name_fold(&fields[at].name, arena, binder->error)) {
             return NULL;
+        }
     }
     return fields == NULL ? NULL : type_struct(arena, fields, type->field_count, binder->error);
 }

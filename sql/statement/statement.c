@@ -39,8 +39,9 @@ static bool bind_drop(Draft *draft) {
     const Catalog *catalog = binder->catalog;
     for (uint32_t at = 0; at < catalog->definition_count && action->deletes_topic; at++) {
         const Definition *other = catalog->definitions[at];
-        if (other == dropped || other->topic == NULL || strcmp(other->topic, dropped->topic) != 0)
+        if (other == dropped || other->topic == NULL || strcmp(other->topic, dropped->topic) != 0) {
             continue;
+        }
         return bind_fail(binder, ERROR_BIND, name.place, "%.*s also has the topic \"%s\"",
                          BYTES_SHOWN(other->name), other->topic);
     }
@@ -83,8 +84,9 @@ static bool bind_type_name(Draft *draft) {
     bool built_in = words_include("array bigint boolean bytes date decimal double int integer map "
                                   "string struct time timestamp varchar",
                                   name.text);
-    if (!built_in && creates == (catalog_find_type(draft->binder->catalog, name.text) == NULL))
+    if (!built_in && creates == (catalog_find_type(draft->binder->catalog, name.text) == NULL)) {
         return true;
+    }
     bind_fail(draft->binder, ERROR_BIND, name.place,
               built_in  ? "the type %.*s is built in"
               : creates ? "there is a type %.*s already"
@@ -97,8 +99,9 @@ static bool bind_type_name(Draft *draft) {
 static bool bind_property(Draft *draft) {
     Binder *binder = draft->binder;
     Action *action = draft->action;
-    if (bytes_end_with(action->name, BYTES(".auto.offset.reset")))
+    if (bytes_end_with(action->name, BYTES(".auto.offset.reset"))) {
         action->name = BYTES("auto.offset.reset");
+    }
     if (action->kind == ACTION_UNSET) return true;
     if (bytes_start_with(action->name, BYTES("ksql.persistence.default.format."))) {
         return encoding_find(action->value, &(EncodingKind){0}, binder->error);

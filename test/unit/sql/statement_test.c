@@ -281,8 +281,9 @@ TEST(mistakes_are_refused_with_their_reason) {
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         Session session = session_after("");
-        if (!EXPECT_THAT(!session_run(&session, cases[at][0]), "accepted: %s", cases[at][0]))
+        if (!EXPECT_THAT(!session_run(&session, cases[at][0]), "accepted: %s", cases[at][0])) {
             continue;
+        }
         EXPECT_ERROR(&session.error, session.error.code, cases[at][1]);
         EXPECT(error_is_mistake(session.error.code) && session.error.sql_size > 0);
     }
