@@ -70,7 +70,9 @@ const Type *aggregate_call_type(Scope *scope, const AggregateCall *aggregate) {
 bool aggregate_call_plan(Scope *scope, const AggregateCall *aggregate, SortKeys arrival,
                          PlanCall *call, Place place) {
     Binder *binder = scope->binder;
-    AggregateRequest request = {.distinct = aggregate->request.distinct, .arrival = arrival};
+    AggregateRequest request = {.distinct = aggregate->request.distinct,
+                                .arrival = arrival,
+                                .most_values = rules_most_values(binder, aggregate->function)};
     if (!scope_resolve_all(scope, aggregate->request.arguments, &request.arguments, place) ||
         !scope_resolve_keys(scope, aggregate->request.order, &request.order, place)) {
         return false;

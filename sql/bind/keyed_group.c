@@ -198,6 +198,13 @@ static bool group_plan_keys(Scope *scope, const KeyedRows *rows, Expressions *co
     return true;
 }
 
+// A group's rows are folded in order, but sessions that merge have interleaved theirs.
+static bool group_find_arrival(Binder *binder, const KeyedRows *rows, SortKeys *arrival) {
+    return rows->window != WINDOW_SESSION ||
+           (sort_keys_push(binder, arrival, make_lane(binder, LANE_PARTITION), (KeyOrder){0}) &&
+            sort_keys_push(binder, arrival, make_lane(binder, LANE_OFFSET), (KeyOrder){0}));
+}
+
 bool keyed_plan_group(Scope *scope, KeyedRows *rows) {
     static const Clause having_clause = {"HAVING", .aggregates = true};
     Binder *binder = scope->binder;
@@ -213,9 +220,10 @@ bool keyed_plan_group(Scope *scope, KeyedRows *rows) {
         return bind_hint(binder, "to keep the last row of each key, use LATEST_BY_OFFSET");
     }
     Expressions columns = {0};
-    if (!group_enter_window(scope, rows, &tally) ||
+    SortKeys arrival = {0};
+    if (!group_enter_window(scope, rows, &tally) || !group_find_arrival(binder, rows, &arrival) ||
         !group_plan_keys(scope, rows, &columns, &tally.groups) ||
-        !group_plan_calls(scope, (SortKeys){0}, &tally.groups, &columns) ||
+        !group_plan_calls(scope, arrival, &tally.groups, &columns) ||
         (rows->is_table && !group_check_retractions(scope, &tally.groups))) {
         return false;
     }

@@ -1,5 +1,8 @@
 #include "sql/bind/rules.h"
 
+#include <stdio.h>
+
+#include "base/value/number.h"
 #include "sql/ksql/ksql.h"
 #include "sql/parse/spell.h"
 
@@ -10,6 +13,17 @@ NameMatch rules_match_name(Bytes written, Bytes actual) {
 
 const AggregateFunction *rules_find_aggregate(const Binder *binder, Bytes name) {
     return binder->catalog != NULL ? ksql_aggregate_find(name) : aggregate_find(name);
+}
+
+uint32_t rules_most_values(const Binder *binder, const AggregateFunction *function) {
+    if (binder->catalog == NULL) return 0;
+    char name[80];
+    snprintf(name, sizeof name, "ksql.functions.%.*s.limit",
+             (int)MIN(aggregate_name(function).size, 40), function->names);
+    const Bytes *set = assignments_find(binder->catalog->properties, bytes_of(name));
+    uint64_t limit;
+    return set != NULL && number_parse_uint64(*set, &limit) && limit <= UINT32_MAX ? (uint32_t)limit
+                                                                                   : 0;
 }
 
 KeyOrder rules_key_order(const OrderTerm *term) {

@@ -14,7 +14,8 @@
 typedef enum { MATCH_NONE, MATCH_OTHER_CASE, MATCH_EXACT } NameMatch;
 NameMatch rules_match_name(Bytes written, Bytes actual);
 
-const AggregateFunction *rules_find_aggregate(const Binder *binder, Bytes name); // Or NULL.
+const AggregateFunction *rules_find_aggregate(const Binder *binder, Bytes name);     // Or NULL.
+uint32_t rules_most_values(const Binder *binder, const AggregateFunction *function); // 0 for all.
 
 KeyOrder rules_key_order(const OrderTerm *term);
 
