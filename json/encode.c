@@ -146,8 +146,9 @@ bool json_encode_value(const JsonEncoding *encoding, const Vector *vector, uint3
     if (vector->nulls[row]) return json_encode_null(encoding, out, error);
     TypeKind kind = vector->type->kind;
     if (kind == TYPE_STRUCT) return json_encode_object(encoding, vector->children, row, out, error);
-    if (kind >= TYPE_LIST)
+    if (kind >= TYPE_LIST) {
         return json_encode_items(encoding, vector, vector->lists[row], out, error);
+    }
     if (kind == TYPE_TEXT) {
         json_write_string(out, vector->texts[row]);
         return true;

@@ -126,10 +126,11 @@ const Type *codec_fold_names(const Type *type, Arena *arena, Error *error) {
     for (uint32_t at = 0; at < type->field_count; at++) {
         fields[at] = (Field){type->fields[at].name,
                              .type = codec_fold_names(type->fields[at].type, arena, error)};
-        if (fields[at].type == NULL || !codec_fold_name(type, &fields[at], arena, error))
+        if (fields[at].type == NULL || !codec_fold_name(type, &fields[at], arena, error)) {
             return NULL;
+        }
+        return type_struct(arena, fields, type->field_count, error);
     }
-    return type_struct(arena, fields, type->field_count, error);
 }
 
 bool codec_find_columns(const CodecOptions *options, const Type **row, Arena *arena, Error *error) {
