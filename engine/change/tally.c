@@ -61,7 +61,8 @@ static bool tally_advance(Operator *self, int64_t watermark, Work *work, Error *
     Tally *tally = (Tally *)self;
     if (!tally_shares_take_turn(tally, work, error)) return false;
     bool is_due = work->committing || work->stopping || tally_shares_are_full(tally);
-    bool is_prompt = tally->plan->is_final && !tally->coalesces;
+    // With no chunks there are no commits, yet a partition that falls quiet lets windows close.
+    bool is_prompt = tally->plan->is_final && (!tally->coalesces || work->partition_count == 0);
     if (!work->faulted && (is_due || is_prompt)) {
         int64_t horizon = stream_time_horizon(&tally->time, clock_steady_ms());
         horizon = MIN(horizon, tally->pace->floor);
