@@ -161,8 +161,8 @@ static bool avro_put_nested(const AvroEncoding *node, const Vector *vector, uint
                             Buffer *out, Error *error) {
     if (node->put == AVRO_PUT_RECORD) {
         return avro_put_record(node, vector->children, row, out, error);
-        if (node->put == AVRO_PUT_CHOICE) return avro_put_choice(node, vector, row, out, error);
     }
+    if (node->put == AVRO_PUT_CHOICE) return avro_put_choice(node, vector, row, out, error);
     return avro_put_items(node, vector->children, vector->lists[row], out, error);
 }
 

@@ -74,9 +74,9 @@ static bool encoding_check_type(EncodingKind kind, const Type *type, Error *erro
         const Field *entry = type->element->fields;
         if (entry[0].type->kind == TYPE_TEXT) {
             return encoding_check_type(kind, entry[1].type, error);
-            return error_set(error, ERROR_BIND, "a MAP's keys must be STRING, not %s",
-                             type_name(entry[0].type).text);
         }
+        return error_set(error, ERROR_BIND, "a MAP's keys must be STRING, not %s",
+                         type_name(entry[0].type).text);
     }
     for (const Field *field = type->fields; field < type->fields + type->field_count; field++) {
         if (!encoding_check_name(kind, field->name, error) ||

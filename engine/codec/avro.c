@@ -21,8 +21,8 @@ static void avro_codec_name_key(Buffer *name, Bytes source) {
         bool is_kept = ascii_is_letter(byte) || ascii_is_digit(byte);
         if (is_kept) {
             buffer_append_byte(name, starts_word ? connect_upper(byte) : ascii_lower(byte));
-            starts_word = !is_kept;
         }
+        starts_word = !is_kept;
     }
     buffer_append_text(name, "Key");
 }
@@ -184,8 +184,8 @@ static bool avro_codec_open(AvroReader *reader, const CodecRead *read, uint32_t 
     }
     if (*known == NULL || !bytes_equal((*known)->id, id)) {
         *known = avro_codec_know(reader, id, error);
-        if (*known == NULL) return codec_fail_row(read->failures, row, error);
     }
+    if (*known == NULL) return codec_fail_row(read->failures, row, error);
     return !(*known)->is_raw || avro_add_length(datum, read->arena, error);
 }
 

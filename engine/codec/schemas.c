@@ -129,8 +129,8 @@ const Type *codec_fold_names(const Type *type, Arena *arena, Error *error) {
         if (fields[at].type == NULL || !codec_fold_name(type, &fields[at], arena, error)) {
             return NULL;
         }
-        return type_struct(arena, fields, type->field_count, error);
     }
+    return type_struct(arena, fields, type->field_count, error);
 }
 
 bool codec_find_columns(const CodecOptions *options, const Type **row, Arena *arena, Error *error) {

@@ -359,8 +359,8 @@ static void fill(Vector *vector, uint32_t row) {
         for (uint32_t at = 0; at < span.count; at++) {
             if (type->kind == TYPE_MAP) {
                 entry[0].texts[span.start + at] = bytes_take(BYTES("key"), at);
-                fill(type->kind == TYPE_MAP ? &entry[1] : items, span.start + at);
             }
+            fill(type->kind == TYPE_MAP ? &entry[1] : items, span.start + at);
         }
     }
 }
