@@ -95,6 +95,13 @@ static void lexer_skip_digits(Lexer *lexer) {
     }
 }
 
+static void lexer_skip_word(Lexer *lexer) {
+    do {
+        lexer->at++;
+    } while (lexer_at_word(lexer) || ascii_is_digit(lexer_peek(lexer, 0)) ||
+             lexer_peek(lexer, 0) == (lexer->ksql ? '@' : '$'));
+}
+
 // number := digits [. [digits]] [exponent] | . digits [exponent]
 static void lexer_skip_number(Lexer *lexer) {
     lexer_skip_digits(lexer);
@@ -104,6 +111,15 @@ static void lexer_skip_number(Lexer *lexer) {
         lexer->at += 1 + sign;
         lexer_skip_digits(lexer);
     }
+}
+
+// Under ksqlDB's rules a word may start with a digit, as `1st` does, unless it is a number.
+static bool lexer_at_numbered_word(const Lexer *lexer) {
+    if (!lexer->ksql || !ascii_is_digit(lexer_peek(lexer, 0))) return false;
+    Lexer word = *lexer, number = *lexer;
+    lexer_skip_word(&word);
+    lexer_skip_number(&number);
+    return word.at > number.at;
 }
 
 // Reads at most `most` digits, and says how many there were.
@@ -239,15 +255,12 @@ static bool lexer_read_token(Lexer *lexer, Token *token, Error *error) {
         token->kind = TOKEN_BLOB;
         return lexer_read_blob(lexer, error) && lexer_keep_value(lexer, token, error);
     }
-    if (ascii_is_digit(first) || (first == '.' && ascii_is_digit(second))) {
+    if (lexer_at_word(lexer) || lexer_at_numbered_word(lexer)) {
+        token->kind = TOKEN_WORD;
+        lexer_skip_word(lexer);
+    } else if (ascii_is_digit(first) || (first == '.' && ascii_is_digit(second))) {
         token->kind = TOKEN_NUMBER;
         lexer_skip_number(lexer);
-    } else if (lexer_at_word(lexer)) {
-        token->kind = TOKEN_WORD;
-        do {
-            lexer->at++;
-        } while (lexer_at_word(lexer) || ascii_is_digit(lexer_peek(lexer, 0)) ||
-                 lexer_peek(lexer, 0) == (lexer->ksql ? '@' : '$'));
     } else if (lexer->at < lexer->text.size) {
         token->kind = TOKEN_SYMBOL;
         if (!lexer_read_symbol(lexer, error)) return false;
