@@ -93,3 +93,9 @@ void check_failed(const char *condition, const char *file, int line) {
     fprintf(stderr, "weir: internal error at %s:%d: %s does not hold\n", file, line, condition);
     abort();
 }
+
+void warnings_give(Warnings warnings, const Error *what) {
+    char text[ERROR_TEXT_SIZE];
+    error_text(what, text);
+    warnings.warn(warnings.context, text, what->hint);
+}

@@ -71,4 +71,6 @@ typedef struct {
     void *context;
 } Warnings;
 
+void warnings_give(Warnings warnings, const Error *what); // For a fault that the run can bear.
+
 #endif

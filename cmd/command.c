@@ -7,12 +7,14 @@
 #include "base/threads.h"
 #include "base/value/calendar.h"
 #include "cmd/options.h"
+#include "cmd/sink.h"
 
 static const struct {
     const char *word, *second_word;
     Verb verb;
 } subcommands[] = {
     {"describe", NULL, VERB_DESCRIBE},
+    {"state", NULL, VERB_STATE},
     {"help", "functions", VERB_HELP_FUNCTIONS},
     {"help", NULL, VERB_HELP},
     {"version", NULL, VERB_VERSION},
@@ -97,9 +99,10 @@ static bool command_take_words(CommandLine *line, Error *error) {
         } else if (!options_ended && word_is_option(word)) {
             if (!command_take_option(line, error)) return false;
             continue;
-        } else if (command->sql == NULL && command->verb == VERB_QUERY) {
+        } else if (command->sql == NULL &&
+                   (command->verb == VERB_QUERY || command->verb == VERB_STATE)) {
             command->sql = word;
-        } else if (command->verb == VERB_QUERY || command->verb == VERB_DESCRIBE) {
+        } else if (command->verb <= VERB_DESCRIBE || command->verb == VERB_STATE) {
             error_set(error, ERROR_USAGE, "one word too many: \"%.100s\"", word);
             return error_hint(error, "put the SQL in quotes, and a glob too: --from 'logs/*.json'");
         }
@@ -213,7 +216,10 @@ static bool command_settle(Command *command, Error *error) {
         settings->start.kind = KAFKA_BOUND_LATEST;
     }
     if (settings->worker_count == 0) settings->worker_count = threads_available();
-    return true;
+    if (!is_query && settings->output == OUTPUT_AVRO) {
+        return command_refuse("only a query's results can be Avro", "leave out --output", error);
+    }
+    return sink_settle_kafka(command, error) && (!is_query || sink_settle(command, error));
 }
 
 bool command_parse(Command *command, char **words, size_t count, Error *error) {
@@ -228,6 +234,9 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
     CommandLine line = {.command = command, .words = words, .count = count};
     command_take_subcommand(&line);
     if (!command_take_words(&line, error)) return false;
+    if (command->verb == VERB_STATE && command->sql == NULL) {
+        return command_refuse("there is no checkpoint to show", "write weir state DIR", error);
+    }
     if (command->verb > VERB_DESCRIBE) return true;
     return command_read_environment(&line, error) && command_settle(command, error);
 }

@@ -7,6 +7,7 @@
 typedef enum {
     VERB_QUERY,
     VERB_DESCRIBE,
+    VERB_STATE,
     VERB_HELP,
     VERB_HELP_FUNCTIONS,
     VERB_HELP_KAFKA,
@@ -15,11 +16,13 @@ typedef enum {
 
 typedef struct {
     Verb verb;
-    const char *sql;
+    const char *sql; // For `weir state`, the folder.
     QuerySettings settings;
     bool quiet;
     int64_t progress_interval_us; // 0 unless it was asked for.
     bool has_output, has_on_error, has_emit_every;
+    const char *sink_kafka_path, **sink_kafka; // --to-F, and each --to-X.
+    size_t sink_kafka_count;
     Arena arena;
 } Command;
 

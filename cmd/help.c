@@ -29,6 +29,7 @@ void help_write_usage(Buffer *text) {
         text, "weir: streaming SQL on Kafka topics, files and pipes\n\n"
               "  weir --from SOURCE [options] \"SELECT ...\"   run a query\n"
               "  weir describe --from SOURCE                 show the format, columns and types\n"
+              "  weir state DIR                              show what a checkpoint holds\n"
               "  weir help functions                         list the SQL functions\n\n"
               "FROM names the topic, the file without its ending, or stdin:\n\n"
               "  weir --from kafka://localhost:9092/payments --follow \\\n"
@@ -45,7 +46,7 @@ void help_write_usage(Buffer *text) {
     buffer_append_text(
         text, "\nA DURATION is 500ms, 5s, 1m, 2h, 1d or '5 seconds'. An option can also be set as "
               "WEIR_<NAME>.\nExit status: 0 done, 1 the run failed, 2 a mistake in the command or "
-              "the SQL.\n");
+              "the SQL,\n3 fenced by another copy of the job.\n");
 }
 
 // In a Markdown table even code ends at a `|`, and at a line break.

@@ -7,9 +7,10 @@
 #include "cmd/describe.h"
 #include "cmd/help.h"
 #include "cmd/reporter.h"
+#include "cmd/state.h"
 #include "engine/query.h"
 
-enum { EXIT_DONE, EXIT_FAILED, EXIT_MISTAKE };
+enum { EXIT_DONE, EXIT_FAILED, EXIT_MISTAKE, EXIT_FENCED };
 
 // A signal handler can reach nothing but globals.
 static Latch stop_latch;
@@ -32,6 +33,7 @@ static bool signals_catch(Error *error) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); // A file that may grow no more is then an error like a full disk.
     return true;
 }
 
@@ -59,6 +61,7 @@ static bool main_print(Command *command, Console *console, Error *error) {
         if (!command->has_output && isatty(STDOUT_FILENO)) command->settings.output = OUTPUT_TABLE;
         ready = describe_write(&command->settings, &text, error);
         break;
+    case VERB_STATE: ready = state_write(command->sql, &text, error); break;
     case VERB_HELP_FUNCTIONS: help_write_functions(&text); break;
     case VERB_HELP_KAFKA: kafka_settings_describe(&text); break;
     case VERB_VERSION: buffer_append_text(&text, "weir " WEIR_VERSION "\n"); break;
@@ -73,6 +76,7 @@ static bool main_print(Command *command, Console *console, Error *error) {
 static int main_conclude(const Command *command, Console *console, const Error *error) {
     if (error->code != ERROR_STOPPED) {
         console_error(console, error, bytes_of(command->sql == NULL ? "" : command->sql));
+        if (error->code == ERROR_FENCED) return EXIT_FENCED;
         return error_is_mistake(error->code) || error->sql_size > 0 ? EXIT_MISTAKE : EXIT_FAILED;
     }
     console_erase(console);

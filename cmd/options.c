@@ -6,6 +6,8 @@
 #include "base/value/calendar.h"
 #include "base/value/number.h"
 #include "base/value/time_text.h"
+#include "engine/commit/committer.h"
+#include "engine/source/kafka.h"
 #include "sql/sql.h"
 
 #define PROPERTIES_FILE_BYTES_MAX MIB
@@ -243,14 +245,6 @@ static bool set_on_error(Command *command, const Option *option, const char *val
     return set_switch(command, option, value, error);
 }
 
-static bool set_reject_file(Command *command, const Option *option, const char *value,
-                            Error *error) {
-    if (strstr(value, "://") != NULL && !bytes_start_with(bytes_of(value), BYTES("file://"))) {
-        return error_set(error, ERROR_NOT_SUPPORTED, "weir can write these records only to a file");
-    }
-    return set_text(command, option, value, error);
-}
-
 static bool set_output(Command *command, const Option *option, const char *value, Error *error) {
     int place = option_choose(option, value, error);
     if (place >= 0) command->settings.output = (OutputKind)place;
@@ -258,12 +252,11 @@ static bool set_output(Command *command, const Option *option, const char *value
     return place >= 0;
 }
 
-static bool set_broker_timeout(Command *command, const Option *option, const char *value,
-                               Error *error) {
-    (void)option;
-    int64_t timeout_us;
-    bool is_valid = option_duration(value, MILLISECOND_US, &timeout_us, error);
-    command->settings.broker_timeout_ms = timeout_us / MILLISECOND_US;
+static bool set_milliseconds(Command *command, const Option *option, const char *value,
+                             Error *error) {
+    int64_t duration_us;
+    bool is_valid = option_duration(value, MILLISECOND_US, &duration_us, error);
+    *(int64_t *)option_target(command, option) = duration_us / MILLISECOND_US;
     return is_valid;
 }
 
@@ -278,15 +271,52 @@ static bool set_kafka_setting(Command *command, const Option *option, const char
                                  command->settings.warnings, error);
 }
 
+bool option_read_kafka_settings(KafkaSettings *kafka, const char *path, Warnings warnings,
+                                Error *error) {
+    Buffer contents = {0};
+    bool read = file_read_all(path, PROPERTIES_FILE_BYTES_MAX, &contents, error) &&
+                kafka_settings_read(kafka, buffer_bytes(&contents), path, warnings, error);
+    buffer_release(&contents);
+    return read;
+}
+
 static bool read_kafka_settings(Command *command, const Option *option, const char *path,
                                 Error *error) {
     (void)option;
-    Buffer contents = {0};
-    bool read = file_read_all(path, PROPERTIES_FILE_BYTES_MAX, &contents, error) &&
-                kafka_settings_read(&command->settings.kafka, buffer_bytes(&contents), path,
-                                    command->settings.warnings, error);
-    buffer_release(&contents);
-    return read;
+    return option_read_kafka_settings(&command->settings.kafka, path, command->settings.warnings,
+                                      error);
+}
+
+static bool add_sink_setting(Command *command, const Option *option, const char *value,
+                             Error *error) {
+    (void)option;
+    command->sink_kafka = arena_grow_array(&command->arena, command->sink_kafka,
+                                           command->sink_kafka_count, sizeof value, error);
+    if (command->sink_kafka != NULL) command->sink_kafka[command->sink_kafka_count++] = value;
+    return command->sink_kafka != NULL;
+}
+
+static bool set_topic_count(Command *command, const Option *option, const char *value,
+                            Error *error) {
+    int64_t count;
+    if (!option_count(value, 1, INT16_MAX, &count, error)) return false;
+    *(int32_t *)option_target(command, option) = (int32_t)count;
+    return true;
+}
+
+static bool set_cleanup_policy(Command *command, const Option *option, const char *value,
+                               Error *error) {
+    static const char *const policies[] = {"delete", "compact", "compact,delete"};
+    int place = option_choose(option, value, error);
+    if (place >= 0) command->settings.sink.cleanup_policy = policies[place];
+    return place >= 0;
+}
+
+static bool set_job(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option;
+    command->settings.commit.job_name = value;
+    return kafka_name_is_legal(bytes_of(value), JOB_NAME_SIZE_MAX) ||
+           option_expects("up to 200 letters, digits, dots, hyphens and underscores", value, error);
 }
 
 static bool set_workers(Command *command, const Option *option, const char *value, Error *error) {
@@ -313,11 +343,6 @@ static bool set_chunk_bytes(Command *command, const Option *option, const char *
     if (!option_count(value, 1, CHUNK_BYTES_MAX, &count, error)) return false;
     command->settings.chunk_bytes = (size_t)count;
     return true;
-}
-
-static bool check_rules(Command *command, const Option *option, const char *value, Error *error) {
-    (void)command;
-    return option_choose(option, value, error) >= 0;
 }
 
 #define SETTING(member) offsetof(Command, settings.member)
@@ -359,24 +384,43 @@ static const Option options[] = {
      "a row stamped further ahead of the clock moves no watermark; default 1m"},
     {"emit-every", "DURATION", set_emit_every, SETTING(emit_every_us),
      "how often a GROUP BY with no window gives its changed groups; default 2s"},
-    {"late-to", "FILE", set_reject_file, SETTING(late_path), "adds late records to this file"},
+    {"late-to", "SINK", set_text, SETTING(late_path), "keeps late records there"},
 
     {.help = "Results"},
     {"rules", "standard|ksql", set_switch, SETTING(ksql_rules),
      "whose SQL a --from query is: DuckDB's, the default, or ksqlDB's"},
-    {"output", "json|csv|table", set_output, 0, "default: JSON lines"},
+    {"to", "SINK", set_text, SETTING(sink.uri),
+     "kafka://HOST:PORT/TOPIC or a file; default: standard output"},
+    {"output,value-format", "json|csv|table|avro", set_output, 0,
+     "default: what a file's ending says, or else JSON"},
     {"on-error", "fail|skip", set_on_error, SETTING(skip_bad_records),
      "for a record that cannot be decoded or computed; default fail"},
-    {"dead-letter", "FILE", set_reject_file, SETTING(dead_letter_path),
-     "adds bad records to this file, and makes skip the default"},
+    {"dead-letter", "SINK", set_text, SETTING(dead_letter_path),
+     "keeps bad records there, and makes skip the default"},
     {"progress-interval", "DURATION", set_duration, offsetof(Command, progress_interval_us),
      "reports progress as JSON lines on standard error"},
     {"quiet", NULL, set_flag, offsetof(Command, quiet), "prints only rows, warnings and errors"},
 
+    {.help = "Exactly once"},
+    {"checkpoint", "DIR", set_text, SETTING(commit.path),
+     "keeps the job's place and state there, and resumes from it after any stop"},
+    {"commit-interval", "DURATION", set_milliseconds, SETTING(commit.interval_ms), "default 1s"},
+    {"job", "NAME", set_job, 0,
+     "names its consumer group and transactions; by default random, and kept in the checkpoint"},
+
     {.help = "Kafka"},
     {"F", "FILE", read_kafka_settings, 0, "a file of client settings, as kcat and Java take them"},
     {"X", "NAME=VALUE", set_kafka_setting, 0, "one client setting; `-X help` lists them"},
-    {"broker-timeout", "DURATION", set_broker_timeout, 0,
+    {"to-F", "FILE", set_text, offsetof(Command, sink_kafka_path),
+     "settings for the sink's cluster, in place of those two"},
+    {"to-X", "NAME=VALUE", add_sink_setting, 0, "one setting for the sink alone"},
+    {"to-schema-registry", "URL", set_text, SETTING(sink.registry_url),
+     "for the sink's schemas; by default the source's"},
+    {"partitions", "N", set_topic_count, SETTING(sink.partition_count),
+     "for a sink topic that weir creates; by default the cluster's choice"},
+    {"replicas", "N", set_topic_count, SETTING(sink.replica_count), "likewise"},
+    {"cleanup-policy", "delete|compact|compact,delete", set_cleanup_policy, 0, "likewise"},
+    {"broker-timeout", "DURATION", set_milliseconds, SETTING(broker_timeout_ms),
      "how long to bear an outage; 5s at the start, then 5m, or for ever when following"},
     {"on-gap", "stop|continue", set_switch, SETTING(continue_on_gap),
      "when offsets that were to be read are gone; default stop"},
@@ -388,7 +432,6 @@ static const Option options[] = {
     {"spill-dir", "DIR", set_text, SETTING(spill_path),
      "where it goes without a checkpoint; by default $TMPDIR or /var/tmp"},
     {"chunk-bytes", "N", set_chunk_bytes, 0, "how much of a file a worker takes at a time"},
-    {"rules", "standard", check_rules, 0, "the rules of SQL"},
     {"help,h", NULL, set_verb, VERB_HELP, "this text"},
     {"version,V", NULL, set_verb, VERB_VERSION, "weir's version"},
 };

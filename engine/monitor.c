@@ -29,3 +29,9 @@ Progress monitor_read(Monitor *monitor) {
     pthread_mutex_unlock(&monitor->lock);
     return progress;
 }
+
+void monitor_reset(Monitor *monitor, const Counters *counters) {
+    pthread_mutex_lock(&monitor->lock);
+    monitor->progress.counters = *counters;
+    pthread_mutex_unlock(&monitor->lock);
+}

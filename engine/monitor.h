@@ -50,6 +50,7 @@ typedef struct {
 
 void monitor_add(Monitor *monitor, const Counters *counters, const Standing *standing_or_null);
 void monitor_restart(Monitor *monitor); // The input is to be read again, so its rows count anew.
+void monitor_reset(Monitor *monitor, const Counters *counters); // Back to those of a commit.
 Progress monitor_read(Monitor *monitor);
 
 #endif

@@ -1,63 +1,93 @@
-// A query's life: open and sample its inputs, bind it, run it, and bind it again whenever a record
-// shows that a sampled type was too narrow.
+// A query's life: open its sinks, its checkpoint and its inputs, bind it, and run it from commit
+// to commit. When a transaction is lost, it all starts again from the last one.
 #include "engine/query.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
-#include "base/memory.h"
-#include "engine/run/pipeline.h"
-#include "sql/sql.h"
+#include "engine/run/run.h"
 
-// Each restart reads the input again, so after a few it is cheaper to look at all of it first.
-enum { RESTARTS_BEFORE_SURVEY = 4, REGISTRY_TIMEOUT_MS = 5 * 60 * 1000 };
+enum {
+    RESUMED_FIRST_COMMIT_MS = 200, // So that readers see a restarted job's results soon.
+    RETRY_PAUSE_MS = 100,
+    RETRY_PAUSE_MS_MAX = 10000,
+    BOUNDED_RETRIES_MAX = 5, // With no rows committed in between.
+};
+#define RETRY_PATIENCE_MS_MAX ((int64_t)1 << 48) // For ever, and yet safe to add to the clock.
 
+// What lasts from one attempt to the next.
 typedef struct {
-    const QuerySettings *settings;
-    Arena arena;
-    const Query *parsed;
-    Registry *registry;
-    uint32_t opened_count;
-    Rejects rejects;
-    Plant plant;
-    Pipeline pipeline;
-    uint32_t restart_count;
-    int64_t start_us;
-} Run;
+    Monitor *monitor;
+    KafkaTenure tenure;
+    Counters committed;
+    uint32_t retry_count; // Since rows were last committed.
+} Life;
 
-static bool run_open_registry(Run *run, Error *error) {
-    const QuerySettings *settings = run->settings;
-    if (settings->registry_url == NULL) return true;
-    int64_t given_ms = settings->broker_timeout_ms;
+static Registry *settings_open_registry(const QuerySettings *settings, const char *url,
+                                        Error *error) {
+    int64_t patience_ms = settings_patience_ms(settings);
+    bool is_sources = url == settings->registry_url;
     RegistryOptions options = {
-        .url = settings->registry_url,
-        .user = settings->registry_user,
-        .password = settings->registry_password,
-        .first_timeout_ms = given_ms > 0 ? given_ms : REGISTRY_FIRST_TIMEOUT_MS,
-        .timeout_ms = given_ms > 0       ? given_ms
-                      : settings->follow ? -1
-                                         : REGISTRY_TIMEOUT_MS,
+        .url = url,
+        .user = is_sources ? settings->registry_user : NULL,
+        .password = is_sources ? settings->registry_password : NULL,
+        .first_timeout_ms = settings_start_patience_ms(settings),
+        .timeout_ms = patience_ms == INT64_MAX ? -1 : patience_ms,
         .stop = settings->stop,
         .warnings = settings->warnings,
     };
-    run->registry = registry_create(&options, error);
-    return run->registry != NULL;
+    return registry_create(&options, error);
+}
+
+static bool run_open_registries(Run *run, Error *error) {
+    const QuerySettings *settings = run->settings;
+    run->registry = settings->registry;
+    if (run->registry == NULL && settings->registry_url != NULL) {
+        run->registry = settings_open_registry(settings, settings->registry_url, error);
+        if (run->registry == NULL) return false;
+    }
+    run->sink_registry = run->registry;
+    if (settings->sink.registry_url == NULL) return true;
+    run->sink_registry = settings_open_registry(settings, settings->sink.registry_url, error);
+    return run->sink_registry != NULL;
 }
 
 static bool run_open_inputs(Run *run, uint32_t count, Error *error) {
     Input *inputs = run->plant.inputs =
         arena_allocate_array(&run->arena, count, sizeof *inputs, error);
-    if (inputs == NULL || !run_open_registry(run, error)) return false;
-    run->plant.can_rewind = rejects_can_rewind(&run->rejects);
+    if (inputs == NULL || !run_open_registries(run, error)) return false;
     while (run->opened_count < count) {
         uint32_t at = run->opened_count++;
         if (!input_open(&inputs[at], run->settings, &run->settings->inputs[at], run->registry,
-                        error)) {
+                        error) ||
+            !run_learn_input(run, &inputs[at], error)) {
             return false;
         }
         run->plant.can_rewind &= inputs[at].source->can_rewind && !inputs[at].source->endless;
     }
     return true;
+}
+
+static bool run_open(Run *run, Life *life, Error *error) {
+    const QuerySettings *settings = run->settings;
+    Plant *plant = &run->plant;
+    run->rejects = (Rejects){settings, .sinks = &run->sinks};
+    plant->context = (RoundContext){settings, &run->rejects, .monitor = life->monitor};
+    if (settings->plan == NULL) {
+        run->parsed =
+            (settings->ksql_rules ? sql_parse_ksql : sql_parse)(run->sql, &run->arena, error);
+        if (run->parsed == NULL) return false;
+    }
+    DiskOptions disk = {settings->storage, settings->commit.path, settings->spill_path,
+                        .memory_bytes = settings->state_memory_bytes};
+    plant->disk = disk_create(&disk, error);
+    if (plant->disk == NULL || !sinks_open(&run->sinks, settings, error) ||
+        !committer_open(&run->committer, &run->sinks, &life->tenure, plant->disk, error) ||
+        !run_recall(run, error)) {
+        return false;
+    }
+    plant->can_rewind = settings->commit.path == NULL && rejects_can_rewind(&run->rejects);
+    if (!run_open_inputs(run, settings->input_count, error)) return false;
+    plant->output = (Output){run->sinks.results, .registry = run->sink_registry};
+    return run_plan_first(run, error);
 }
 
 static void run_close(Run *run) {
@@ -66,208 +96,107 @@ static void run_close(Run *run) {
     for (uint32_t at = 0; at < run->opened_count; at++) {
         input_close(&run->plant.inputs[at]);
     }
-    disk_destroy(run->plant.disk);
-    registry_destroy(run->registry);
+    if (run->sink_registry != run->registry) registry_destroy(run->sink_registry);
+    if (run->registry != run->settings->registry) registry_destroy(run->registry);
     output_release(&run->plant.output);
-    rejects_close(&run->rejects);
+    rejects_release(&run->rejects);
+    sinks_close(&run->sinks);
+    disk_destroy(run->plant.disk);
+    committer_close(&run->committer);
     arena_release(&run->arena);
 }
 
-static const PlanNode *run_bind(Run *run, Pipeline *pipeline, Missing *missing, Error *error) {
-    Arena *arena = &pipeline->arena;
-    Relation *relations = arena_reserve_array(arena, run->opened_count, sizeof *relations, error);
-    pipeline->rows = arena_allocate_array(arena, run->opened_count, sizeof *pipeline->rows, error);
-    if (relations == NULL || pipeline->rows == NULL) return NULL;
-    for (uint32_t at = 0; at < run->opened_count; at++) {
-        Input *input = &run->plant.inputs[at];
-        pipeline->rows[at] = input_row(input, arena, error);
-        if (pipeline->rows[at] == NULL) return NULL;
-        relations[at] = (Relation){bytes_of(input->name), pipeline->rows[at], input->own->is_table};
-    }
-    bool endless = run->opened_count > 0 && run->plant.inputs[0].source->endless;
-    BindOptions options = {relations, run->opened_count, endless,
-                           endless || run->settings->watermarks, run->start_us};
-    return sql_bind(run->parsed, &options, missing, arena, error);
-}
-
-// Makes a pipeline for the types as they are known now. Release it even if this fails.
-static bool run_plan(Run *run, Pipeline *pipeline, Missing *missing, Error *error) {
-    *pipeline = (Pipeline){.plant = &run->plant};
-    const PlanNode *plan = run_bind(run, pipeline, missing, error);
-    return plan != NULL && pipeline_build(pipeline, plan, error);
-}
-
-// A name that no record has had yet reads as NULL where it cannot be judged a mistake: in an input
-// with no records, or in an endless one that has no name like it.
-static bool run_assume_column(Run *run, Missing missing, const Error *unknown, bool *assumed,
-                              Error *error) {
-    for (uint32_t at = 0; !*assumed && at < run->opened_count; at++) {
-        Input *input = &run->plant.inputs[at];
-        const Type *row = run->pipeline.rows[at];
-        bool is_blank = input->sampled == 0 && input->kind == FORMAT_JSON;
-        bool may_come = input->source->endless && input->kind == FORMAT_JSON &&
-                        strstr(unknown->hint, "did you mean") == NULL;
-        if (!is_blank && !may_come) continue;
-        const Type *owner = missing.owner != NULL ? missing.owner : row;
-        if (!input_assume(input, row, owner, missing.name, assumed, error)) return false;
-        if (is_blank || !*assumed) continue;
-        char message[512];
-        snprintf(message, sizeof message,
-                 "no record of \"%s\" has had \"%.*s\" so far; it reads as NULL until one does",
-                 input->name, BYTES_SHOWN(missing.name));
-        run->settings->warnings.warn(run->settings->warnings.context, message,
-                                     "--column NAME=TYPE declares it");
+// A record that went back to its feed lies before the source's place, and has had no turn yet.
+static bool run_is_settled(const Run *run) {
+    for (const Feed *feed = run->plant.feeds; feed != NULL; feed = feed->next) {
+        if (feed->returned != NULL && !feed->finished && !feed->is_rebuilt) return false;
     }
     return true;
 }
 
-// A column may first appear after the sample, so a name is searched for before it is refused.
-static bool run_find_column(Run *run, Missing missing, bool *found, Error *error) {
-    Error unknown = *error;
-    *found = false;
-    for (uint32_t at = 0; !*found && at < run->opened_count; at++) {
-        Input *input = &run->plant.inputs[at];
-        size_t lesson_count = input->lesson_count;
-        if (input->sampled >= SAMPLE_RECORDS && !input_survey(input, &missing.name, error)) {
-            return false;
-        }
-        *found = input->lesson_count > lesson_count;
-    }
-    return *found || run_assume_column(run, missing, &unknown, found, error);
+static void run_wind_clock(Run *run, int64_t interval_ms) {
+    run->plant.context.clock = (CommitClock){saturating_add(clock_steady_ms(), interval_ms), false};
 }
 
-static bool run_plan_first(Run *run, Error *error) {
-    for (Missing missing; !run_plan(run, &run->pipeline, &missing, error);) {
-        bool found = false;
-        if (error->code != ERROR_UNKNOWN_COLUMN || !run_find_column(run, missing, &found, error) ||
-            !found) {
-            return false;
-        }
-        pipeline_release(&run->pipeline);
-    }
+static bool run_commit_rows(Run *run, Life *life, bool is_finished, Error *error) {
+    if (!run_is_settled(run)) return true;
+    if (!run_commit(run, is_finished, error)) return false;
+    Counters counters = monitor_read(life->monitor).counters;
+    if (memcmp(&counters, &life->committed, sizeof counters) != 0) life->retry_count = 0;
+    life->committed = counters;
+    run_wind_clock(run, committer_interval_ms(&run->committer));
     return true;
 }
 
-// Learns from all of an input, and plans for that if the query allows it. Nothing has been read.
-static bool run_survey(Run *run, Input *input, Error *error) {
-    size_t lesson_count = input->lesson_count;
-    if (!input_survey(input, NULL, error)) return false;
-    pipeline_release(&run->pipeline);
-    Missing missing;
-    if (run_plan(run, &run->pipeline, &missing, error)) return true;
-    pipeline_release(&run->pipeline);
-    return input_forget(input, lesson_count, error) &&
-           run_plan(run, &run->pipeline, &missing, error);
+// With no transaction to abort, the results that came before a fault stand, as printed ones do.
+static void run_deliver_before_fault(Run *run, const Error *fault) {
+    Error later = *fault;
+    if (run->committer.job != NULL || run_commit(run, false, &later)) return;
+    if (strcmp(later.message, fault->message) == 0) return;
+    warnings_give(run->settings->warnings, &later);
 }
 
-static bool run_restart(Run *run, Input *input, Error *error) {
-    for (Feed *feed = run->plant.feeds; feed != NULL; feed = feed->next) {
-        if (!feed_rewind(feed, error)) return false;
-    }
-    monitor_restart(run->plant.context.monitor);
-    if (!rejects_rewind(&run->rejects, error)) return false;
-    if (++run->restart_count == RESTARTS_BEFORE_SURVEY) return run_survey(run, input, error);
-    pipeline_release(&run->pipeline);
-    Missing missing;
-    return run_plan(run, &run->pipeline, &missing, error);
-}
-
-// The columns that have widened, moved or been added.
-static uint32_t row_count_changes(const Type *narrow, const Type *wide) {
-    uint32_t count = 0;
-    for (uint32_t at = 0; at < wide->field_count; at++) {
-        count += at >= narrow->field_count ||
-                 !bytes_equal(narrow->fields[at].name, wide->fields[at].name) ||
-                 !type_equal(narrow->fields[at].type, wide->fields[at].type);
-    }
-    return count;
-}
-
-// Replaces the pipeline with one for the input's new type, or says why that cannot be.
-static bool run_plan_wider(Run *run, const Input *input, bool keeps_state, uint32_t *change_count,
-                           Error *why) {
-    Pipeline wider;
-    Missing missing;
-    size_t at = (size_t)(input - run->plant.inputs);
-    bool planned = run_plan(run, &wider, &missing, why);
-    if (wider.rows != NULL && wider.rows[at] != NULL) {
-        *change_count = row_count_changes(run->pipeline.rows[at], wider.rows[at]);
-    }
-    if (planned && *change_count == 0) {
-        planned = error_set(why, ERROR_MISFIT, "no type holds all of its values");
-    }
-    planned = planned && (!keeps_state || pipeline_adopt(&wider, &run->pipeline, why));
-    pipeline_release(planned ? &run->pipeline : &wider);
-    if (planned) run->pipeline = wider;
-    return planned;
-}
-
-// A query that has given nothing starts again, which is exact whatever the types. Any other goes on
-// from the record in question. If it cannot, records like that one are bad from here on.
-static bool run_widen(Run *run, const Feed *feed, Error *error) {
-    Input *input = feed->input;
-    const Job *job = feed->returned;
-    size_t lesson_count = input->lesson_count;
-    bool restarts =
-        run->plant.can_rewind && run->pipeline.holds_rows && !run->plant.output.has_rows;
-    uint32_t change_count = 0;
-    Error why;
-    if (input_learn(input, job->chunk, job->first, &why) &&
-        run_plan_wider(run, input, !restarts, &change_count, &why)) {
-        monitor_add(run->plant.context.monitor, &(Counters){.of[COUNTER_TYPES_WIDENED] = 1}, NULL);
-        return !restarts || run_restart(run, input, error);
-    }
-    if (why.code == ERROR_MEMORY || why.code == ERROR_STOPPED) {
-        *error = why;
-        return false;
-    }
-    Bytes record = change_count > 1 ? job->chunk->values[job->first] : BYTES("");
-    if (!input_refuse(input, job->misfit->hint, record, &why, error) ||
-        !input_forget(input, lesson_count, error)) {
-        return false;
-    }
-    if (!restarts || run->plant.is_wary) return true;
-    run->plant.is_wary = true; // More may follow, and must not each cost a reading.
-    return run_restart(run, input, error);
-}
-
-static bool run_to_end(Run *run, Bytes sql, Error *error) {
+static bool run_to_end(Run *run, Life *life, Error *error) {
     const QuerySettings *settings = run->settings;
-    DiskOptions disk = {.storage = settings->storage,
-                        .spill_folder = settings->spill_path,
-                        .memory_bytes = settings->state_memory_bytes};
-    run->plant.disk = disk_create(&disk, error);
-    if (run->plant.disk == NULL) return false;
-    run->parsed = (settings->ksql_rules ? sql_parse_ksql : sql_parse)(sql, &run->arena, error);
-    if (run->parsed == NULL || !rejects_open(&run->rejects, settings, error) ||
-        !run_open_inputs(run, settings->input_count, error) || !run_plan_first(run, error)) {
+    bool is_done;
+    if (!run_open(run, life, error) || !run_resume(run, &is_done, error)) return false;
+    if (is_done) return true;
+    if (!committer_begin(&run->committer, error) || !run_commit_rows(run, life, false, error)) {
         return false;
     }
-    // A CSV header cannot gain a column later, so all of them are found first.
-    if (settings->output == OUTPUT_CSV && run->pipeline.reads_all && run->plant.can_rewind &&
-        run->plant.inputs->sampled >= SAMPLE_RECORDS &&
-        !run_survey(run, run->plant.inputs, error)) {
-        return false;
+    if (run->is_resumed && settings->commit.interval_ms == 0) {
+        run_wind_clock(run, RESUMED_FIRST_COMMIT_MS);
     }
-    RoundOutcome outcome;
-    while ((outcome = pipeline_run(&run->pipeline, error)) == ROUND_MISFIT) {
-        if (!run_widen(run, run->plant.context.misfit, error)) return false;
+    for (;;) {
+        switch (pipeline_run(&run->pipeline, error)) {
+        case ROUND_MISFIT:
+            if (!run_widen(run, error)) return false;
+            break;
+        case ROUND_PAUSED:
+            if (!run_commit_rows(run, life, false, error)) return false;
+            break;
+        case ROUND_STOPPED:
+            return run_commit_rows(run, life, false, error) && latch_check(settings->stop, error);
+        case ROUND_DONE: return run_commit_rows(run, life, !settings->commit.pauses_at_end, error);
+        case ROUND_FAILED: run_deliver_before_fault(run, error); return false;
+        }
     }
-    return outcome == ROUND_DONE;
 }
 
-bool query_run(const QuerySettings *settings, Bytes sql, Monitor *monitor, Error *error) {
-    Run run = {
-        .settings = settings, .plant.output.kind = settings->output, .start_us = clock_wall_us()};
-    run.plant.context = (RoundContext){settings, &run.rejects, monitor, NULL};
-    bool done = run_to_end(&run, sql, error);
-    run_close(&run);
-    return done;
+// Says why the query is to start again, and waits a little. False if it is not.
+static bool life_bear_loss(Life *life, const QuerySettings *settings, Error *error) {
+    if (error->code != ERROR_NETWORK || settings->commit.path == NULL) return false;
+    if (!settings->follow && life->retry_count == BOUNDED_RETRIES_MAX) {
+        error_wrap(error, "no transaction could be committed in %d tries", BOUNDED_RETRIES_MAX + 1);
+        return error_hint(error, "if they take too long, raise --to-X transaction.timeout.ms");
+    }
+    error_wrap(error, "going back to the last commit");
+    warnings_give(settings->warnings, error);
+    monitor_reset(life->monitor, &life->committed);
+    int64_t pause_ms = (int64_t)RETRY_PAUSE_MS << MIN(life->retry_count, 16);
+    life->retry_count++;
+    latch_wait(settings->stop, MIN(pause_ms, RETRY_PAUSE_MS_MAX));
+    return latch_check(settings->stop, error);
+}
+
+bool query_run(const QuerySettings *given, Bytes sql, Monitor *monitor, Error *error) {
+    QuerySettings settings = *given;
+    Life life = {monitor, .committed = monitor_read(monitor).counters};
+    for (;;) {
+        Run run = {&settings, sql, .start_us = clock_wall_us(), .uncounted = life.committed};
+        bool done = run_to_end(&run, &life, error);
+        run_close(&run);
+        if (done || !life_bear_loss(&life, &settings, error)) return done;
+        // The brokers have answered before, so an outage at this start is like any other.
+        settings.broker_timeout_ms = MIN(settings_patience_ms(given), RETRY_PATIENCE_MS_MAX);
+    }
 }
 
 bool query_describe(const QuerySettings *settings, Description *description, Arena *arena,
                     Error *error) {
-    Run run = {.settings = settings};
+    QuerySettings sampling = *settings;
+    sampling.commit.path = NULL;
+    Run run = {.settings = &sampling};
     bool described = run_open_inputs(&run, 1, error);
     if (described) {
         Input *input = run.plant.inputs;

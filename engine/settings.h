@@ -113,4 +113,11 @@ typedef struct {
     Warnings warnings;
 } QuerySettings;
 
+// How long an outage is borne before a broker has ever answered, and after: INT64_MAX for ever.
+int64_t settings_start_patience_ms(const QuerySettings *settings);
+int64_t settings_patience_ms(const QuerySettings *settings);
+
+int64_t settings_interval_ms(const QuerySettings *settings); // Between commits.
+Storage *settings_storage(const QuerySettings *settings);
+
 #endif

@@ -13,9 +13,10 @@
 typedef struct {
     Bytes brokers; // `host[:port]`, separated by commas.
     const KafkaSettings *settings;
-    int64_t timeout_ms; // How long an outage may last; -1 or INT64_MAX for ever.
-    const Latch *stop;  // May be NULL.
-    Warnings warnings;  // Hears of a long outage, once. May be zero.
+    int64_t timeout_ms;    // How long an outage may last; -1 or INT64_MAX for ever.
+    const Latch *stop;     // May be NULL.
+    Warnings warnings;     // Hears of a long outage, once. May be zero.
+    int64_t stop_grace_ms; // After `stop` is raised, calls go on for so long before they give up.
 } KafkaAccess;
 
 typedef struct KafkaAdmin KafkaAdmin;
@@ -66,5 +67,10 @@ MUST_CHECK bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, 
                                           int64_t *offsets, uint32_t count, Error *error);
 MUST_CHECK bool kafka_admin_commit_offsets(KafkaAdmin *admin, const char *group, const char *topic,
                                            const int64_t *offsets, uint32_t count, Error *error);
+
+// Appends the marker that a producer last committed in this group, if any. It fences nobody, and
+// does not wait for a transaction that is being committed, so the next may be about to stand.
+MUST_CHECK bool kafka_admin_peek_marker(KafkaAdmin *admin, const char *group, const char *topic,
+                                        Buffer *marker, Error *error);
 
 #endif

@@ -21,11 +21,17 @@ typedef struct {
     Warnings warnings;
 } KafkaConsumerOptions;
 
+typedef struct {
+    int64_t offset; // The next to read; -1 for the earliest.
+    int32_t epoch;  // The leader's epoch of the batch before it, or -1.
+} KafkaPosition;
+
 // A partition's runs come in order. One with no batches only brings news.
 typedef struct {
     Buffer batches;
     uint32_t partition;
     int64_t from, until; // The offsets that it covers; batches may reach beyond them on both sides.
+    int32_t epoch;       // That goes with `until`.
     int64_t readable;    // Where the part of the log that may be read was last seen to end.
     uint64_t backlog;    // Offsets known to follow, readable yet or not.
     bool caught_up;      // The leader has just confirmed that nothing follows.
@@ -50,6 +56,21 @@ MUST_CHECK KafkaStatus kafka_consumer_next(KafkaConsumer *consumer, int64_t time
 // Goes back to the start, with the same ends and no partition paused. A `sip_bytes` that is not 0
 // makes it frugal: it asks a partition for no more than that, and only when the caller is waiting.
 void kafka_consumer_rewind(KafkaConsumer *consumer, size_t sip_bytes);
+
+// Where a partition's runs have come to, of those that `next` has given.
+KafkaPosition kafka_consumer_position(const KafkaConsumer *consumer, uint32_t partition);
+Bytes kafka_consumer_topic_id(const KafkaConsumer *consumer); // Empty if the brokers give none.
+
+typedef struct {
+    Bytes topic_id;
+    const KafkaPosition *positions;
+    uint32_t count; // Any further partitions are read from their starts.
+} KafkaPlace;
+
+// Makes an earlier consumer's place the start, and rewinds to it. If the topic has become another,
+// or has lost offsets on either side of that place, it is a gap, as it would have been to that one.
+MUST_CHECK bool kafka_consumer_resume(KafkaConsumer *consumer, const KafkaPlace *place,
+                                      Error *error);
 
 // A paused partition is not fetched, though what was already asked for still comes.
 void kafka_consumer_pause(KafkaConsumer *consumer, uint32_t partition, bool paused);

@@ -14,12 +14,19 @@ typedef struct {
     bool is_table;   // Read whole before the query starts, to be looked up; else a stream.
 } Relation;
 
+// An aggregate's results have a key: its GROUP BY values, whether they are selected or not.
+typedef struct {
+    bool exists;
+    uint32_t column_count; // So many follow the result's own columns in the plan's row.
+} ResultKey;
+
 typedef struct {
     const Relation *relations; // The first is the query's main source.
     size_t relation_count;
     bool endless;     // Its streams never end, so what needs their end is refused.
     bool watermarks;  // Nodes are to be `timed` where they can be. Always so when endless.
     int64_t start_us; // When the query began, which is `now()` unless it is endless.
+    ResultKey *key;   // Is filled in, if the caller wants one.
 } BindOptions;
 
 // A name that no relation has. More of the data may yet show it.

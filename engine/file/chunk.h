@@ -22,6 +22,8 @@ struct FileChunk {
     size_t claim_size;     // body is already there.
     size_t lead;           // Bytes at the front of `body` that only align it.
     uint64_t skipped;
+    uint64_t taken;         // The input's, with this chunk.
+    bool ends_bytes;        // It has the last that the file was seen to hold.
     uint64_t block_records; // In a container.
     bool passed, loaded;
 

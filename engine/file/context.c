@@ -20,22 +20,21 @@ void file_warn(FileContext *context, FileWarning kind, const char *hint, const c
     warnings.warn(warnings.context, message, hint);
 }
 
-static const Preamble *context_add_preamble(FileContext *context, FilePreamble preamble,
-                                            Error *error) {
+static const Preamble *context_add_preamble(FileContext *context, Preamble preamble, Error *error) {
     if (context->preamble_count == FILE_PREAMBLES_MAX) {
         error_set(error, ERROR_LIMIT, "the files have more than the limit of %d different headers",
                   FILE_PREAMBLES_MAX);
         return NULL;
     }
-    FilePreamble *kept = arena_allocate(&context->arena, sizeof *kept, error);
+    Preamble *kept = arena_allocate(&context->arena, sizeof *kept, error);
     if (kept == NULL) return NULL;
-    FilePreamble **all = arena_grow_array(&context->arena, context->preambles,
-                                          context->preamble_count, sizeof *all, error);
+    Preamble **all = arena_grow_array(&context->arena, context->preambles, context->preamble_count,
+                                      sizeof *all, error);
     if (all == NULL) return NULL;
     *kept = preamble;
     all[context->preamble_count++] = kept;
     context->preambles = all;
-    return &kept->preamble;
+    return kept;
 }
 
 static bool context_layouts_equal(const CsvLayout *left, const CsvLayout *right) {
@@ -50,7 +49,7 @@ static bool context_layouts_equal(const CsvLayout *left, const CsvLayout *right)
 
 const Preamble *file_share_layout(FileContext *context, const CsvLayout *layout, Error *error) {
     for (size_t index = 0; index < context->preamble_count; index++) {
-        const Preamble *known = &context->preambles[index]->preamble;
+        const Preamble *known = context->preambles[index];
         if (known->csv != NULL && context_layouts_equal(known->csv, layout)) return known;
     }
     CsvLayout *kept = arena_allocate(&context->arena, sizeof *kept, error);
@@ -63,20 +62,20 @@ const Preamble *file_share_layout(FileContext *context, const CsvLayout *layout,
     }
     *kept = *layout;
     kept->names = names;
-    return context_add_preamble(context, (FilePreamble){.preamble.csv = kept}, error);
+    return context_add_preamble(context, (Preamble){.csv = kept}, error);
 }
 
 const Preamble *file_share_schema(FileContext *context, Bytes text, Error *error) {
     for (size_t index = 0; index < context->preamble_count; index++) {
-        const FilePreamble *known = context->preambles[index];
-        if (known->preamble.avro != NULL && bytes_equal(known->schema_text, text)) {
-            return &known->preamble;
+        const Preamble *known = context->preambles[index];
+        if (known->avro != NULL && bytes_equal(known->avro_text, text)) {
+            return known;
         }
     }
     if (!arena_keep_padded(&context->arena, &text, error)) return NULL;
     const AvroSchema *schema = avro_schema_parse(text, &context->arena, error);
     if (schema == NULL) return NULL;
-    FilePreamble preamble = {.preamble.avro = schema, .schema_text = text};
+    Preamble preamble = {.avro = schema, .avro_text = text};
     return context_add_preamble(context, preamble, error);
 }
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/cpu.h"
+#include "engine/file/ledger.h"
 #include "engine/source/file.h"
 #include "engine/source/preamble.h"
 
@@ -21,12 +22,8 @@ typedef enum {
     FILE_WARNING_LONE_CELL,
     FILE_WARNING_UNITS,
     FILE_WARNING_TOTALS,
+    FILE_WARNING_LOST,
 } FileWarning;
-
-typedef struct {
-    Preamble preamble;
-    Bytes schema_text; // An Avro preamble's.
-} FilePreamble;
 
 // Chunks take turns, in the order of their tickets, at the one step of loading that is not
 // parallel.
@@ -48,8 +45,10 @@ typedef struct {
     // These belong to the caller of `sample` or `next`.
     Arena arena;
     const char *format_file; // The file that settled the source's format.
-    FilePreamble **preambles;
+    Preamble **preambles;
     size_t preamble_count;
+    bool keeps_ledger;
+    FileLedger ledger;
 
     FileTurns turns;
     pthread_mutex_t lock; // For `turns.passed` and `spare`.

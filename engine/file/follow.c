@@ -95,13 +95,27 @@ static bool follow_open(Follower *follower, Followed *file, Error *error) {
     return true;
 }
 
-static FileInput *follow_begin_input(Follower *follower, Followed *file, Error *error) {
+static FileMark *follow_mark(Follower *follower, Followed *file, Error *error) {
+    FileEntry entry = file->seen;
+    entry.path = buffer_text(&file->path);
+    return file_ledger_add(&follower->context->ledger, &entry, error);
+}
+
+static FileInput *follow_begin_input(Follower *follower, Followed *file, FileMark *mark,
+                                     Error *error) {
     FileStream stream = {.descriptor = -1,
                          .name = buffer_text(&file->path),
                          .growing = true,
                          .end = file->seen.size};
     file->due = true;
-    return file_input_open(follower->context, stream, error);
+    FileContext *context = follower->context;
+    if (mark == NULL && context->keeps_ledger) {
+        mark = follow_mark(follower, file, error);
+        if (mark == NULL) return NULL;
+    }
+    FileInput *input = file_input_open(context, stream, error);
+    if (input != NULL) input->mark = mark;
+    return input;
 }
 
 static bool follow_add(Follower *follower, const FileEntry *entry, bool passing, Error *error) {
@@ -113,8 +127,11 @@ static bool follow_add(Follower *follower, const FileEntry *entry, bool passing,
         follower->capacity = capacity;
     }
     Followed file = {.seen = *entry, .listed = true};
+    if (entry->mark != NULL && passing) file.seen.size = entry->mark->size;
     buffer_append_text(&file.path, entry->path);
-    if (buffer_check(&file.path, error)) file.input = follow_begin_input(follower, &file, error);
+    if (buffer_check(&file.path, error)) {
+        file.input = follow_begin_input(follower, &file, entry->mark, error);
+    }
     if (file.input == NULL) {
         buffer_release(&file.path);
         return false;
@@ -231,7 +248,7 @@ static bool follow_measure(Follower *follower, Error *error) {
             follow_finish(file);
         }
         has_successor |= file->seen.size > 0;
-        follower->backlog += stream->end - stream->position;
+        follower->backlog += file_input_backlog(file->input);
     }
     return true;
 }
@@ -249,14 +266,16 @@ bool follower_look(Follower *follower, int64_t timeout_ms, const Latch *interrup
 
 static void follow_forget(Follower *follower, Followed *file) {
     follow_close(follower, file);
+    if (file->input->mark != NULL) file->input->mark->is_gone = true;
     file_input_drop(file->input);
     buffer_release(&file->path);
 }
 
 // A rewritten file starts again, as a new input.
 static bool follow_restart(Follower *follower, Followed *file, Error *error) {
-    FileInput *fresh = follow_begin_input(follower, file, error);
+    FileInput *fresh = follow_begin_input(follower, file, NULL, error);
     if (fresh == NULL) return false;
+    if (file->input->mark != NULL) file->input->mark->is_gone = true;
     fresh->stream.descriptor = file->input->stream.descriptor;
     file->input->stream.descriptor = -1;
     file_input_drop(file->input);
@@ -293,6 +312,28 @@ bool follower_next(Follower *follower, FileChunk **chunk, Error *error) {
         }
     }
     return true;
+}
+
+bool follower_begin_ledger(Follower *follower, Error *error) {
+    for (Followed *file = follower->files; file < follower->files + follower->count; file++) {
+        file->input->mark = follow_mark(follower, file, error);
+        if (file->input->mark == NULL) return false;
+        file->input->mark->is_passing = file->input->passing;
+    }
+    return true;
+}
+
+bool follower_resume(Follower *follower, const FileListing *listing, Error *error) {
+    while (follower->count > 0) {
+        follow_forget(follower, &follower->files[--follower->count]);
+    }
+    for (size_t at = 0; at < listing->count; at++) {
+        const FileEntry *entry = &listing->files[at];
+        if (entry->mark != NULL && !follow_add(follower, entry, entry->mark->is_passing, error)) {
+            return false;
+        }
+    }
+    return follow_list(follower, false, error) && follow_measure(follower, error);
 }
 
 uint64_t follower_backlog(const Follower *follower) {

@@ -24,6 +24,11 @@ MUST_CHECK bool follower_next(Follower *follower, FileChunk **chunk, Error *erro
 MUST_CHECK bool follower_look(Follower *follower, int64_t timeout_ms, const Latch *interrupt,
                               Error *error);
 
+// One of these comes before the first chunk, if there is to be a ledger. The second starts again
+// from the marks that an earlier run left, which the listing has.
+MUST_CHECK bool follower_begin_ledger(Follower *follower, Error *error);
+MUST_CHECK bool follower_resume(Follower *follower, const FileListing *listing, Error *error);
+
 uint64_t follower_backlog(const Follower *follower); // Bytes.
 
 #endif

@@ -65,15 +65,87 @@ void file_input_skip(FileInput *input, size_t size) {
         input->line += (int64_t)count_line_feeds(bytes_take(buffer_bytes(&input->pending), size));
     }
     input->skipped += size;
+    input->taken += size;
     buffer_consume(&input->pending, size);
 }
 
-// Whether the file's bytes are the records' bytes, and stay where they are.
+// Whether the file's bytes are the records' bytes.
+static bool input_is_plain(const FileInput *input) {
+    return !input->stream.is_pipe && input->stream.compression == COMPRESSION_NONE &&
+           input->encoding == ENCODING_UTF8 && !input->return_lines;
+}
+
+// Whether they also stay where they are.
 static bool input_can_claim(const FileInput *input) {
+    return input_is_plain(input) && !input->stream.growing && !input->context->options.follow;
+}
+
+// An earlier run read all that the file holds, so it need not even be opened.
+static bool input_is_spent(const FileInput *input) {
+    const FileMark *mark = input->mark;
+    return mark != NULL && input->stream.position == 0 && mark->is_exhausted &&
+           mark->size == input->stream.end;
+}
+
+uint64_t file_input_backlog(const FileInput *input) {
+    return input_is_spent(input) ? 0 : input->stream.end - input->stream.position;
+}
+
+// Passes over what an earlier run read. Only a plain file can be entered in the middle.
+static bool input_resume(FileInput *input, Error *error) {
+    const FileMark *mark = input->mark;
+    FileStream *stream = &input->stream;
+    while (input->taken < mark->consumed) {
+        uint64_t left = mark->consumed - input->taken;
+        if (input->pending.size > 0) {
+            file_input_skip(input, (size_t)MIN(left, input->pending.size));
+        } else if (input_is_plain(input) && mark->consumed <= stream->end &&
+                   left > FILE_TAIL_BYTES) {
+            stream->position = input->taken = mark->consumed - FILE_TAIL_BYTES;
+            stream->tail_size = 0;
+        } else if (input->ending != SPLIT_MORE) {
+            return error_set(error, ERROR_DATA_LOST, "\"%s\" holds less than was read of it before",
+                             stream->name);
+        } else if (!file_input_read(input, &input->pending, CHUNK_BYTES, error)) {
+            return false;
+        }
+    }
+    input->skipped = 0;
+    input->line = mark->line;
+    if (input->framing == FRAMING_JSON) {
+        input->splitter.json.seen_bare_object = mark->seen_bare_object;
+        input->splitter.json.in_array = mark->in_array;
+        input->splitter.json.plain_run = mark->plain_run;
+    }
+    return true;
+}
+
+// Reads the head. Before the first chunk no turn is pending, so all of the mark is ours.
+static bool input_begin(FileInput *input, Error *error) {
+    if (input->framing >= FRAMING_JSON) return true;
+    FileMark *mark = input->mark;
     const FileStream *stream = &input->stream;
-    return !stream->is_pipe && !stream->growing && !input->context->options.follow &&
-           stream->compression == COMPRESSION_NONE && input->encoding == ENCODING_UTF8 &&
-           !input->return_lines;
+    bool fits = mark != NULL && mark->consumed > 0;
+    if (fits && stream->position == 0 && stream->descriptor >= 0) {
+        if (!file_mark_fits(mark, stream->descriptor, stream->end, &fits, error)) return false;
+        // It has been rewritten since this run found it.
+        if (!fits) *mark = (FileMark){mark->path, mark->inode, .size = stream->end};
+    }
+    return file_head_read(input, error) &&
+           (!fits || input->framing < FRAMING_JSON || input_resume(input, error));
+}
+
+void file_input_mark(FileInput *input, const FileChunk *chunk) {
+    FileMark *mark = input->mark;
+    mark->consumed = chunk->taken - input->carry.size;
+    mark->is_exhausted = chunk->ends_bytes && input->carry.size == 0;
+    mark->line = input->framing == FRAMING_CONTAINER
+                     ? chunk->seam_region.line + (int64_t)chunk->block_records
+                     : input->line;
+    if (input->framing != FRAMING_JSON) return;
+    mark->seen_bare_object = input->splitter.json.seen_bare_object;
+    mark->in_array = input->splitter.json.in_array;
+    mark->plain_run = input->splitter.json.plain_run;
 }
 
 static bool input_fill(FileInput *input, FileChunk *chunk, Error *error) {
@@ -101,15 +173,24 @@ static bool input_fill(FileInput *input, FileChunk *chunk, Error *error) {
 bool file_input_next(FileInput *input, FileChunk **chunk, Error *error) {
     *chunk = NULL;
     if (file_input_has_ended(input)) return true;
-    if (!file_head_read(input, error)) return false;
+    if (input_is_spent(input)) {
+        input->handed = input->stream.growing ? SPLIT_PAUSE : SPLIT_END;
+        return true;
+    }
+    if (!input_begin(input, error)) return false;
     if (input->framing < FRAMING_JSON) {
         input->handed = input->ending;
         input->passing = false;
+        if (input->mark != NULL) input->mark->is_passing = false;
         return true;
     }
     FileChunk *fresh = file_chunk_create(input->context, error);
     if (fresh == NULL) return false;
     bool filled = input_fill(input, fresh, error);
+    if (filled && input->mark != NULL) {
+        input->mark->size = input->stream.end;
+        filled = file_mark_learn_head(input->mark, input->stream.descriptor, error);
+    }
     bool repeats_pause = file_chunk_body(fresh).size == 0 && fresh->ending == SPLIT_PAUSE &&
                          input->handed == SPLIT_PAUSE;
     if (!filled || repeats_pause) {
@@ -121,10 +202,13 @@ bool file_input_next(FileInput *input, FileChunk **chunk, Error *error) {
     fresh->base.preamble = input->preamble;
     fresh->ticket = input->context->turns.issued++;
     fresh->skipped = input->skipped;
+    fresh->taken = input->taken += fresh->claim_size + file_chunk_body(fresh).size;
+    fresh->ends_bytes = fresh->ending != SPLIT_MORE && input->pending.size == 0;
     fresh->passed = input->passing;
     input->skipped = 0;
     input->handed = fresh->ending;
     input->passing &= fresh->ending == SPLIT_MORE;
+    if (input->mark != NULL) input->mark->is_passing = input->passing;
     *chunk = fresh;
     return true;
 }

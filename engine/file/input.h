@@ -31,6 +31,7 @@ struct FileInput {
     FileContext *context;
     atomic_uint holders;
     Arena arena;
+    FileMark *mark; // NULL with no ledger. Whoever has the turn moves it past records.
 
     // These belong to the caller of `file_input_next`.
     FileStream stream;
@@ -40,6 +41,7 @@ struct FileInput {
     Buffer pending;     // Read and recoded, but in no chunk yet.
     size_t head_size;   // How much of it to judge the format by.
     uint64_t skipped;   // Bytes before the first record that no chunk has yet accounted for.
+    uint64_t taken;     // Bytes that have left `pending` or passed it by, skipped ones included.
     Encoding encoding;
     Buffer units; // UTF-16 that is not yet recoded.
     bool return_lines, after_return;
@@ -64,6 +66,12 @@ void file_input_drop(FileInput *input); // Accepts NULL.
 
 // Gives NULL if there is nothing new for now, or the input has ended.
 MUST_CHECK bool file_input_next(FileInput *input, FileChunk **chunk, Error *error);
+
+// Bytes that are yet to be read, as far as is known.
+uint64_t file_input_backlog(const FileInput *input);
+
+// In a chunk's turn, once its records are known: moves the mark past them.
+void file_input_mark(FileInput *input, const FileChunk *chunk);
 
 static inline bool file_input_has_ended(const FileInput *input) {
     return input->handed == SPLIT_END;

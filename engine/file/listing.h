@@ -20,6 +20,7 @@ typedef struct {
     const char *path;
     uint64_t size, device, inode;
     int64_t modified_ns;
+    struct FileMark *mark; // In a source that keeps a ledger; else NULL.
 } FileEntry;
 
 typedef struct {

@@ -4,8 +4,8 @@
 #include "avro/schema.h"
 #include "base/file.h"
 #include "engine/file/listing.h"
+#include "engine/format/declared.h"
 #include "engine/format/protobuf.h"
-#include "engine/input/learn.h"
 #include "engine/source/file.h"
 #include "engine/source/kafka.h"
 #include "engine/source/latest.h"
@@ -16,8 +16,13 @@ static bool input_is_main(const Input *input) {
     return input->own == input->settings->inputs;
 }
 
+bool input_is_topic(const Input *input) {
+    return input->own->uri != NULL && uri_is_kafka(input->own->uri);
+}
+
 // A table is read whole, and offsets belong to the main source's partitions alone.
-static KafkaBound input_bound(const Input *input, KafkaBound bound) {
+static KafkaBound input_bound(const Input *input, KafkaBound bound, KafkaBound own) {
+    if (input->own->definition != NULL) return own;
     bool applies =
         input_is_main(input) || (!input->own->is_table && bound.kind != KAFKA_BOUND_OFFSETS);
     return applies ? bound : (KafkaBound){0};
@@ -28,13 +33,14 @@ static Source *input_open_topic(const Input *input, Error *error) {
     KafkaSourceOptions options = {
         .uri = input->own->uri,
         .settings = &settings->kafka,
-        .start = input_bound(input, settings->start),
-        .end = input_bound(input, settings->end),
+        .start = input_bound(input, settings->start, input->own->start),
+        .end = input_bound(input, settings->end, input->own->end),
         .follow = settings->follow,
         .continue_on_gap = settings->continue_on_gap,
-        .keep_tombstones = input->own->is_table,
+        .keep_tombstones = input->own->is_table || input->own->definition != NULL,
         .keep_empty_values = input->message != NULL,
-        .broker_timeout_ms = settings->broker_timeout_ms,
+        .start_patience_ms = settings_start_patience_ms(settings),
+        .patience_ms = settings_patience_ms(settings),
         .stop = settings->stop,
         .warnings = settings->warnings,
     };
@@ -69,25 +75,32 @@ static bool input_check_apart(const Input *input, const char *option, const char
 
 static Source *input_open_files(const Input *input, Error *error) {
     const QuerySettings *settings = input->settings;
-    KafkaBoundKind start = input_bound(input, settings->start).kind;
+    KafkaBoundKind start = input_bound(input, settings->start, input->own->start).kind;
     bool is_main = input_is_main(input);
     if (is_main && (start > KAFKA_BOUND_LATEST || settings->end.kind != KAFKA_BOUND_DEFAULT)) {
         error_set(error, ERROR_USAGE, "a file has no offsets or record times to start or end at");
         error_hint(error, "choose its rows with WHERE");
         return NULL;
     }
-    if (!input_check_apart(input, "--dead-letter", settings->dead_letter_path, error) ||
+    if (!input_check_apart(input, "--to", settings->sink.uri, error) ||
+        !input_check_apart(input, "--dead-letter", settings->dead_letter_path, error) ||
         !input_check_apart(input, "--late-to", settings->late_path, error)) {
         return NULL;
+    }
+    CsvOptions csv = is_main ? settings->csv : (CsvOptions){0};
+    if (input->own->definition != NULL) {
+        csv = (CsvOptions){input->own->definition->value_encoding.delimiter,
+                           .header = CSV_HEADER_NO, .has_skip_lines = true};
     }
     FileOptions options = {
         .path = input->own->uri,
         .format = input->kind,
         .avro_schema = input->schema,
         .has_lengths = input->message != NULL,
-        .csv = is_main ? settings->csv : (CsvOptions){0},
+        .csv = csv,
         .follow = settings->follow && !input->own->is_table,
         .start_latest = start == KAFKA_BOUND_LATEST,
+        .continue_on_gap = settings->continue_on_gap,
         .chunk_bytes = settings->chunk_bytes,
         .stop = settings->stop,
         .warnings = settings->warnings,
@@ -96,10 +109,10 @@ static Source *input_open_files(const Input *input, Error *error) {
 }
 
 Source *input_open_source(const Input *input, Error *error) {
-    const char *uri = input->own->uri, *scheme_end = strstr(uri, "://");
-    if (bytes_start_with(bytes_of(uri), BYTES(KAFKA_URI_PREFIX))) {
-        return input_open_topic(input, error);
-    }
+    const InputSettings *own = input->own;
+    if (own->open != NULL) return own->open(own->context, input->settings->stop, error);
+    const char *uri = own->uri, *scheme_end = strstr(uri, "://");
+    if (uri_is_kafka(uri)) return input_open_topic(input, error);
     if (scheme_end == NULL || bytes_start_with(bytes_of(uri), BYTES("file://"))) {
         return input_open_files(input, error);
     }
@@ -131,7 +144,10 @@ static bool input_read_schema(Input *input, const char *path, Error *error) {
 bool input_open(Input *input, const QuerySettings *settings, const InputSettings *own,
                 Registry *registry, Error *error) {
     *input = (Input){.settings = settings, .own = own, .registry = registry};
-    if (input_is_main(input)) {
+    if (own->definition != NULL && own->definition->path != NULL) {
+        input->kind =
+            own->definition->value_encoding.kind == ENCODING_JSON ? FORMAT_JSON : FORMAT_CSV;
+    } else if (input_is_main(input)) {
         input->kind = settings->format;
         if (settings->schema_path != NULL &&
             !input_read_schema(input, settings->schema_path, error)) {
@@ -141,7 +157,9 @@ bool input_open(Input *input, const QuerySettings *settings, const InputSettings
     input->source = input_open_source(input, error);
     if (input->source == NULL) return false;
     input->name = own->name != NULL ? own->name : input->source->name;
-    return input_sample(input, error);
+    if (own->definition == NULL) return true;
+    input->format = format_create_declared(own->definition, input->source, registry, error);
+    return input->format != NULL;
 }
 
 void input_close(Input *input) {

@@ -51,10 +51,19 @@ typedef struct {
     size_t refusal_count;
 } Input;
 
-// Opens the source and samples it. Close the input even if this fails.
+// Opens the source. Close the input even if this fails.
 MUST_CHECK bool input_open(Input *input, const QuerySettings *settings, const InputSettings *own,
                            Registry *registry, Error *error);
 void input_close(Input *input);
+
+// Chooses the format and learns the row from the first records. An input with no definition needs
+// this, or else what a checkpoint has pinned.
+MUST_CHECK bool input_sample(Input *input, Error *error);
+
+MUST_CHECK bool input_recall(Input *input, FormatKind kind, const Chunk *lessons, size_t count,
+                             uint64_t sampled, Error *error);
+
+bool input_is_topic(const Input *input);
 
 // Another reading of the same records, for a query that scans them twice.
 MUST_CHECK Source *input_open_source(const Input *input, Error *error);

@@ -1,5 +1,5 @@
 // How an input chooses its format, learns its row type from records, and takes a lesson back.
-#include "engine/input/learn.h"
+#include "engine/input/input.h"
 
 #include <stdio.h>
 
@@ -81,6 +81,18 @@ static bool input_keep_lesson(Input *input, const Chunk *chunk, uint32_t first, 
 bool input_learn(Input *input, const Chunk *chunk, uint32_t record, Error *error) {
     return input_keep_lesson(input, chunk, record, 1, error) &&
            input->format->methods->observe(input->format, chunk, record, 1, error);
+}
+
+bool input_recall(Input *input, FormatKind kind, const Chunk *lessons, size_t count,
+                  uint64_t sampled, Error *error) {
+    input->kind = kind;
+    input->sampled = sampled;
+    // Files must hold the same format as before. A topic's records are not split by theirs.
+    if (!input_is_topic(input)) input->source->format = kind;
+    for (size_t at = 0; at < count; at++) {
+        if (!input_keep_lesson(input, &lessons[at], 0, lessons[at].count, error)) return false;
+    }
+    return input_forget(input, count, error);
 }
 
 // One look through a source.

@@ -1,27 +1,31 @@
-// output.h: the last operator, which turns a query's rows into text and hands that over.
+// output.h: the last operator, which turns a query's rows into text or messages and hands those to
+// its sink.
 #ifndef ENGINE_OPERATOR_OUTPUT_H
 #define ENGINE_OPERATOR_OUTPUT_H
 
 #include "engine/operator/operator.h"
+#include "sql/sql.h"
 #include "text/table_write.h"
 
-// What lasts from one plan to the next. Start with the kind, and zeros.
+// What lasts from one plan to the next. Set the first two, and start the rest with zeros.
 typedef struct {
-    OutputKind kind;
-    bool has_rows; // Some have been written, or are as good as written.
-    Buffer header; // The CSV header that was written; empty until then.
+    Sink *sink;
+    Registry *registry; // For the sink's schemas; NULL if there is none.
+    bool has_rows;      // Some have been written, or are as good as written.
+    Buffer header;      // The one that was written or registered; empty until then.
     TableWriter table;
 } Output;
 
 void output_release(Output *output);
 
-// Otherwise workers turn their rows to text in parallel.
+// Otherwise workers write their rows in parallel.
 static inline bool output_needs_order(const Output *output) {
-    return output->kind == OUTPUT_TABLE;
+    return output->sink->settings->output == OUTPUT_TABLE;
 }
 
-// Writes the rows of `node`.
+// Writes the rows of `node`, whose last columns may be their key. ERROR_MISFIT if they no longer
+// fit the header.
 MUST_CHECK Operator *output_create(const Workshop *workshop, Output *output, const PlanNode *node,
-                                   Error *error);
+                                   ResultKey key, Error *error);
 
 #endif

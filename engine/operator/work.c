@@ -69,7 +69,7 @@ bool work_drop_failed(Work *work, Batch *batch, const Failures *failures, Error 
 bool work_drop_late(Work *work, Batch *batch, const int64_t *deadlines, Error *error) {
     if (batch->lanes[LANE_WATERMARK] == NULL) return true;
     const int64_t *watermarks = batch->lanes[LANE_WATERMARK]->integers;
-    const Vector *records = work->policy->late.path == NULL ? NULL : batch->lanes[LANE_RECORD];
+    const Vector *records = work->policy->sinks->late == NULL ? NULL : batch->lanes[LANE_RECORD];
     Selection selection = batch->selection;
     uint32_t *rows = arena_reserve_array(work->arena, selection.count, sizeof *rows, error);
     if (rows == NULL) return false;

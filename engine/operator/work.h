@@ -39,7 +39,7 @@ typedef struct {
     Batch *held; // By the sequencer.
     uint32_t held_count;
     Parcel *parcel; // Held by a tally.
-    Buffer output;
+    Bundle output;
 } Work;
 
 // Takes the rows that have failed out of the batch's selection, with the other rows of their

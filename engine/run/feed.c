@@ -45,6 +45,7 @@ static void feed_forget_place(Feed *feed) {
     *feed = (Feed){.input = feed->input,
                    .source = feed->source,
                    .ended = feed->input == NULL,
+                   .is_rebuilt = feed->is_rebuilt,
                    .asked_ms = feed->asked_ms,
                    .watermarks = feed->watermarks,
                    .next = feed->next};
@@ -66,8 +67,10 @@ bool feed_rewind(Feed *feed, Error *error) {
 // How long the source may stay silent before the query must look at the clock; -1 for ever.
 static int64_t feed_tick_ms(const Feed *feed) {
     const QuerySettings *settings = feed->input->settings;
-    if (!feed->source->endless) return -1;
+    bool commits = settings->commit.path != NULL || settings->commit.job_name != NULL;
+    if (!feed->source->endless && !commits) return -1;
     int64_t tick_ms = MIN(settings->emit_every_us / MILLISECOND_US / 4, TICK_MS_MAX);
+    if (commits || settings->coalesces) tick_ms = MIN(tick_ms, settings_interval_ms(settings) / 4);
     if (settings->idle_timeout_us > 0) tick_ms = MIN(tick_ms, TICK_MS_IDLE);
     return MAX(tick_ms, TICK_MS_MIN);
 }
@@ -170,7 +173,7 @@ static void feed_stamp_rows(Feed *feed, Job *job) {
     PartitionClock *clock = &feed->watermarks.partitions[chunk->partition];
     if (chunk->count > 0) clock->heard_ms = job->listened_ms;
     clock->caught_up = is_whole && chunk->caught_up;
-    clock->finished = is_whole && chunk->last;
+    clock->finished = is_whole && chunk->last && !feed->input->settings->commit.pauses_at_end;
 }
 
 bool feed_stamp(Feed *feed, Job *job, Error *error) {

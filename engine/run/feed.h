@@ -14,11 +14,12 @@ typedef struct {
 } PartitionLag;
 
 typedef struct Feed {
-    Input *input;   // NULL, with no source, for a query with no FROM: one row of no columns.
-    Source *source; // The input's own, or else the feed's.
-    Job *returned;  // To be done again, in order.
-    bool ended;     // The source has no more,
-    bool finished;  // and the plan has been told.
+    Input *input;    // NULL, with no source, for a query with no FROM: one row of no columns.
+    Source *source;  // The input's own, or else the feed's.
+    Job *returned;   // To be done again, in order.
+    bool ended;      // The source has no more,
+    bool finished;   // and the plan has been told.
+    bool is_rebuilt; // See `FlowPlan`.
 
     PartitionLag *lags;
     uint32_t lag_count, caught_up_count;
@@ -32,6 +33,11 @@ typedef struct Feed {
     bool warned_of_holding, warned_of_future;
     struct Feed *next;
 } Feed;
+
+// Whether a checkpoint holds its place.
+static inline bool feed_is_kept(const Feed *feed) {
+    return feed->input != NULL && !feed->is_rebuilt;
+}
 
 // Closes the source if it fails, unless that is the input's own.
 MUST_CHECK Feed *feed_create(Input *input, Source *source, Error *error);

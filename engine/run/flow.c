@@ -256,5 +256,19 @@ RoundOutcome flows_run(RoundContext *context, const FlowPlan *plans, size_t coun
     round_close(&round);
     memory_free(flows);
     if (round.failed) return ROUND_FAILED;
-    return context->misfit != NULL ? ROUND_MISFIT : ROUND_DONE;
+    if (context->misfit != NULL) return ROUND_MISFIT;
+    if (round.foreground_count == 0) return ROUND_DONE;
+    if (latch_is_raised(context->settings->stop)) return ROUND_STOPPED;
+    return round.pauses ? ROUND_PAUSED : ROUND_DONE;
+}
+
+bool flows_prepare_commit(RoundContext *context, const FlowPlan *plans, size_t count, bool stopping,
+                          Error *error) {
+    Round round;
+    if (!round_open(&round, context, plans, count, error)) return false;
+    for (size_t at = 0; at < count; at++) {
+        if (!plans[at].is_rebuilt) round_give_commit_turn(&round, &plans[at], stopping);
+    }
+    round_close(&round);
+    return !round.failed;
 }

@@ -14,8 +14,10 @@
 #include "engine/run/round.h"
 
 typedef enum {
-    ROUND_DONE,   // The flows have finished, or a LIMIT has ended some and interrupted the rest.
-    ROUND_MISFIT, // `misfit`'s first returned job starts with a record that needs a wider type.
+    ROUND_DONE,    // The flows have finished, or a LIMIT has ended some and interrupted the rest.
+    ROUND_MISFIT,  // `misfit`'s first returned job starts with a record that needs a wider type.
+    ROUND_PAUSED,  // A commit is due.
+    ROUND_STOPPED, // The query has been asked to stop.
     ROUND_FAILED,
 } RoundOutcome;
 
@@ -23,5 +25,9 @@ typedef enum {
 // fails, every record has then either had its turn or is back with its feed.
 MUST_CHECK RoundOutcome flows_run(RoundContext *context, const FlowPlan *plans, size_t count,
                                   Error *error);
+
+// Between rounds: has the operators give what is due before a commit.
+MUST_CHECK bool flows_prepare_commit(RoundContext *context, const FlowPlan *plans, size_t count,
+                                     bool stopping, Error *error);
 
 #endif

@@ -164,7 +164,7 @@ static bool intake_settle_rejects(const Feed *feed, LateWriter *late, Error *err
         Reject reject = work->rejects[at];
         if (at > 0 && reject.record == work->rejects[at - 1].record) continue;
         if (reject.failure == NULL) {
-            if (!late_writer_write(late, reject.record, &work->policy->late.pending, error)) {
+            if (!late_writer_write(late, reject.record, &work->policy->late.bytes, error)) {
                 return false;
             }
             continue;

@@ -9,7 +9,7 @@ void job_begin(Job *job, Rejects *policy, uint32_t worker) {
     job->misfit = NULL;
     job->batch_count = 0;
     job->watermark = WATERMARK_NONE;
-    job->work.output.size = 0;
+    bundle_clear(&job->work.output);
     job->work = (Work){.worker = worker,
                        .arena = &job->arena,
                        .chunk_arena = &job->arena,
@@ -31,6 +31,6 @@ void job_release_chunk(Job *job, Source *source) {
 void job_destroy(Job *job, Source *source) {
     job_release_chunk(job, source);
     arena_release(&job->arena);
-    buffer_release(&job->work.output);
+    bundle_release(&job->work.output);
     memory_free(job);
 }

@@ -13,6 +13,7 @@ typedef struct {
     Operator *first;
     bool folds_early; // It changes state before a chunk's turn.
     bool goes_first;  // It is a table that a stream looks up.
+    bool is_rebuilt;  // See `FlowPlan`.
     const atomic_bool *is_ahead;
     Source *changes; // It carries these to a table, in place of its scan's own records.
 } Chain;
@@ -31,21 +32,26 @@ static const struct {
     [PLAN_LIMIT] = {limit_create, true, false},
 };
 
+static bool operators_add(Operators *list, Operator *added, Arena *arena, Error *error) {
+    Operator **items = arena_grow_array(arena, list->items, list->count, sizeof *items, error);
+    if (items == NULL) return false;
+    items[list->count] = added;
+    *list = (Operators){items, list->count + 1};
+    return true;
+}
+
 // Puts a new operator at the front. It is NULL if making it failed.
 static bool chain_prepend(Chain *chain, Operator *made, Error *error) {
     if (made == NULL) return false;
     Pipeline *pipeline = chain->pipeline;
-    Operator **operators = arena_grow_array(&pipeline->arena, pipeline->operators,
-                                            pipeline->operator_count, sizeof *operators, error);
-    if (operators == NULL) {
+    if (!operators_add(&pipeline->operators, made, &pipeline->arena, error)) {
         if (made->methods->destroy != NULL) made->methods->destroy(made);
         return false;
     }
-    pipeline->operators = operators;
-    operators[pipeline->operator_count++] = made;
     made->next = chain->first;
     chain->first = made;
-    return true;
+    return made->methods->save == NULL || chain->is_rebuilt ||
+           operators_add(&pipeline->kept, made, &pipeline->arena, error);
 }
 
 static bool chain_prepend_sequencer(Chain *chain, Error *error) {
@@ -93,18 +99,21 @@ static bool pipeline_insert_round(Pipeline *pipeline, size_t place, Error *error
 
 static bool chain_start_at_scan(Chain *chain, const PlanNode *scan, Error *error) {
     Pipeline *pipeline = chain->pipeline;
+    if (pipeline->is_dry) return true;
     bool can_undo = pipeline->plant->can_rewind && !pipeline->plant->is_wary;
     FlowPlan flow = {.scan = scan,
                      .feed = chain_take_feed(chain, scan->scan.relation, error),
                      .first = chain->first,
                      .is_main = scan->scan.relation == 0,
                      .is_irrevocable = chain->folds_early && !can_undo,
+                     .is_rebuilt = chain->is_rebuilt,
                      .is_background = chain->changes != NULL,
                      .is_ahead = chain->is_ahead};
     RoundPlan *round = &pipeline->rounds[chain->round];
     FlowPlan *flows =
         arena_grow_array(&pipeline->arena, round->flows, round->flow_count, sizeof flow, error);
     if (flow.feed == NULL || flows == NULL) return false;
+    flow.feed->is_rebuilt = flow.is_rebuilt;
     round->flows = flows;
     flows[round->flow_count++] = flow;
     pipeline->reads_all = pipeline->reads_all || (flow.is_main && scan->row->whole);
@@ -133,7 +142,7 @@ static bool chain_prepend_lookup(Chain *chain, const PlanNode *node, Error *erro
     Operator *left = lookup_create(&chain->workshop, node, error);
     if (!chain_prepend(chain, left, error)) return false;
     Chain right = {chain->pipeline, chain->workshop, chain->next_feed,
-                   .round = chain->pipeline->round_count};
+                   .round = chain->pipeline->round_count, .is_rebuilt = true};
     right.workshop.endless = false;
     Feed **own_feed = *chain->next_feed;
     if (!pipeline_insert_round(chain->pipeline, right.round, error) ||
@@ -142,7 +151,9 @@ static bool chain_prepend_lookup(Chain *chain, const PlanNode *node, Error *erro
         return false;
     }
     right.round = chain->round;
-    right.changes = chain->workshop.endless ? plan_find_changes(node->join.right, *own_feed) : NULL;
+    right.changes = chain->workshop.endless && !chain->pipeline->is_dry
+                        ? plan_find_changes(node->join.right, *own_feed)
+                        : NULL;
     return (right.changes == NULL ||
             chain_build_right(right, lookup_create_right(&right.workshop, left, true, error),
                               error)) &&
@@ -225,26 +236,25 @@ static bool chain_build(Chain *chain, const PlanNode *node, Error *error) {
     return chain_start_at_scan(chain, node, error);
 }
 
-bool pipeline_build(Pipeline *pipeline, const PlanNode *plan, Error *error) {
+bool pipeline_build(Pipeline *pipeline, Error *error) {
+    const PlanNode *plan = pipeline->plan;
     Plant *plant = pipeline->plant;
     const QuerySettings *settings = plant->context.settings;
     Feed **next_feed = &plant->feeds;
-    bool endless = settings->input_count > 0 && plant->inputs[0].source->endless;
-    Chain chain = {pipeline,
-                   {settings, &pipeline->arena, endless, .disk = plant->disk},
-                   &next_feed,
-                   .first = NULL};
-    chain.workshop.pace = pace_create(settings->coalesces, &pipeline->arena, error);
-    return chain.workshop.pace != NULL && pipeline_insert_round(pipeline, chain.round, error) &&
-           chain_prepend(&chain, output_create(&chain.workshop, &plant->output, plan, error),
-                         error) &&
+    Workshop workshop = {settings, &pipeline->arena, plant_is_endless(plant), .disk = plant->disk};
+    workshop.pace = pace_create(settings->coalesces, &pipeline->arena, error);
+    Chain chain = {pipeline, workshop, &next_feed, .first = NULL};
+    if (workshop.pace == NULL || !pipeline_insert_round(pipeline, chain.round, error)) return false;
+    if (pipeline->is_dry) return chain_build(&chain, plan, error);
+    Operator *output = output_create(&chain.workshop, &plant->output, plan, pipeline->key, error);
+    return chain_prepend(&chain, output, error) &&
            (!output_needs_order(&plant->output) || chain_prepend_sequencer(&chain, error)) &&
            chain_build(&chain, plan, error);
 }
 
 void pipeline_release(Pipeline *pipeline) {
-    for (size_t at = 0; at < pipeline->operator_count; at++) {
-        Operator *ending = pipeline->operators[at];
+    for (size_t at = 0; at < pipeline->operators.count; at++) {
+        Operator *ending = pipeline->operators.items[at];
         if (ending->methods->destroy != NULL) ending->methods->destroy(ending);
     }
     arena_release(&pipeline->arena);
@@ -256,7 +266,8 @@ static bool round_plan_sift(RoundPlan *round) {
     size_t count = 0;
     bool has_foreground = false;
     for (size_t at = 0; at < round->flow_count; at++) {
-        if (!flow_is_due(&round->flows[at])) continue;
+        round->flows[at].feed->finished = !flow_is_due(&round->flows[at]);
+        if (round->flows[at].feed->finished) continue;
         has_foreground |= !round->flows[at].is_background;
         round->flows[count++] = round->flows[at];
     }
@@ -264,27 +275,36 @@ static bool round_plan_sift(RoundPlan *round) {
     return has_foreground;
 }
 
+static RoundOutcome round_plan_run(const RoundPlan *round, RoundContext *context, Error *error) {
+    RoundOutcome outcome = flows_run(context, round->flows, round->flow_count, error);
+    if (outcome != ROUND_PAUSED && outcome != ROUND_STOPPED) return outcome;
+    return flows_prepare_commit(context, round->flows, round->flow_count, outcome == ROUND_STOPPED,
+                                error)
+               ? outcome
+               : ROUND_FAILED;
+}
+
 RoundOutcome pipeline_run(Pipeline *pipeline, Error *error) {
     RoundOutcome outcome = ROUND_DONE;
     for (size_t at = pipeline->round_count; at-- > 0;) {
         RoundPlan *round = &pipeline->rounds[at];
         while (outcome == ROUND_DONE && round_plan_sift(round)) {
-            outcome = flows_run(&pipeline->plant->context, round->flows, round->flow_count, error);
+            outcome = round_plan_run(round, &pipeline->plant->context, error);
         }
     }
     return outcome;
 }
 
-bool pipeline_adopt(Pipeline *pipeline, const Pipeline *narrower, Error *error) {
-    bool is_alike = pipeline->operator_count == narrower->operator_count;
-    for (size_t at = 0; is_alike && at < pipeline->operator_count; at++) {
-        is_alike = pipeline->operators[at]->methods == narrower->operators[at]->methods;
+bool operators_adopt(Operators heirs, Operators narrower, Error *error) {
+    bool is_alike = heirs.count == narrower.count;
+    for (size_t at = 0; is_alike && at < heirs.count; at++) {
+        is_alike = heirs.items[at]->methods == narrower.items[at]->methods;
     }
     if (!is_alike) return error_set(error, ERROR_MISFIT, "the query would need another plan");
-    for (size_t at = 0; at < pipeline->operator_count; at++) {
-        Operator *heir = pipeline->operators[at];
+    for (size_t at = 0; at < heirs.count; at++) {
+        Operator *heir = heirs.items[at];
         if (heir->methods->adopt != NULL &&
-            !heir->methods->adopt(heir, narrower->operators[at], error)) {
+            !heir->methods->adopt(heir, narrower.items[at], error)) {
             return false;
         }
     }

@@ -1,8 +1,9 @@
 #include "engine/run/round.h"
 
+#include "base/clock.h"
 #include "engine/run/intake.h"
 
-bool round_open(Round *round, const RoundContext *context, const FlowPlan *flows, size_t count,
+bool round_open(Round *round, RoundContext *context, const FlowPlan *flows, size_t count,
                 Error *error) {
     *round = (Round){.context = context, .turn = PTHREAD_MUTEX_INITIALIZER, .error = error};
     for (size_t at = 0; at < count; at++) {
@@ -38,6 +39,19 @@ static bool turn_conclude(Round *round, const FlowPlan *flow, Job *job, bool has
     return well && !work->satisfied;
 }
 
+// Only a turn pauses a round, so each round gets somewhere however short the interval.
+static void turn_mind_clock(Round *round, Job *job) {
+    CommitClock *clock = &round->context->clock;
+    const Sinks *sinks = round->context->rejects->sinks;
+    clock->has_news |= job->chunk != NULL;
+    if (job->chunk == NULL && !sinks_check(sinks, &job->error)) {
+        round_fail_in_turn(round, &job->error);
+    }
+    if (clock->due_ms == INT64_MAX || clock_steady_ms() < clock->due_ms) return;
+    round->pauses = clock->has_news || sinks_are_written(sinks, false);
+    if (round->pauses) latch_raise(&round->halt);
+}
+
 static TurnOutcome turn_take(Round *round, const FlowPlan *flow, Job *job) {
     if (round->failed || !flow_is_due(flow)) return TURN_DECLINED;
     Work *work = &job->work;
@@ -54,6 +68,7 @@ static TurnOutcome turn_take(Round *round, const FlowPlan *flow, Job *job) {
         return TURN_MISFIT;
     }
     if (job->source_failed) round_fail_in_turn(round, &job->source_error);
+    if (!flow->is_rebuilt) turn_mind_clock(round, job);
     return TURN_SETTLED;
 }
 
@@ -70,32 +85,49 @@ static bool turn_push_lone_row(const FlowPlan *flow, Work *work, Error *error) {
            operator_push(flow->first, &batch, work, error);
 }
 
+static void turn_take_commit(Round *round, const FlowPlan *flow, Job *job) {
+    job->work.committing = true;
+    bool has_run = operator_advance(flow->first, WATERMARK_NONE, &job->work, &job->error);
+    turn_conclude(round, flow, job, has_run);
+}
+
 static void turn_take_last(Round *round, const FlowPlan *flow, Job *job) {
-    if (round->failed || !flow_is_due(flow)) return;
     Feed *feed = flow->feed;
-    Work *work = &job->work;
-    work->in_turn = true;
-    if (feed->ended && feed->returned == NULL) {
-        feed->finished = true;
-        round->foreground_count -= !flow->is_background;
-        if (round->foreground_count == 0) latch_raise(&round->halt);
-        bool has_run = (feed->input != NULL || turn_push_lone_row(flow, work, &job->error)) &&
-                       operator_finish(flow->first, work, &job->error);
-        turn_conclude(round, flow, job, has_run);
-    } else if (!flow->is_background &&
-               !latch_check(round->context->settings->stop, &job->source_error)) {
-        work->stopping = true;
-        bool has_run = operator_advance(flow->first, WATERMARK_NONE, work, &job->error);
-        if (turn_conclude(round, flow, job, has_run)) round_fail_in_turn(round, &job->source_error);
+    if (!feed->ended || feed->returned != NULL) {
+        latch_raise(&round->halt); // It was asked to stop, so the others are too.
+        return;
     }
+    feed->finished = true;
+    round->foreground_count -= !flow->is_background;
+    if (round->foreground_count == 0) latch_raise(&round->halt);
+    if (round->context->settings->commit.pauses_at_end && !flow->is_rebuilt) {
+        job->work.stopping = true;
+        turn_take_commit(round, flow, job);
+        return;
+    }
+    bool has_run = (feed->input != NULL || turn_push_lone_row(flow, &job->work, &job->error)) &&
+                   operator_finish(flow->first, &job->work, &job->error);
+    turn_conclude(round, flow, job, has_run);
+}
+
+// Gives a turn that no chunk brings.
+static void round_give_bare_turn(Round *round, const FlowPlan *flow, bool stopping,
+                                 void (*take)(Round *round, const FlowPlan *flow, Job *job)) {
+    Job job = {0};
+    job_begin(&job, round->context->rejects, 0);
+    job.work.in_turn = true;
+    job.work.stopping = stopping;
+    pthread_mutex_lock(&round->turn);
+    if (!round->failed && flow_is_due(flow)) take(round, flow, &job);
+    pthread_mutex_unlock(&round->turn);
+    arena_release(&job.arena);
+    bundle_release(&job.work.output);
 }
 
 void round_give_last_turn(Round *round, const FlowPlan *flow) {
-    Job job = {0};
-    job_begin(&job, round->context->rejects, 0);
-    pthread_mutex_lock(&round->turn);
-    turn_take_last(round, flow, &job);
-    pthread_mutex_unlock(&round->turn);
-    arena_release(&job.arena);
-    buffer_release(&job.work.output);
+    round_give_bare_turn(round, flow, false, turn_take_last);
+}
+
+void round_give_commit_turn(Round *round, const FlowPlan *flow, bool stopping) {
+    round_give_bare_turn(round, flow, stopping, turn_take_commit);
 }

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "engine/file/follow.h"
 #include "engine/file/load.h"
+#include "engine/file/reunion.h"
 
 #define FILE_KEPT_BYTES_MAX (32 * MIB) // Of a pipe's sample.
 enum {
@@ -52,6 +53,7 @@ static bool file_open_listed(FileSource *file, const FileEntry *entry, FileInput
                error_set_errno(error, ERROR_SOURCE, "could not open \"%s\"", entry->path);
     }
     *input = file_input_open(&file->context, stream, error);
+    if (*input != NULL) (*input)->mark = entry->mark;
     return *input != NULL;
 }
 
@@ -294,6 +296,44 @@ static bool file_rewind(Source *source, Error *error) {
     return true;
 }
 
+// Files that are new to a first run with --start latest count as read.
+static bool file_mark_listed(FileSource *file, bool passes, Error *error) {
+    for (size_t at = 0; at < file->listing.count; at++) {
+        FileEntry *entry = &file->listing.files[at];
+        if (entry->mark != NULL) continue;
+        entry->mark = file_ledger_add(&file->context.ledger, entry, error);
+        if (entry->mark == NULL) return false;
+        entry->mark->is_exhausted = passes;
+        entry->mark->consumed = passes ? entry->size : 0;
+    }
+    return true;
+}
+
+static bool file_resume(Source *source, Bytes place, Error *error) {
+    FileSource *file = (FileSource *)source;
+    FileContext *context = &file->context;
+    bool passes = context->options.start_latest && place.size == 0;
+    context->keeps_ledger = true;
+    context->options.start_latest = false;
+    if (place.size > 0 && (!file_ledger_unpack(&context->ledger, place, error) ||
+                           !file_reunite(context, &file->listing, error))) {
+        return false;
+    }
+    bool resumed = file->follower == NULL
+                       ? file_mark_listed(file, passes, error) && file_rewind(source, error)
+                   : place.size > 0 ? follower_resume(file->follower, &file->listing, error)
+                                    : follower_begin_ledger(file->follower, error);
+    context->turns.offset = context->ledger.offset;
+    return resumed;
+}
+
+static bool file_save(Source *source, Buffer *place, Error *error) {
+    FileContext *context = (FileContext *)source;
+    context->ledger.offset = context->turns.offset;
+    file_ledger_pack(&context->ledger, place);
+    return buffer_check(place, error);
+}
+
 static void file_close(Source *source) {
     FileSource *file = (FileSource *)source;
     while (file->kept != NULL) {
@@ -304,6 +344,7 @@ static void file_close(Source *source) {
     follower_destroy(file->follower);
     file_input_drop(file->input);
     file_chunks_free(&file->context);
+    file_ledger_release(&file->context.ledger);
     pthread_cond_destroy(&file->context.turns.passed);
     pthread_mutex_destroy(&file->context.lock);
     arena_release(&file->listing.arena);
@@ -369,6 +410,8 @@ Source *file_source_open(const FileOptions *options, Error *error) {
         .release = file_release,
         .rewind = file_rewind,
         .close = file_close,
+        .resume = file_resume,
+        .save = file_save,
     };
     FileSource *file = memory_allocate(1, sizeof *file, error);
     if (file == NULL) return NULL;
@@ -390,6 +433,7 @@ Source *file_source_open(const FileOptions *options, Error *error) {
     path = file_uri_path(path);
     bool opened = strcmp(path, "-") == 0 ? file_open_standard_input(file, error)
                                          : file_open_path(file, path, error);
+    source->can_resume = !file->is_pipe && file->standard_input < 0;
     source->can_rewind = !file->is_pipe && !options->follow;
     if (opened && (!source->can_rewind || file_rewind(source, error))) return source;
     file_close(source);

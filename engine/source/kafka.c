@@ -1,7 +1,6 @@
 #include "base/memory.h"
 #include "engine/source/kafka_chunk.h"
 
-enum { KAFKA_START_PATIENCE_MS = 5000, KAFKA_BOUNDED_PATIENCE_MS = 5 * 60 * 1000 };
 #define KAFKA_CHUNK_KEPT_BYTES_MAX (8 * MIB) // What one huge batch needed is given back.
 
 static void kafka_source_release(Source *source, Chunk *chunk) {
@@ -107,6 +106,7 @@ static bool kafka_source_rewind(Source *source, Error *error) {
 static void kafka_source_close(Source *source) {
     KafkaSource *kafka = (KafkaSource *)source;
     kafka_consumer_close(kafka->consumer);
+    kafka_admin_close(kafka->admin);
     while (kafka->unused != NULL) {
         KafkaChunk *own = kafka->unused;
         kafka->unused = own->next;
@@ -128,26 +128,30 @@ static const SourceMethods kafka_source_methods = {
     .release = kafka_source_release,
     .rewind = kafka_source_rewind,
     .close = kafka_source_close,
+    .resume = kafka_source_resume,
+    .save = kafka_source_save,
+    .announce = kafka_source_announce,
 };
 
-static bool kafka_topic_is_legal(Bytes topic) {
-    for (size_t at = 0; at < topic.size; at++) {
-        uint8_t byte = topic.data[at];
+bool kafka_name_is_legal(Bytes name, size_t size_max) {
+    for (size_t at = 0; at < name.size; at++) {
+        uint8_t byte = name.data[at];
         if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && !strchr("._-", byte)) return false;
     }
-    return topic.size <= KAFKA_TOPIC_SIZE_MAX;
+    return name.size > 0 && name.size <= size_max;
 }
 
 // The URI is never quoted, since a faulty one may hold a password.
-static bool kafka_uri_split(const char *uri, Bytes *brokers, Bytes *topic, Error *error) {
-    CHECK(bytes_start_with(bytes_of(uri), BYTES(KAFKA_URI_PREFIX)));
+bool kafka_uri_split(const char *uri, const char *role, Bytes *brokers, Bytes *topic,
+                     Error *error) {
+    CHECK(uri_is_kafka(uri));
     *topic = bytes_of(uri + strlen(KAFKA_URI_PREFIX));
     bytes_cut(topic, '/', brokers);
     if (strchr(uri, '@') != NULL) {
-        error_set(error, ERROR_USAGE, "a Kafka source cannot hold a user or a password");
+        error_set(error, ERROR_USAGE, "a Kafka %s cannot hold a user or a password", role);
     } else if (topic->size == 0) {
-        error_set(error, ERROR_USAGE, "the Kafka source names no topic");
-    } else if (!kafka_topic_is_legal(*topic)) {
+        error_set(error, ERROR_USAGE, "the Kafka %s names no topic", role);
+    } else if (!kafka_name_is_legal(*topic, KAFKA_TOPIC_SIZE_MAX)) {
         error_set(error, ERROR_USAGE,
                   "a topic's name is at most %d letters, digits, dots, hyphens and underscores",
                   KAFKA_TOPIC_SIZE_MAX);
@@ -159,7 +163,7 @@ static bool kafka_uri_split(const char *uri, Bytes *brokers, Bytes *topic, Error
 
 Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
     Bytes brokers, topic;
-    if (!kafka_uri_split(options->uri, &brokers, &topic, error)) return NULL;
+    if (!kafka_uri_split(options->uri, "source", &brokers, &topic, error)) return NULL;
     KafkaSource *kafka = memory_allocate(1, sizeof *kafka, error);
     if (kafka == NULL) return NULL;
     memcpy(kafka->topic, topic.data, topic.size);
@@ -167,14 +171,15 @@ Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
                              .name = kafka->topic,
                              .backlog_unit = "records",
                              .endless = options->follow,
-                             .can_rewind = true};
+                             .can_rewind = true,
+                             .can_resume = true};
     kafka->settings = options->settings != NULL ? *options->settings : kafka_settings_default();
     kafka->keep_tombstones = options->keep_tombstones;
     kafka->keep_empty_values = options->keep_empty_values;
+    kafka->warnings = options->warnings;
+    kafka->access = (KafkaAccess){.brokers = brokers, .settings = &kafka->settings};
     pthread_mutex_init(&kafka->lock, NULL);
 
-    int64_t timeout_ms = options->broker_timeout_ms;
-    int64_t usual_ms = options->follow ? INT64_MAX : KAFKA_BOUNDED_PATIENCE_MS;
     KafkaConsumerOptions wanted = {
         .brokers = brokers,
         .topic = kafka->topic,
@@ -183,8 +188,8 @@ Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
         .end = options->end,
         .follow = options->follow,
         .continue_on_gap = options->continue_on_gap,
-        .start_patience_ms = timeout_ms > 0 ? timeout_ms : KAFKA_START_PATIENCE_MS,
-        .patience_ms = timeout_ms > 0 ? timeout_ms : usual_ms,
+        .start_patience_ms = options->start_patience_ms,
+        .patience_ms = options->patience_ms,
         .run_bytes = CHUNK_BYTES / 2, // A run ends with the batch that passes this.
         .stop = options->stop,
         .warnings = options->warnings,

@@ -4,10 +4,19 @@
 #define ENGINE_SOURCE_KAFKA_H
 
 #include "engine/source/source.h"
-#include "kproto/bound.h"
-#include "kproto/settings.h"
+#include "kproto/consumer.h"
 
 #define KAFKA_URI_PREFIX "kafka://"
+
+static inline bool uri_is_kafka(const char *uri) {
+    return bytes_start_with(bytes_of(uri), BYTES(KAFKA_URI_PREFIX));
+}
+
+bool kafka_name_is_legal(Bytes name, size_t size_max); // Letters, digits and ".-_".
+
+// The topic is the URI's end. `role` is "source" or "sink", for messages.
+MUST_CHECK bool kafka_uri_split(const char *uri, const char *role, Bytes *brokers, Bytes *topic,
+                                Error *error);
 
 // All that this points to must outlive the source.
 typedef struct {
@@ -19,14 +28,16 @@ typedef struct {
     // For a table: a tombstone is kept, as a value of size 0. So is an empty value.
     bool keep_tombstones;
     bool keep_empty_values; // But no tombstones. In Protobuf, one is a message of zeros.
-    // How long an outage may last before ERROR_BROKER_LOST. With 0: 5 s at the start, then 5
-    // minutes, or for ever when following.
-    int64_t broker_timeout_ms;
+    // How long an outage may last before ERROR_BROKER_LOST; INT64_MAX for ever.
+    int64_t start_patience_ms, patience_ms;
     const Latch *stop;
     Warnings warnings;
 } KafkaSourceOptions;
 
 // Connects, and finds the topic and where to start and end. NULL on failure.
 MUST_CHECK Source *kafka_source_open(const KafkaSourceOptions *options, Error *error);
+
+// Reads what the source's `save` appended. The place borrows from that.
+MUST_CHECK bool kafka_place_unpack(Bytes packed, KafkaPlace *place, Arena *arena, Error *error);
 
 #endif

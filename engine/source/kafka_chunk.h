@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "engine/source/kafka.h"
-#include "kproto/consumer.h"
+#include "kproto/admin.h"
 #include "kproto/log/records.h"
 
 enum { KAFKA_TOPIC_SIZE_MAX = 249 }; // Kafka's own limit.
@@ -24,6 +24,11 @@ typedef struct {
     KafkaSettings settings;
     bool keep_tombstones, keep_empty_values;
     KafkaConsumer *consumer;
+    Warnings warnings;
+
+    KafkaAccess access; // For the job's group.
+    KafkaAdmin *admin;
+    bool has_warned_of_group;
 
     pthread_mutex_t lock; // For `unused`.
     KafkaChunk *unused;   // The last released comes first: its memory is still in a cache.
@@ -33,5 +38,8 @@ typedef struct {
 MUST_CHECK bool kafka_source_sample(Source *source, uint64_t count, Sampler sampler, Error *error);
 MUST_CHECK bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first,
                                        LaneSet lanes, Batch *batch, Arena *arena, Error *error);
+MUST_CHECK bool kafka_source_resume(Source *source, Bytes packed, Error *error);
+MUST_CHECK bool kafka_source_save(Source *source, Buffer *place, Error *error);
+void kafka_source_announce(Source *source, const char *job);
 
 #endif

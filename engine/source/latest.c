@@ -322,13 +322,23 @@ static void latest_close(Source *source) {
 }
 
 static const SourceMethods latest_table_methods = {
-    latest_sample, latest_next,    latest_load,   latest_add_lanes,
-    latest_locate, latest_release, latest_rewind, latest_close,
+    .sample = latest_sample,
+    .next = latest_next,
+    .load = latest_load,
+    .add_lanes = latest_add_lanes,
+    .locate = latest_locate,
+    .release = latest_release,
+    .rewind = latest_rewind,
+    .close = latest_close,
 };
 
 static const SourceMethods latest_change_methods = {
-    NULL,          latest_next_change, latest_load, latest_add_lanes,
-    latest_locate, latest_release,     NULL,        latest_close_changes,
+    .next = latest_next_change,
+    .load = latest_load,
+    .add_lanes = latest_add_lanes,
+    .locate = latest_locate,
+    .release = latest_release,
+    .close = latest_close_changes,
 };
 
 Source *latest_source_open(Source *topic, const Latch *stop, Error *error) {

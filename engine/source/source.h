@@ -11,6 +11,7 @@
 // What a chunk should hold once loaded, where the source can choose: it fits a core's own cache.
 #define CHUNK_BYTES (256 * KIB)
 
+// Checkpoints hold these numbers.
 typedef enum { FORMAT_UNKNOWN, FORMAT_JSON, FORMAT_AVRO, FORMAT_CSV, FORMAT_PROTOBUF } FormatKind;
 
 // What a file says about its records before they begin: a CSV header, an Avro container's schema.
@@ -87,6 +88,16 @@ typedef struct {
     bool (*rewind)(Source *source, Error *error);
 
     void (*close)(Source *source);
+
+    // With `can_resume`, a later run can go on where this one is. No chunk is out during any of
+    // these. `resume` comes before the first `next`, with what `save` appended or with no bytes.
+    // What has been lost since is ERROR_DATA_LOST, then or later. `save` appends the place after
+    // all chunks so far.
+    bool (*resume)(Source *source, Bytes place, Error *error);
+    bool (*save)(Source *source, Buffer *place, Error *error);
+
+    // Shows that place, now committed, to whoever watches the job's lag. May be NULL even so.
+    void (*announce)(Source *source, const char *job);
 } SourceMethods;
 
 // A source embeds this at the start of its own struct.
@@ -95,7 +106,7 @@ struct Source {
     const char *name;         // What FROM calls it: the topic, the file's stem or "stdin".
     const char *backlog_unit; // "records" or "bytes".
     FormatKind format;        // What the source had to find out to split its records, if anything.
-    bool endless, can_rewind;
+    bool endless, can_rewind, can_resume;
     uint32_t partition_count; // It may grow inside `next`, before any chunk that follows the news.
 };
 

@@ -17,12 +17,20 @@ bool kafka_name_check(const char *thing, const char *name, Error *error) {
 bool kafka_admin_poll(KafkaAdmin *admin, struct pollfd *entries, size_t count, int64_t deadline_ms,
                       Error *error) {
     const Latch *latches[KAFKA_ADMIN_LATCHES] = {admin->access.stop, admin->interrupt};
+    if (latches[0] != NULL && latch_is_raised(latches[0]) && admin->access.stop_grace_ms > 0) {
+        int64_t now_ms = kafka_admin_now_ms(admin);
+        if (admin->give_up_ms == 0) admin->give_up_ms = now_ms + admin->access.stop_grace_ms;
+        if (now_ms >= admin->give_up_ms) return latch_check(latches[0], error);
+        deadline_ms = MIN(deadline_ms, admin->give_up_ms);
+        latches[0] = NULL;
+    }
     for (size_t index = 0; index < KAFKA_ADMIN_LATCHES; index++) {
         int descriptor = latches[index] == NULL ? -1 : latches[index]->descriptor;
         entries[index] = (struct pollfd){.fd = descriptor, .events = POLLIN};
     }
     return admin->network->poll_until(admin->network, entries, count, deadline_ms, error) &&
-           (latches[0] == NULL || latch_check(latches[0], error)) &&
+           (latches[0] == NULL || admin->access.stop_grace_ms > 0 ||
+            latch_check(latches[0], error)) &&
            (latches[1] == NULL || latch_check(latches[1], error));
 }
 

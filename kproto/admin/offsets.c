@@ -103,12 +103,23 @@ bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, const char 
            kafka_admin_load(admin, &admin->group_route, &wanted, false, error);
 }
 
+bool kafka_admin_peek_marker(KafkaAdmin *admin, const char *group, const char *topic,
+                             Buffer *marker, Error *error) {
+    KafkaGroupOffsets wanted = {group, topic, &(int64_t){0}, 1, BYTES(""), .may_be_unstable = true};
+    if (!admin_aim_at_group(admin, group, topic, error) ||
+        !kafka_admin_load(admin, &admin->group_route, &wanted, false, error)) {
+        return false;
+    }
+    buffer_append(marker, wanted.note);
+    return buffer_check(marker, error);
+}
+
 bool kafka_admin_commit_offsets(KafkaAdmin *admin, const char *group, const char *topic,
                                 const int64_t *offsets, uint32_t count, Error *error) {
     while (count > 0 && offsets[count - 1] < 0) {
         count--;
     }
-    KafkaGroupOffsets given = {group, topic, (int64_t *)offsets, count, BYTES("")};
+    KafkaGroupOffsets given = {group, topic, (int64_t *)offsets, count, .note = BYTES("")};
     return count == 0 || (admin_aim_at_group(admin, group, topic, error) &&
                           kafka_admin_store(admin, &admin->group_route, &given, error));
 }

@@ -304,6 +304,14 @@ uint32_t kafka_consumer_partition_count(const KafkaConsumer *consumer) {
     return consumer->partition_count;
 }
 
+KafkaPosition kafka_consumer_position(const KafkaConsumer *consumer, uint32_t partition) {
+    return consumer->partitions[partition].given;
+}
+
+Bytes kafka_consumer_topic_id(const KafkaConsumer *consumer) {
+    return (Bytes){consumer->topic_id, consumer->has_topic_id ? KAFKA_ID_SIZE : 0};
+}
+
 void kafka_consumer_rewind(KafkaConsumer *consumer, size_t sip_bytes) {
     kafka_runs_clear(consumer);
     for (size_t index = 0; index < consumer->link_count; index++) {
@@ -316,6 +324,7 @@ void kafka_consumer_rewind(KafkaConsumer *consumer, size_t sip_bytes) {
         partition->phase = partition->is_placed ? PHASE_READ : PHASE_SURVEY;
         partition->position = partition->start;
         partition->position_epoch = -1;
+        partition->given = (KafkaPosition){partition->is_placed ? partition->start : -1, -1};
         partition->ticket = partition->turn = 0;
         partition->is_current = partition->caught_up = partition->paused = false;
         partition->has_fetched = partition->was_refused = partition->has_met_end_time = false;

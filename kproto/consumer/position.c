@@ -117,7 +117,7 @@ static void position_find_start(const KafkaConsumer *consumer, KafkaPartition *p
         partition->start = position_resolve(consumer, partition, &consumer->options.start,
                                             QUESTION_START_TIME, partition->start);
     }
-    partition->position = partition->start;
+    partition->position = partition->given.offset = partition->start;
     partition->is_placed = true;
 }
 
@@ -131,7 +131,7 @@ static bool position_explain_refusal(KafkaConsumer *consumer, KafkaPartition *pa
     if (position < earliest) {
         // Retention may move on before our first fetch, and then "earliest" moves with it.
         bool wants_earliest = consumer->options.start.kind <= KAFKA_BOUND_EARLIEST;
-        if (!wants_earliest || partition->has_fetched) {
+        if (!wants_earliest || partition->has_fetched || partition->is_resumed) {
             error_set(error, ERROR_DATA_LOST,
                       "topic \"%s\", partition %" PRIu32 " now starts at offset %" PRId64
                       ", so the %" PRId64 " offsets from %" PRId64 " were deleted unread",
@@ -154,6 +154,42 @@ static bool position_explain_refusal(KafkaConsumer *consumer, KafkaPartition *pa
         return kafka_trouble_code(consumer, partition, KAFKA_OFFSET_OUT_OF_RANGE, error);
     }
     partition->position_epoch = -1;
+    return true;
+}
+
+static bool position_resume(KafkaConsumer *consumer, KafkaPartition *partition, KafkaPosition saved,
+                            Error *error) {
+    const int64_t *answers = partition->answers;
+    if (!partition->is_placed) return true;
+    partition->is_resumed = saved.offset >= 0;
+    if (saved.offset < 0) saved = (KafkaPosition){answers[QUESTION_EARLIEST], -1};
+    partition->start = partition->position = saved.offset;
+    partition->position_epoch = saved.epoch;
+    partition->phase = PHASE_VALIDATE;
+    bool is_there =
+        saved.offset >= answers[QUESTION_EARLIEST] && saved.offset <= answers[QUESTION_LATEST];
+    if (!is_there && !position_explain_refusal(consumer, partition, error)) return false;
+    partition->given = (KafkaPosition){partition->position, partition->position_epoch};
+    return true;
+}
+
+bool kafka_consumer_resume(KafkaConsumer *consumer, const KafkaPlace *place, Error *error) {
+    Bytes id = kafka_consumer_topic_id(consumer);
+    bool is_other = place->count > consumer->partition_count ||
+                    (id.size > 0 && place->topic_id.size > 0 && !bytes_equal(id, place->topic_id));
+    if (is_other) {
+        error_set(error, ERROR_DATA_LOST,
+                  "topic \"%s\" is not the one that this job was reading: it was deleted and "
+                  "created again, or is on another cluster",
+                  consumer->options.topic);
+        if (!kafka_trouble_gap(consumer, error)) return false;
+    }
+    kafka_consumer_rewind(consumer, 0);
+    for (uint32_t index = 0; index < consumer->partition_count; index++) {
+        KafkaPosition saved =
+            index < place->count && !is_other ? place->positions[index] : (KafkaPosition){-1, -1};
+        if (!position_resume(consumer, &consumer->partitions[index], saved, error)) return false;
+    }
     return true;
 }
 

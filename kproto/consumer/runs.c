@@ -34,6 +34,7 @@ bool kafka_runs_add(KafkaConsumer *consumer, KafkaPartition *partition, Buffer *
     KafkaRun run = {.partition = kafka_partition_index(consumer, partition),
                     .from = partition->position,
                     .until = until,
+                    .epoch = partition->position_epoch,
                     .readable = MIN(partition->readable, partition->end),
                     .backlog = horizon > until ? (uint64_t)(horizon - until) : 0,
                     .last = until >= partition->end};
@@ -65,6 +66,7 @@ bool kafka_runs_doubt(KafkaConsumer *consumer, KafkaPartition *partition, Error 
 bool kafka_runs_take(KafkaConsumer *consumer, KafkaRun *run) {
     if (consumer->queue.size == 0) return false;
     memcpy(run, consumer->queue.data + consumer->queue_at, sizeof *run);
+    consumer->partitions[run->partition].given = (KafkaPosition){run->until, run->epoch};
     consumer->queued_bytes -= run->batches.capacity;
     consumer->queue_at += sizeof *run;
     if (consumer->queue_at >= consumer->queue.size - consumer->queue_at) {

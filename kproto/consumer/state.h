@@ -44,6 +44,8 @@ typedef struct {
     int64_t start, end;
     int64_t position;
     int32_t position_epoch; // Of the last batch before the position, or -1.
+    bool is_resumed;        // Its start is an earlier consumer's position.
+    KafkaPosition given;    // After the last run that the caller has had.
 
     bool has_fetched; // Since the start or a rewind.
     bool is_current;  // The leader's latest word on these two can be relied on.

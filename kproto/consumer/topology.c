@@ -118,8 +118,11 @@ static bool topology_follow_leader(KafkaConsumer *consumer, KafkaPartition *part
 }
 
 static KafkaPartition topology_new_partition(bool is_added) {
-    return (KafkaPartition){
-        .is_added = is_added, .end = KAFKA_NO_END, .leader_epoch = -1, .position_epoch = -1};
+    return (KafkaPartition){.is_added = is_added,
+                            .end = KAFKA_NO_END,
+                            .leader_epoch = -1,
+                            .position_epoch = -1,
+                            .given = {-1, -1}};
 }
 
 static bool topology_grow(KafkaConsumer *consumer, uint32_t count, Error *error) {

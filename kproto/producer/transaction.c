@@ -45,14 +45,15 @@ static void transaction_compose_note(const KafkaProducer *producer, const KafkaR
              (int)marker.size, (const char *)marker.data, producer->options.tenure->copy);
     note->offset = 0;
     note->offsets = (KafkaGroupOffsets){route->key, producer->options.marker_topic, &note->offset,
-                                        1, bytes_of(note->text)};
+                                        1, .note = bytes_of(note->text)};
 }
 
 // The marker lives until the next request.
 static bool transaction_load_note(KafkaProducer *producer, KafkaRoute *route, bool is_once,
                                   Bytes *marker, uint64_t *copy, Error *error) {
     int64_t offset;
-    KafkaGroupOffsets offsets = {route->key, producer->options.marker_topic, &offset, 1, BYTES("")};
+    KafkaGroupOffsets offsets = {route->key, producer->options.marker_topic, &offset, 1,
+                                 .note = BYTES("")};
     if (!kafka_admin_load(producer->admin, route, &offsets, is_once, error)) return false;
     *marker = offsets.note;
     *copy = transaction_split_note(marker);

@@ -52,7 +52,7 @@ void kafka_offset_fetch_write(WireWriter *wire, const KafkaGroupOffsets *offsets
         wire_put_int32(wire, (int32_t)partition);
     }
     wire_put_no_tags(wire);
-    if (wire->version >= 7) wire_put_int8(wire, 1); // Only stable offsets.
+    if (wire->version >= 7) wire_put_int8(wire, !offsets->may_be_unstable);
     wire_put_no_tags(wire);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     int64_t *offsets;
     uint32_t count;
     Bytes note; // Written with each offset; read from partition 0's, and borrowed from the reply.
+    bool may_be_unstable; // A fetch does not wait for those that an open transaction holds.
 } KafkaGroupOffsets;
 
 void kafka_offset_commit_write(WireWriter *wire, const KafkaGroupOffsets *offsets);

@@ -242,7 +242,8 @@ bool group_enter(Scope *scope, Step *step, Expressions columns) {
     for (uint32_t at = 0; at < scope->deferred_count; at++) {
         scope->deferred[at]->value = NULL;
     }
-    scope->rows = (Rows){.step = step, .columns = scope->rows.columns};
+    scope->rows =
+        (Rows){.step = step, .columns = scope->rows.columns, .key = {true, scope->keys.count}};
     scope->grouped_row = step->node.row;
     scope->past_grouping = true;
     for (uint32_t at = 0; at < columns.count; at++) {

@@ -35,6 +35,7 @@ typedef struct {
     Columns columns;
     SortKeys arrival; // Puts the rows in an order that does not depend on timing.
     bool sorted;      // The query asked for that order, so it comes before event time.
+    ResultKey key;    // If each row is one group: the last of the arrival keys are its keys.
 } Rows;
 
 // The CTEs that can be seen: the first `count` of a query's, then those around it.
@@ -274,7 +275,7 @@ MUST_CHECK bool select_limit(Scope *scope);
 MUST_CHECK bool bind_query(Binder *binder, const Query *query, const Visible *visible,
                            const Scope *outer, Rows *rows);
 
-// The top step has exactly the result's columns, under their names.
-MUST_CHECK Step *select_name_result(Binder *binder, const Rows *rows, Place place);
+// The top step has exactly the result's columns, under their names, and then any key.
+MUST_CHECK Step *select_name_result(Binder *binder, Rows *rows, Place place);
 
 #endif

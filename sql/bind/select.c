@@ -154,6 +154,7 @@ static bool select_push_step(Scope *scope, PlanKind kind, Place place) {
 static bool select_distinct(Scope *scope, Expressions keys) {
     if (!select_push_step(scope, PLAN_DISTINCT, scope->query->place)) return false;
     scope->rows.step->node.distinct = keys;
+    scope->rows.key = (ResultKey){0};
     return true;
 }
 
@@ -251,10 +252,17 @@ bool bind_query(Binder *binder, const Query *query, const Visible *visible, cons
     return step_settle(binder, rows->step) && rules_check_emit(binder, query, rows->step);
 }
 
-Step *select_name_result(Binder *binder, const Rows *rows, Place place) {
+Step *select_name_result(Binder *binder, Rows *rows, Place place) {
     Step *step = rows->step;
+    ResultKey key = binder->options->key != NULL ? rows->key : (ResultKey){0};
+    if (binder->options->key != NULL) *binder->options->key = key;
+    Expressions arrival = rows->arrival.keys;
+    for (uint32_t at = arrival.count - key.column_count; at < arrival.count; at++) {
+        Column column = {BYTES(""), BYTES("key"), .value = arrival.items[at]};
+        if (!columns_push(binder, &rows->columns, column)) return NULL;
+    }
     uint32_t count = rows->columns.count;
-    if (step->node.kind != PLAN_PROJECT) {
+    if (step->node.kind != PLAN_PROJECT || key.column_count > 0) {
         Expressions columns = {0};
         for (uint32_t at = 0; at < count; at++) {
             if (!expressions_push(binder, &columns, rows->columns.items[at].value)) return NULL;

@@ -83,6 +83,7 @@ static bool unnest_push(Scope *scope, Expressions lists, Place place) {
     Step *step = step_unnest(binder, scope->rows.step, lists, place);
     if (step == NULL) return false;
     scope->rows.step = step;
+    scope->rows.key = (ResultKey){0};
     return sort_keys_push(binder, &scope->rows.arrival,
                           make_column(binder, step->node.row, step_width(step) - 1), (KeyOrder){0});
 }

@@ -150,7 +150,7 @@ static bool probe_take_argument(Probe *probe, const char *argument, Error *error
     } else if (bytes_equal(name, BYTES("end"))) {
         options->end = probe_bound(value);
     } else if (bytes_equal(name, BYTES("timeout"))) {
-        options->broker_timeout_ms = strtoll(value, NULL, 10);
+        options->start_patience_ms = options->patience_ms = strtoll(value, NULL, 10);
     } else if (bytes_equal(name, BYTES("sample"))) {
         probe->sample_count = strtoull(value, NULL, 10);
     } else {
@@ -161,6 +161,8 @@ static bool probe_take_argument(Probe *probe, const char *argument, Error *error
 }
 
 static bool probe_run(Probe *probe, int count, char **arguments, Error *error) {
+    probe->options.start_patience_ms = 5000;
+    probe->options.patience_ms = INT64_MAX;
     for (int index = 2; index < count; index++) {
         if (!probe_take_argument(probe, arguments[index], error)) return false;
     }
