@@ -1,53 +1,46 @@
 #include "window/aggregator.h"
 
 #include "base/key.h"
-#include "base/memory.h"
+#include "window/aggregator_state.h"
 #include "window/merging.h"
-#include "window/partials.h"
-#include "window/sessions.h"
-
-struct Aggregator {
-    const GroupShape *shape; // Of the groups that it holds.
-    Partials partials;
-    Panes taken;          // From the workers, and still needed by some window.
-    int64_t closed_until; // Every window that ends at or before this has been given.
-    uint64_t windows_closed;
-    bool gives_changes;
-    Table totals; // Every group, if it gives changes.
-    Sessions sessions;
-    Buffer key; // Scratch.
-    Results results;
-};
 
 static bool aggregator_has_sessions(const Aggregator *aggregator) {
     return aggregator->shape->window.kind == WINDOW_SESSION;
 }
 
 Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t worker_count,
-                              ResultSink sink, Arena *arena, Error *error) {
+                              ResultSink sink, Disk *disk, Arena *arena, Error *error) {
     Aggregator *aggregator = arena_allocate(arena, sizeof *aggregator, error);
     if (aggregator == NULL) return NULL;
     aggregator->shape = aggregator->results.shape = shape;
     aggregator->results.sink = sink;
     aggregator->closed_until = INT64_MIN;
+    aggregator->allowance.disk = disk;
     if (aggregator_has_sessions(aggregator)) {
         aggregator->shape = &aggregator->sessions.shape;
-        if (!sessions_open(&aggregator->sessions, &aggregator->results, &aggregator->windows_closed,
-                           arena, error)) {
+        if (!sessions_open(&aggregator->sessions, &aggregator->results, &aggregator->archive,
+                           &aggregator->windows_closed, arena, error)) {
             return NULL;
         }
     }
-    if (!partials_open(&aggregator->partials, aggregator->shape, timed, worker_count, error)) {
+    bool is_probed = timed && aggregator_has_sessions(aggregator);
+    aggregator->archive = archive_empty(aggregator->shape, timed, is_probed, disk);
+    if (!partials_open(&aggregator->partials, &aggregator->archive, worker_count, error))
         return NULL;
-    }
-    aggregator->totals = table_like(&aggregator->partials.model);
+    aggregator->totals = totals_empty(&aggregator->partials.model, aggregator->shape, disk);
     return aggregator;
+}
+
+void aggregator_expect_changes(Aggregator *aggregator) {
+    aggregator->archive.stack.policy.is_probed = true;
 }
 
 void aggregator_release(Aggregator *aggregator) {
     partials_close(&aggregator->partials);
     panes_release(&aggregator->taken);
-    table_release(&aggregator->totals);
+    allowance_charge(&aggregator->allowance, 0);
+    archive_clear(&aggregator->archive);
+    totals_release(&aggregator->totals);
     sessions_close(&aggregator->sessions);
     buffer_release(&aggregator->key);
     arena_release(&aggregator->results.arena);
@@ -68,87 +61,99 @@ bool aggregator_fold(Aggregator *aggregator, uint32_t worker, const GroupRows *r
     return partials_fold(&aggregator->partials, worker, rows, scratch, error);
 }
 
-static bool aggregator_take_panes(Aggregator *aggregator, int64_t until, Error *error) {
-    return partials_give(&aggregator->partials, until, &aggregator->taken, error);
+bool aggregator_take_panes(Aggregator *aggregator, int64_t until, Error *error) {
+    if (!partials_give(&aggregator->partials, until, &aggregator->taken, error)) return false;
+    allowance_charge(&aggregator->allowance, panes_bytes(&aggregator->taken, INT64_MAX));
+    return true;
 }
 
-// Gives the groups of the first `count` panes, and drops those.
-static bool aggregator_give(Aggregator *aggregator, Panes *panes, size_t count, Error *error) {
-    const Entries **stores = memory_allocate(count, sizeof *stores, error);
-    if (stores == NULL) return false;
-    for (size_t at = 0; at < count; at++) {
-        table_drop_slots(&panes_at(panes, at)->table);
-        stores[at] = &panes_at(panes, at)->table.entries;
-    }
-    Merging merging = {.stores = stores,
-                       .store_count = count,
-                       .totals = aggregator->gives_changes ? &aggregator->totals : NULL,
-                       .seed = aggregator->totals.seed,
-                       .thread_count = aggregator->partials.count};
-    bool given = merging_give(&merging, &aggregator->results, &aggregator->windows_closed, error);
-    memory_free(stores);
-    for (; count > 0; count--) {
-        panes_drop_first(panes);
+bool aggregator_spill(Aggregator *aggregator, Error *error) {
+    sessions_leave_memory(&aggregator->sessions);
+    bool written = archive_write(&aggregator->archive, &aggregator->taken, error);
+    allowance_charge(&aggregator->allowance, 0);
+    return written;
+}
+
+bool aggregator_settle(Aggregator *aggregator, Error *error) {
+    return !allowance_charge(&aggregator->allowance, panes_bytes(&aggregator->taken, INT64_MAX)) ||
+           aggregator_spill(aggregator, error);
+}
+
+static bool aggregator_give(Aggregator *aggregator, PaneSpan span, Error *error) {
+    Merging merging = {.span = span, .thread_count = aggregator->partials.count};
+    return merging_give(&merging, &aggregator->results, &aggregator->windows_closed, error);
+}
+
+// Gives a span of the first panes, and drops those.
+static bool aggregator_give_first(Aggregator *aggregator, PaneSpan span, Error *error) {
+    bool given = aggregator_give(aggregator, span, error);
+    for (size_t count = span.count; count > 0; count--) {
+        panes_drop_first(&aggregator->taken);
     }
     return given;
 }
 
-// Merges each group of a pane's table into its open windows that start at or before `last_start`.
-static bool aggregator_spread(Aggregator *aggregator, const Table *from, int64_t last_start,
-                              Table *to, Error *error) {
+typedef struct {
+    Aggregator *aggregator;
+    int64_t last_start;
+    Hoard windows;
+} Spreading;
+
+// Merges a pane's group into its open windows that start at or before the last start.
+static bool aggregator_spread(void *context, Group group, Error *error) {
+    Spreading *spreading = context;
+    Aggregator *aggregator = spreading->aggregator;
     const GroupShape *shape = aggregator->shape;
-    EntryWalk walk = {.entries = &from->entries};
-    for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
-        Bytes key = entry_key(entry, shape->states_size), start = group_key_window(shape, key);
-        if (start.size != KEY_INTEGER_SIZE) { // A NULL time has one window of its own.
-            if (!group_merge_at(shape, to, key, entry, error)) return false;
-            continue;
-        }
-        int64_t pane = key_load_integer(start.data);
-        for (Period window = windowing_first(&shape->window, MAX(pane, aggregator->closed_until));
-             window.start <= MIN(pane, last_start);
-             window = windowing_next(&shape->window, window)) {
-            if (!group_key_move(shape, key, window.start, &aggregator->key, error) ||
-                !group_merge_at(shape, to, buffer_bytes(&aggregator->key), entry, error)) {
-                return false;
-            }
+    Bytes start = group_key_window(shape, group.key);
+    if (start.size != KEY_INTEGER_SIZE) { // A NULL time has one window of its own.
+        return hoard_merge(&spreading->windows, group.key, group.states, error);
+    }
+    int64_t pane = key_load_integer(start.data);
+    for (Period window = windowing_first(&shape->window, MAX(pane, aggregator->closed_until));
+         window.start <= MIN(pane, spreading->last_start);
+         window = windowing_next(&shape->window, window)) {
+        if (!group_key_move(shape, group.key, window.start, &aggregator->key, error) ||
+            !hoard_merge(&spreading->windows, buffer_bytes(&aggregator->key), group.states,
+                         error)) {
+            return false;
         }
     }
     return true;
 }
 
-// Builds the open hopping windows that start at or before `last.start` from their panes, and gives
-// them. The panes stay.
-static bool aggregator_give_hops(Aggregator *aggregator, Period last, Error *error) {
-    Panes built = {0};
-    Pane *windows = panes_find(&built, last, &aggregator->totals, error);
-    bool given = windows != NULL;
+// Builds the open windows that start at or before `last.start` from their panes, and gives them.
+// The panes stay.
+static bool aggregator_give_built(Aggregator *aggregator, Period last, Error *error) {
+    Spreading spreading = {aggregator, last.start,
+                           hoard_empty(&aggregator->partials.model, aggregator->shape, false,
+                                       aggregator->allowance.disk)};
+    bool given = true;
     const Pane *pane;
+    PaneSpan span;
     for (size_t at = 0;
          given && (pane = panes_at(&aggregator->taken, at)) != NULL && pane->period.end <= last.end;
-         at++) {
-        given = aggregator_spread(aggregator, &pane->table, last.start, &windows->table, error);
+         at += span.count) {
+        span = span_at(&aggregator->archive, &aggregator->taken, at);
+        given = span_visit(span, aggregator_spread, &spreading, error);
     }
-    given = given && aggregator_give(aggregator, &built, 1, error);
-    panes_release(&built);
+    given = given && hoard_span(&spreading.windows, &span, error) &&
+            aggregator_give(aggregator, span, error);
+    hoard_clear(&spreading.windows);
     return given;
 }
 
 static bool aggregator_give_window(Aggregator *aggregator, Period window, Error *error) {
     if (aggregator->shape->window.kind == WINDOW_HOP) {
-        return aggregator_give_hops(aggregator, window, error);
+        return aggregator_give_built(aggregator, window, error);
     }
-    size_t count = 1;
-    while (count < panes_count(&aggregator->taken) &&
-           panes_at(&aggregator->taken, count)->period.start == window.start) {
-        count++;
-    }
-    return aggregator_give(aggregator, &aggregator->taken, count, error);
+    return aggregator_give_first(aggregator, span_at(&aggregator->archive, &aggregator->taken, 0),
+                                 error);
 }
 
 // A session can end in a pane that is not yet whole, so those that have begun are taken too.
 static bool aggregator_close_sessions(Aggregator *aggregator, int64_t watermark, Error *error) {
     if (watermark <= aggregator->closed_until) return true;
+    aggregator->sessions.settled_until = aggregator->closed_until;
     aggregator->closed_until = watermark;
     int64_t until = MIN(saturating_add(watermark, aggregator->sessions.gap), PERIOD_NEVER.end - 1);
     Panes fresh = {0};
@@ -166,11 +171,7 @@ int64_t aggregator_earliest(const Aggregator *aggregator, int64_t watermark) {
     return windowing_first(&aggregator->shape->window, watermark).start;
 }
 
-bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error) {
-    watermark = MIN(watermark, PERIOD_NEVER.end - 1);
-    if (aggregator_has_sessions(aggregator)) {
-        return aggregator_close_sessions(aggregator, watermark, error);
-    }
+static bool aggregator_close_windows(Aggregator *aggregator, int64_t watermark, Error *error) {
     if (!aggregator_take_panes(aggregator, watermark, error)) return false;
     for (const Pane *pane; (pane = panes_at(&aggregator->taken, 0)) != NULL;) {
         int64_t start = pane->period.start;
@@ -187,69 +188,57 @@ bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error) {
     return true;
 }
 
+bool aggregator_close(Aggregator *aggregator, int64_t watermark, Error *error) {
+    watermark = MIN(watermark, PERIOD_NEVER.end - 1);
+    bool closed = aggregator_has_sessions(aggregator)
+                      ? aggregator_close_sessions(aggregator, watermark, error)
+                      : aggregator_close_windows(aggregator, watermark, error);
+    if (!closed) return false;
+    const Pane *first = panes_at(&aggregator->taken, 0);
+    int64_t needed_end = first == NULL ? watermark + 1 : MIN(first->period.end, watermark + 1);
+    return archive_expire(&aggregator->archive, needed_end, error) &&
+           aggregator_settle(aggregator, error);
+}
+
 bool aggregator_give_changes(Aggregator *aggregator, Error *error) {
-    aggregator->gives_changes = true;
     return aggregator_take_panes(aggregator, PERIOD_NEVER.end, error) &&
-           aggregator_give(aggregator, &aggregator->taken, panes_count(&aggregator->taken), error);
+           totals_give(&aggregator->totals, &aggregator->archive, &aggregator->taken,
+                       &aggregator->results, aggregator->partials.count, error) &&
+           aggregator_settle(aggregator, error);
+}
+
+// Tables in memory can be sorted together whatever their periods. Runs are in the order of panes.
+static bool aggregator_give_rest(Aggregator *aggregator, Error *error) {
+    Panes *taken = &aggregator->taken;
+    if (panes_count(taken) == 0) return true;
+    PaneSpan span = span_at(&aggregator->archive, taken, 0);
+    if (aggregator->shape->window.kind == WINDOW_HOP ||
+        (span.count < panes_count(taken) && panes_are_stored(taken))) {
+        // The windows need the memory more than the panes do.
+        return (!panes_are_stored(taken) || aggregator_spill(aggregator, error)) &&
+               aggregator_give_built(aggregator, PERIOD_NEVER, error);
+    }
+    span.count = panes_count(taken);
+    return aggregator_give(aggregator, span, error);
 }
 
 bool aggregator_finish(Aggregator *aggregator, Error *error) {
-    const GroupShape *shape = aggregator->shape;
+    Panes *taken = &aggregator->taken;
     if (!aggregator_take_panes(aggregator, PERIOD_NEVER.end, error)) return false;
-    if (aggregator_has_sessions(aggregator)) {
-        return sessions_give_all(&aggregator->sessions, &aggregator->taken, error);
-    }
-    if (shape->key_count == 0 &&
-        aggregator->totals.entries.count == 0) { // A row even for no input.
-        Pane *pane = panes_find(&aggregator->taken, PERIOD_NEVER, &aggregator->totals, error);
+    if (aggregator->shape->key_count == 0 && hoard_is_empty(&aggregator->totals.given)) {
+        // There is a row even for no input.
+        Pane *pane = panes_find(taken, PERIOD_NEVER, &aggregator->partials.model, error);
         if (pane == NULL || table_insert(&pane->table, BYTES(""), error) == NULL) return false;
     }
-    if (shape->window.kind == WINDOW_HOP) {
-        return aggregator_give_hops(aggregator, PERIOD_NEVER, error);
-    }
-    return aggregator_give(aggregator, &aggregator->taken, panes_count(&aggregator->taken), error);
-}
-
-static bool aggregator_adopt_table(Aggregator *aggregator, Table *to, const GroupShape *narrower,
-                                   const Table *from, Error *error) {
-    const GroupShape *shape = aggregator->shape;
-    EntryWalk walk = {.entries = &from->entries};
-    for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
-        Bytes key = entry_key(entry, narrower->states_size);
-        if (!group_key_widen(shape, narrower, key, &aggregator->key, error)) return false;
-        uint8_t *group = table_insert(to, buffer_bytes(&aggregator->key), error);
-        if (group == NULL ||
-            !group_merge_narrower(shape, group, narrower, entry, &to->entries.arena, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool aggregator_adopt_panes(Aggregator *aggregator, Panes *to, const GroupShape *narrower,
-                                   const Panes *from, Error *error) {
-    for (size_t at = 0; at < panes_count(from); at++) {
-        const Pane *old = panes_at(from, at);
-        Pane *pane = panes_find(to, old->period, &aggregator->totals, error);
-        if (pane == NULL ||
-            !aggregator_adopt_table(aggregator, &pane->table, narrower, &old->table, error)) {
-            return false;
-        }
-        pane->earliest = MIN(pane->earliest, old->earliest);
-    }
-    return true;
-}
-
-bool aggregator_adopt(Aggregator *aggregator, const Aggregator *narrower, Error *error) {
-    const GroupShape *old = narrower->shape;
-    aggregator->closed_until = narrower->closed_until;
-    aggregator->gives_changes = narrower->gives_changes;
-    for (uint32_t worker = 0; worker < narrower->partials.count; worker++) {
-        if (!aggregator_adopt_panes(aggregator, &aggregator->partials.items[0].panes, old,
-                                    &narrower->partials.items[worker].panes, error)) {
-            return false;
-        }
-    }
-    return aggregator_adopt_panes(aggregator, &aggregator->taken, old, &narrower->taken, error) &&
-           aggregator_adopt_table(aggregator, &aggregator->totals, old, &narrower->totals, error);
+    if (!hoard_is_empty(&aggregator->totals.given))
+        return aggregator_give_changes(aggregator, error);
+    aggregator->sessions.settled_until = aggregator->closed_until;
+    bool given = aggregator_has_sessions(aggregator)
+                     ? (!panes_are_stored(taken) || aggregator_spill(aggregator, error)) &&
+                           sessions_give_all(&aggregator->sessions, taken, error)
+                     : aggregator_give_rest(aggregator, error);
+    panes_release(taken);
+    archive_clear(&aggregator->archive);
+    allowance_charge(&aggregator->allowance, 0);
+    return given;
 }

@@ -3,17 +3,19 @@
 // may run beside another call.
 //
 // A group's key holds its pane's start in the window's place. A timed aggregator has a table for
-// each pane, so that windows close one by one; an untimed one keeps all in one table.
+// each pane, so that windows close one by one; an untimed one keeps all in one table. Tables go
+// to an archive when the budget is spent or the state is saved, and results merge what is there.
 #ifndef WINDOW_AGGREGATOR_H
 #define WINDOW_AGGREGATOR_H
 
+#include "window/disk/disk.h"
 #include "window/results.h"
 
 typedef struct Aggregator Aggregator;
 
 // It lives in the arena, and holds more memory until it is released.
 MUST_CHECK Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t worker_count,
-                                         ResultSink sink, Arena *arena, Error *error);
+                                         ResultSink sink, Disk *disk, Arena *arena, Error *error);
 void aggregator_release(Aggregator *aggregator);
 
 const Windowing *aggregator_panes(const Aggregator *aggregator); // How its panes are cut.
@@ -29,7 +31,9 @@ MUST_CHECK bool aggregator_close(Aggregator *aggregator, int64_t watermark, Erro
 // After closing up to this watermark, no window that is still to come starts before the result.
 int64_t aggregator_earliest(const Aggregator *aggregator, int64_t watermark);
 
-// Without a window: gives the groups that have changed since the last call, by key.
+// Without a window: gives the groups that have changed since the last call, by key. Call the first
+// before any row is folded.
+void aggregator_expect_changes(Aggregator *aggregator);
 MUST_CHECK bool aggregator_give_changes(Aggregator *aggregator, Error *error);
 
 // Gives all that has not been given, by key.
@@ -39,6 +43,10 @@ uint64_t aggregator_count_closed(Aggregator *aggregator); // Windows given since
 
 // Copies in the state of the same query as it was bound before a type widened, and leaves that as
 // it is. ERROR_MISFIT when the copy cannot be exact.
-MUST_CHECK bool aggregator_adopt(Aggregator *aggregator, const Aggregator *narrower, Error *error);
+MUST_CHECK bool aggregator_adopt(Aggregator *aggregator, Aggregator *narrower, Error *error);
+
+// As an operator's `save` and `restore`.
+MUST_CHECK bool aggregator_save(Aggregator *aggregator, Buffer *note, Error *error);
+MUST_CHECK bool aggregator_restore(Aggregator *aggregator, Reader *note, Error *error);
 
 #endif

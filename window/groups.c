@@ -47,6 +47,35 @@ bool groups_update(const GroupShape *shape, const GroupArguments *calls, Selecti
     return true;
 }
 
+uint8_t *group_create(const GroupShape *shape, Arena *arena, Error *error) {
+    if (shape->blank == NULL) return arena_allocate(arena, shape->states_size, error);
+    uint8_t *states = arena_reserve(arena, shape->states_size, error);
+    return states == NULL ? NULL : memcpy(states, shape->blank, shape->states_size);
+}
+
+void group_serialise(const GroupShape *shape, const uint8_t *states, Buffer *buffer) {
+    for (uint32_t at = 0; at < shape->call_count; at++) {
+        GroupCall call = shape->calls[at];
+        call.aggregate->methods->serialise(call.aggregate, states + call.offset, buffer);
+    }
+}
+
+uint8_t *group_deserialise(const GroupShape *shape, Bytes bytes, Arena *arena, Error *error) {
+    uint8_t *states = group_create(shape, arena, error);
+    Reader reader = {.input = bytes};
+    for (uint32_t at = 0; states != NULL && at < shape->call_count; at++) {
+        GroupCall call = shape->calls[at];
+        if (!call.aggregate->methods->deserialise(call.aggregate, states + call.offset, &reader,
+                                                  arena, error)) {
+            if (error->code == ERROR_DECODE) error->code = ERROR_CHECKPOINT;
+            return NULL;
+        }
+    }
+    if (states == NULL || (!reader.failed && reader_remaining(&reader) == 0)) return states;
+    error_set(error, ERROR_CHECKPOINT, "a stored group does not fit the query's aggregates");
+    return NULL;
+}
+
 bool group_merge(const GroupShape *shape, uint8_t *into, const uint8_t *from, Arena *arena,
                  Error *error) {
     for (uint32_t at = 0; at < shape->call_count; at++) {

@@ -45,6 +45,13 @@ MUST_CHECK bool groups_update(const GroupShape *shape, const GroupArguments *cal
                               Selection selection, uint8_t *const *groups, Arena *arena,
                               Arena *scratch, Error *error);
 
+MUST_CHECK uint8_t *group_create(const GroupShape *shape, Arena *arena, Error *error); // Empty.
+
+// The states in their portable form, and back. Damaged bytes give ERROR_CHECKPOINT.
+void group_serialise(const GroupShape *shape, const uint8_t *states, Buffer *buffer);
+MUST_CHECK uint8_t *group_deserialise(const GroupShape *shape, Bytes bytes, Arena *arena,
+                                      Error *error);
+
 MUST_CHECK bool group_merge(const GroupShape *shape, uint8_t *into, const uint8_t *from,
                             Arena *arena, Error *error);
 

@@ -8,17 +8,17 @@
 #include "base/key.h"
 #include "base/memory.h"
 #include "base/threads.h"
-#include "window/sorted.h"
 
 enum { RELAY_GROUPS_MIN = 8 * BATCH_ROWS_MAX };
+#define STORED_BATCH_BYTES_MAX (8 * MIB) // Large groups are read from disk a few at a time.
 
 typedef struct {
     const Merging *merging;
     Results *results[2];
     atomic_bool failed;
     pthread_mutex_t giving, gathering; // The second guards the rest.
-    Sorted sorted;
-    uint8_t *next; // NULL after the last entry.
+    GroupReader reader;
+    bool has_more;
     Table windows; // The starts of those seen.
 } Relay;
 
@@ -32,30 +32,55 @@ static bool relay_note_window(Relay *relay, const GroupShape *shape, Bytes key, 
     return table_insert(&relay->windows, start, error) != NULL;
 }
 
-// Fills a batch. The entries of one key are merged into the first of them, or into their total.
-static bool relay_gather(Relay *relay, Results *results, Error *error) {
+static inline bool relay_put(Relay *relay, Results *results, Group group, Error *error) {
     const GroupShape *shape = results->shape;
+    int64_t end = 0;
+    if (shape->window.kind != WINDOW_NONE &&
+        !relay_note_window(relay, shape, group.key, &end, error)) {
+        return false;
+    }
+    results_put(results, group.key, group.states, end);
+    return true;
+}
+
+// With nothing on disk, the entries of one key are merged into the first of them, or their total.
+static bool relay_gather_held(Relay *relay, Results *results, Error *error) {
+    const GroupShape *shape = results->shape;
+    Sorted *sorted = &relay->reader.sorted;
     Table *totals = relay->merging->totals;
     Arena *arena = totals != NULL ? &totals->entries.arena : &results->arena;
-    uint8_t *entry = relay->next;
+    uint8_t *entry = relay->reader.next;
     while (entry != NULL && results->count < BATCH_ROWS_MAX) {
         Bytes key = entry_key(entry, shape->states_size);
         uint8_t *group = totals != NULL ? table_insert(totals, key, error) : entry;
         if (group == NULL) return false;
-        if (totals == NULL) entry = sorted_next(&relay->sorted);
+        if (totals == NULL) entry = sorted_next(sorted);
         for (; entry != NULL && entry_keys_equal(entry_key(entry, shape->states_size), key);
-             entry = sorted_next(&relay->sorted)) {
+             entry = sorted_next(sorted)) {
             if (!group_merge(shape, group, entry, arena, error)) return false;
         }
-        int64_t end = 0;
-        if (shape->window.kind != WINDOW_NONE &&
-            !relay_note_window(relay, shape, key, &end, error)) {
-            return false;
-        }
-        results_put(results, key, group, end);
+        if (!relay_put(relay, results, (Group){key, group}, error)) return false;
     }
-    relay->next = entry;
-    return results_fill(results, error);
+    relay->reader.next = entry;
+    relay->has_more = entry != NULL;
+    return true;
+}
+
+static bool relay_gather_stored(Relay *relay, Results *results, Error *error) {
+    while (results->count < BATCH_ROWS_MAX && results->arena.held < STORED_BATCH_BYTES_MAX) {
+        Group group;
+        if (!group_reader_next(&relay->reader, &group, &results->arena, error)) return false;
+        relay->has_more = group.states != NULL;
+        if (!relay->has_more) break;
+        if (!relay_put(relay, results, group, error)) return false;
+    }
+    return true;
+}
+
+static bool relay_gather(Relay *relay, Results *results, Error *error) {
+    bool is_stored = relay->merging->span.is_stored;
+    return (is_stored ? relay_gather_stored : relay_gather_held)(relay, results, error) &&
+           results_fill(results, error);
 }
 
 static bool relay_run(void *context, size_t index, Error *error) {
@@ -65,7 +90,7 @@ static bool relay_run(void *context, size_t index, Error *error) {
     for (bool has_more = true; well && has_more;) {
         mutex_lock_eagerly(&relay->gathering);
         well = relay->failed || relay_gather(relay, results, error);
-        has_more = relay->next != NULL;
+        has_more = relay->has_more;
         mutex_lock_eagerly(&relay->giving);
         if (!well) relay->failed = true;
         pthread_mutex_unlock(&relay->gathering);
@@ -94,20 +119,25 @@ bool merging_give(const Merging *merging, Results *results, uint64_t *window_cou
                    .results = {results},
                    .giving = PTHREAD_MUTEX_INITIALIZER,
                    .gathering = PTHREAD_MUTEX_INITIALIZER,
-                   .windows.seed = merging->seed};
-    size_t count = 0;
-    for (size_t at = 0; at < merging->store_count; at++) {
-        count += merging->stores[at]->count;
+                   .windows.seed = merging->span.panes[0]->table.seed};
+    uint64_t count = 0;
+    for (size_t at = 0; at < merging->span.count; at++) {
+        table_drop_slots(&merging->span.panes[at]->table);
+        count += merging->span.panes[at]->table.entries.count;
     }
-    bool given = sorted_open(&relay.sorted, merging->stores, merging->store_count,
-                             merging->thread_count, error);
+    bool given = group_reader_open(&relay.reader, merging->span, merging->thread_count, error);
     if (given) {
-        relay.next = sorted_next(&relay.sorted);
+        // A run may hold many panes, so only the ones that hold a single period tell how long it
+        // is.
+        for (size_t at = 0; !merging->span.archive->by_pane && at < relay.reader.merge.count;
+             at++) {
+            count += relay.reader.merge.cursors[at].run->entry_count;
+        }
         bool is_long = count >= RELAY_GROUPS_MIN && merging->thread_count > 1;
         given = is_long ? relay_run_pair(&relay, error) : relay_run(&relay, 0, error);
     }
     *window_count += relay.windows.entries.count;
     table_release(&relay.windows);
-    sorted_close(&relay.sorted);
+    group_reader_close(&relay.reader);
     return given;
 }

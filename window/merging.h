@@ -1,15 +1,16 @@
-// merging.h: gives the groups of several tables as results, in key order, each merged with those
-// that share its key. It changes the entries, so the tables are good for nothing afterwards.
+// merging.h: gives a span's groups as results, in key order, each merged with those that share its
+// key. It changes the entries, so the tables are good for nothing afterwards.
 #ifndef WINDOW_MERGING_H
 #define WINDOW_MERGING_H
 
+#include "window/archive.h"
 #include "window/results.h"
 
 typedef struct {
-    const Entries *const *stores;
-    size_t store_count;
-    Table *totals; // If not NULL, each group is merged into its total here, which is given instead.
-    uint64_t seed;
+    PaneSpan span; // Unless it is stored, its panes may be of several periods.
+    // If not NULL, each group is merged into its total here, which is given instead. The span is
+    // not stored.
+    Table *totals;
     uint32_t thread_count;
 } Merging;
 

@@ -43,7 +43,7 @@ Pane *panes_find(Panes *panes, Period period, const Table *model, Error *error) 
     if (pane != NULL) return pane;
     pane = panes_make_room(panes, 1, error) ? memory_allocate(1, sizeof *pane, error) : NULL;
     if (pane == NULL) return NULL;
-    *pane = (Pane){period, period.start, table_like(model)};
+    *pane = (Pane){period, period.start, table_like(model), false};
     size_t place = panes_place(panes, period.start);
     memmove(panes->items + place + 1, panes->items + place, (panes->end++ - place) * sizeof pane);
     panes->items[place] = pane;
@@ -70,6 +70,37 @@ bool panes_move_ended(Panes *from, Panes *to, int64_t until, Error *error) {
     from->first += count;
     to->end += count;
     return true;
+}
+
+bool panes_are_stored(const Panes *panes) {
+    for (size_t at = panes->first; at < panes->end; at++) {
+        if (panes->items[at]->is_stored) return true;
+    }
+    return false;
+}
+
+size_t panes_bytes(const Panes *panes, int64_t until) {
+    size_t bytes = 0;
+    for (size_t at = panes->first; at < panes->end && panes->items[at]->period.end <= until; at++) {
+        bytes += pane_bytes(panes->items[at]);
+    }
+    return bytes;
+}
+
+void panes_empty_to_disk(Panes *panes) {
+    size_t end = panes->first;
+    for (size_t at = panes->first; at < panes->end; at++) {
+        Pane *pane = panes->items[at], *kept = end > panes->first ? panes->items[end - 1] : NULL;
+        table_release(&pane->table);
+        pane->is_stored = true;
+        if (kept != NULL && kept->period.start == pane->period.start) {
+            kept->earliest = MIN(kept->earliest, pane->earliest);
+            memory_free(pane);
+        } else {
+            panes->items[end++] = pane;
+        }
+    }
+    panes->end = end;
 }
 
 void panes_drop_first(Panes *panes) {

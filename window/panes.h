@@ -4,6 +4,7 @@
 #define WINDOW_PANES_H
 
 #include "base/windowing.h"
+#include "window/sorted.h"
 #include "window/table.h"
 
 // For rows that no watermark releases: those with a NULL time, and all rows of an untimed query.
@@ -13,7 +14,13 @@ typedef struct {
     Period period;
     int64_t earliest; // No group in it began before this. Only sessions reach back past the start.
     Table table;
+    bool is_stored; // More of its groups, or pieces of them, are on disk.
 } Pane;
+
+// What it holds, and what sorting that will take.
+static inline size_t pane_bytes(const Pane *pane) {
+    return table_bytes(&pane->table) + pane->table.entries.count * SORTED_BYTES_PER_ENTRY;
+}
 
 // `Panes panes = {0}` is empty. Several panes may have one period.
 typedef struct {
@@ -36,6 +43,12 @@ MUST_CHECK Pane *panes_find(Panes *panes, Period period, const Table *model, Err
 
 // Moves the panes that end at or before `until` from one list to another.
 MUST_CHECK bool panes_move_ended(Panes *from, Panes *to, int64_t until, Error *error);
+
+bool panes_are_stored(const Panes *panes);             // Any of them.
+size_t panes_bytes(const Panes *panes, int64_t until); // Of those that end at or before it.
+
+// Their tables have been written out. Leaves one pane for each period, empty and stored.
+void panes_empty_to_disk(Panes *panes);
 
 void panes_drop_first(Panes *panes);
 void panes_release(Panes *panes);

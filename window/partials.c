@@ -5,14 +5,13 @@
 #include "base/key.h"
 #include "base/memory.h"
 
-bool partials_open(Partials *partials, const GroupShape *shape, bool by_pane, uint32_t worker_count,
-                   Error *error) {
-    *partials = (Partials){.shape = shape,
-                           .by_pane = by_pane,
-                           .model = table_empty(shape->states_size, shape->blank),
+bool partials_open(Partials *partials, Archive *archive, uint32_t worker_count, Error *error) {
+    *partials = (Partials){.archive = archive,
+                           .model = table_empty(archive->shape->states_size, archive->shape->blank),
                            .items = memory_allocate(worker_count, sizeof(Partial), error)};
     for (; partials->items != NULL && partials->count < worker_count; partials->count++) {
         pthread_mutex_init(&partials->items[partials->count].lock, NULL);
+        partials->items[partials->count].allowance.disk = archive->stack.disk;
     }
     return partials->items != NULL;
 }
@@ -21,6 +20,7 @@ void partials_close(Partials *partials) {
     for (uint32_t worker = 0; worker < partials->count; worker++) {
         pthread_mutex_destroy(&partials->items[worker].lock);
         panes_release(&partials->items[worker].panes);
+        allowance_charge(&partials->items[worker].allowance, 0);
     }
     memory_free(partials->items);
 }
@@ -88,16 +88,21 @@ static bool partial_order_by_pane(const Vector *starts, Selection selection, uin
     return true;
 }
 
+// Adds what the panes grow by to `bytes`.
 static bool partial_fold_locked(const Partials *partials, Panes *panes, const GroupRows *rows,
-                                Arena *scratch, Error *error) {
-    const GroupShape *shape = partials->shape;
+                                size_t *bytes, Arena *scratch, Error *error) {
+    const GroupShape *shape = partials->archive->shape;
     uint32_t count = rows->selection.count;
     uint8_t **groups = arena_reserve_array(scratch, rows->count, sizeof *groups, error);
     if (groups == NULL) return false;
-    if (!partials->by_pane) {
+    if (!partials->archive->by_pane) {
         Pane *pane = panes_find(panes, PERIOD_NEVER, &partials->model, error);
-        return pane != NULL && partial_fold_pane(shape, &pane->table, rows, rows->selection, groups,
-                                                 scratch, error);
+        if (pane == NULL || !partial_fold_pane(shape, &pane->table, rows, rows->selection, groups,
+                                               scratch, error)) {
+            return false;
+        }
+        *bytes = pane_bytes(pane);
+        return true;
     }
     const Vector *starts = &rows->keys[shape->window.key];
     uint32_t *ordered = arena_reserve_array(scratch, count, sizeof *ordered, error);
@@ -111,11 +116,12 @@ static bool partial_fold_locked(const Partials *partials, Panes *panes, const Gr
         Period period =
             start == PERIOD_NEVER.start ? PERIOD_NEVER : windowing_pane(&shape->window, start);
         Pane *pane = panes_find(panes, period, &partials->model, error);
+        if (pane == NULL) return false;
         Selection part = {ordered + first, end - first};
-        if (pane == NULL ||
-            !partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error)) {
+        size_t before = pane_bytes(pane);
+        if (!partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error))
             return false;
-        }
+        *bytes += pane_bytes(pane) - before;
     }
     return true;
 }
@@ -125,7 +131,12 @@ bool partials_fold(Partials *partials, uint32_t worker, const GroupRows *rows, A
     if (rows->selection.count == 0) return true;
     Partial *partial = &partials->items[worker];
     pthread_mutex_lock(&partial->lock);
-    bool folded = partial_fold_locked(partials, &partial->panes, rows, scratch, error);
+    size_t bytes = partial->allowance.bytes;
+    bool folded = partial_fold_locked(partials, &partial->panes, rows, &bytes, scratch, error);
+    if (folded && allowance_charge(&partial->allowance, bytes)) {
+        folded = archive_write(partials->archive, &partial->panes, error);
+        allowance_charge(&partial->allowance, 0);
+    }
     pthread_mutex_unlock(&partial->lock);
     return folded;
 }
@@ -135,6 +146,9 @@ bool partials_give(Partials *partials, int64_t until, Panes *to, Error *error) {
     for (uint32_t worker = 0; moved && worker < partials->count; worker++) {
         Partial *partial = &partials->items[worker];
         pthread_mutex_lock(&partial->lock);
+        size_t bytes = partial->allowance.bytes;
+        allowance_charge(&partial->allowance,
+                         bytes - MIN(panes_bytes(&partial->panes, until), bytes));
         moved = panes_move_ended(&partial->panes, to, until, error);
         pthread_mutex_unlock(&partial->lock);
     }

@@ -1,28 +1,25 @@
 // partials.h: the workers' shares of an aggregation. Each worker folds rows into its own panes; any
-// thread may take panes away meanwhile.
+// thread may take panes away meanwhile. A worker that finds the budget spent spills its own.
 #ifndef WINDOW_PARTIALS_H
 #define WINDOW_PARTIALS_H
 
-#include <pthread.h>
-
-#include "window/groups.h"
-#include "window/panes.h"
+#include "window/archive.h"
 
 typedef struct {
     pthread_mutex_t lock;
     Panes panes;
+    Allowance allowance;
 } Partial;
 
 typedef struct {
-    const GroupShape *shape;
-    bool by_pane; // Otherwise each worker has one table, of PERIOD_NEVER.
+    Archive *archive; // Unless it is by pane, each worker has one table, of PERIOD_NEVER.
     Table model;
     Partial *items;
     uint32_t count;
 } Partials;
 
-MUST_CHECK bool partials_open(Partials *partials, const GroupShape *shape, bool by_pane,
-                              uint32_t worker_count, Error *error);
+MUST_CHECK bool partials_open(Partials *partials, Archive *archive, uint32_t worker_count,
+                              Error *error);
 void partials_close(Partials *partials); // Accepts zeros.
 
 MUST_CHECK bool partials_fold(Partials *partials, uint32_t worker, const GroupRows *rows,

@@ -67,6 +67,12 @@ void store_expire(Store *store, int64_t until);
 // nothing to do.
 MUST_CHECK bool store_settle(Store *store, Error *error);
 
+// Settles, and spills whatever the budget: for an owner that holds the same things in another form.
+MUST_CHECK bool store_spill(Store *store, Error *error);
+
+// Settles. If the store has spilled, it leaves one run, so that scanning it from now on is quick.
+MUST_CHECK bool store_flatten(Store *store, Error *error);
+
 // For an operator's `save` and `restore`. Saving writes the entries that have changed, and settles.
 // Restoring needs an empty store, and reads no entries: they are fetched as they are asked for.
 MUST_CHECK bool store_save(Store *store, Buffer *note, Error *error);

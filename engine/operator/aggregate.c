@@ -157,6 +157,14 @@ static bool aggregate_adopt(Operator *self, const Operator *narrower, Error *err
     return aggregator_adopt(aggregate->aggregator, old->aggregator, error);
 }
 
+static bool aggregate_save(Operator *self, Buffer *note, Error *error) {
+    return aggregator_save(((AggregateOperator *)self)->aggregator, note, error);
+}
+
+static bool aggregate_restore(Operator *self, Reader *note, Error *error) {
+    return aggregator_restore(((AggregateOperator *)self)->aggregator, note, error);
+}
+
 static void aggregate_destroy(Operator *self) {
     aggregator_release(((AggregateOperator *)self)->aggregator);
 }
@@ -166,7 +174,9 @@ Operator *aggregate_create(const Workshop *workshop, const PlanNode *node, Error
                                             .advance = aggregate_advance,
                                             .finish = aggregate_finish,
                                             .adopt = aggregate_adopt,
-                                            .destroy = aggregate_destroy};
+                                            .destroy = aggregate_destroy,
+                                            .save = aggregate_save,
+                                            .restore = aggregate_restore};
     const QuerySettings *settings = workshop->settings;
     AggregateOperator *aggregate =
         operator_create(workshop, sizeof *aggregate, &methods, node, error);
@@ -174,12 +184,14 @@ Operator *aggregate_create(const Workshop *workshop, const PlanNode *node, Error
         return NULL;
     }
     bool has_window = node->aggregate.window.kind != WINDOW_NONE;
+    aggregate->aggregator = aggregator_create(
+        &aggregate->shape, node->timed && has_window, settings->worker_count,
+        (ResultSink){aggregate_take_results, aggregate}, workshop->disk, workshop->arena, error);
+    if (aggregate->aggregator == NULL) return NULL;
     if (workshop->endless && !has_window) {
         aggregate->emit_every_ms = MAX(settings->emit_every_us / MILLISECOND_US, 1);
         aggregate->emitted_ms = clock_steady_ms();
+        aggregator_expect_changes(aggregate->aggregator);
     }
-    aggregate->aggregator =
-        aggregator_create(&aggregate->shape, node->timed && has_window, settings->worker_count,
-                          (ResultSink){aggregate_take_results, aggregate}, workshop->arena, error);
-    return aggregate->aggregator == NULL ? NULL : &aggregate->base;
+    return &aggregate->base;
 }

@@ -1,4 +1,4 @@
-"""A result depends on the log alone: not on the chunk size or the number of workers."""
+"""A result depends on the log alone: not on the chunk size, the workers or the memory."""
 
 import json
 import math
@@ -7,11 +7,11 @@ import random
 import pytest
 from window_model import Window, random_log, record
 
-SHAPES = [(1, 1 << 20), (2, 1), (3, 200), (8, 3000)]
+SHAPES = [(1, 1 << 20), (2, 1), (3, 200), (8, 3000), (2, 700, 0)]
 
 
-def shaped(workers, chunk_bytes):
-    return ["--workers", workers, "--chunk-bytes", chunk_bytes]
+def shaped(workers, chunk_bytes, memory_mb=1000):
+    return ["--workers", workers, "--chunk-bytes", chunk_bytes, "--state-memory-mb", memory_mb]
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -42,7 +42,7 @@ def test_more_groups_than_a_batch_are_sorted_and_complete(weir, jsonl):
         totals[row["k"]] = totals.get(row["k"], 0) + row["v"]
     by_value = sorted(rows, key=lambda row: -row["v"])
     path = jsonl("t", rows)
-    for shape in [(1, 1 << 20), (4, 5000)]:
+    for shape in [(1, 1 << 20), (4, 5000), (3, 2000, 0), (2, 50_000, 1)]:
         source = ["--from", path, *shaped(*shape)]
         grouped = weir(*source, "SELECT k, sum(v) AS v FROM t GROUP BY k").rows
         assert grouped == [{"k": k, "v": v} for k, v in sorted(totals.items())]

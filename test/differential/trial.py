@@ -131,6 +131,7 @@ class Trial:
         chunk_bytes = self.path("stdin").stat().st_size // chunk_count + 1
         words = ["--workers", str(self.chance.choice([1, 2, 4]))]
         words += ["--chunk-bytes", str(chunk_bytes)]
+        words += ["--state-memory-mb", "0"] * (self.chance.random() < 0.4)
         for name, option in (("others", "--stream"), ("facts", "--table")):
             words += [option, f"{name}={self.path(name)}"] * (name in self.tables)
         if delay is not None:

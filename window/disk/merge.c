@@ -26,7 +26,7 @@ static bool run_merge_breaks_tie(const RunMerge *merge, size_t left, size_t righ
     const RunCursor *ours = &merge->cursors[left], *theirs = &merge->cursors[right];
     if (!ours->has_entry || !theirs->has_entry) return ours->has_entry;
     int order = bytes_compare(ours->entry.key, theirs->entry.key);
-    return order != 0 ? order < 0 : left > right;
+    return order != 0 ? order < 0 : (left < right) == merge->is_oldest_first;
 }
 
 // Who wins is as good as random, so only a tie takes a branch.

@@ -12,6 +12,7 @@ typedef struct {
     RunCursor *cursors;
     MergeRank *ranks; // A tournament: the winner, then the loser at each inner node.
     size_t count;
+    bool is_oldest_first; // Set it after opening, to reverse the order of one key's entries.
 } RunMerge;
 
 // The runs are oldest first. Follow it with one of the next two; only seeking reads the indexes.

@@ -32,14 +32,21 @@ static void run_stack_replace(RunStack *stack, size_t first, size_t count, DiskR
     stack->count = to;
 }
 
-void run_stack_clear(RunStack *stack) {
-    if (stack->compaction != NULL) compaction_abandon(stack->compaction);
-    run_stack_replace(stack, 0, stack->count, NULL);
-    memory_free(stack->runs);
-    memory_free(stack->probes);
-    stack->compaction = NULL;
+RunStack run_stack_take_all(RunStack *stack) {
+    RunStack taken = *stack;
     stack->runs = NULL;
     stack->probes = NULL;
+    stack->count = 0;
+    stack->compaction = NULL;
+    return taken;
+}
+
+void run_stack_clear(RunStack *stack) {
+    RunStack old = run_stack_take_all(stack);
+    if (old.compaction != NULL) compaction_abandon(old.compaction);
+    run_stack_replace(&old, 0, old.count, NULL);
+    memory_free(old.runs);
+    memory_free(old.probes);
 }
 
 static bool run_stack_append(RunStack *stack, DiskRun *run, Error *error) {
@@ -60,7 +67,7 @@ bool run_stack_push(RunStack *stack, DiskRun *run, Error *error) {
     return (run == NULL || run_stack_append(stack, run, error)) && run_stack_tend(stack, error);
 }
 
-bool run_stack_take(RunStack *stack, RunWriter *writer, bool is_whole, Error *error) {
+bool run_stack_add(RunStack *stack, RunWriter *writer, bool is_whole, Error *error) {
     DiskRun *run;
     return run_writer_end(writer, is_whole, &run, error) && run_stack_push(stack, run, error);
 }
@@ -88,9 +95,12 @@ static size_t run_stack_choose(const RunStack *stack) {
     return chosen;
 }
 
-static bool run_stack_collect(RunStack *stack, Error *error) {
+static bool run_stack_collect(RunStack *stack, bool must_wait, Error *error) {
+    if (stack->compaction == NULL) return true;
     size_t backlog = stack->count - stack->compacted_first - stack->compacted_count;
-    if (backlog < BACKLOG_RUNS_MAX && !compaction_is_done(stack->compaction)) return true;
+    if (!must_wait && backlog < BACKLOG_RUNS_MAX && !compaction_is_done(stack->compaction)) {
+        return true;
+    }
     DiskRun *made;
     bool finished = compaction_finish(stack->compaction, &made, error);
     stack->compaction = NULL;
@@ -98,8 +108,16 @@ static bool run_stack_collect(RunStack *stack, Error *error) {
     return finished;
 }
 
+static bool run_stack_compact(RunStack *stack, size_t first, bool must_wait, Error *error) {
+    CompactionPlan plan = {stack->policy, stack->expired_before, first == 0};
+    stack->compacted_first = first;
+    stack->compacted_count = stack->count - first;
+    stack->compaction = compaction_start(&plan, stack->runs + first, stack->count - first, error);
+    return stack->compaction != NULL && run_stack_collect(stack, must_wait, error);
+}
+
 bool run_stack_tend(RunStack *stack, Error *error) {
-    if (stack->compaction != NULL && !run_stack_collect(stack, error)) return false;
+    if (!run_stack_collect(stack, false, error)) return false;
     if (stack->compaction != NULL) return true;
     size_t expired = 0;
     while (expired < stack->count && stack->runs[expired]->latest < stack->expired_before) {
@@ -107,26 +125,24 @@ bool run_stack_tend(RunStack *stack, Error *error) {
     }
     run_stack_replace(stack, 0, expired, NULL);
     size_t first = run_stack_choose(stack);
-    if (first == stack->count) return true;
-    CompactionPlan plan = {stack->policy, stack->expired_before, first == 0};
-    stack->compacted_first = first;
-    stack->compacted_count = stack->count - first;
-    stack->compaction = compaction_start(&plan, stack->runs + first, stack->count - first, error);
-    return stack->compaction != NULL && run_stack_collect(stack, error);
+    return first == stack->count || run_stack_compact(stack, first, false, error);
 }
 
-bool run_stack_find(RunStack *stack, Bytes key, size_t *left, const RunEntry **entry,
-                    Error *error) {
-    *entry = NULL;
-    FilterKey filtered = filter_key(key);
-    while (*left > 0 && *entry == NULL) {
-        RunCursor *probe = &stack->probes[--*left];
-        bool may_hold;
-        if (!run_may_hold(probe->run, filtered, &may_hold, error)) return false;
-        if (!may_hold) continue;
-        if (!run_cursor_seek(probe, key, error)) return false;
-        if (probe->has_entry && bytes_equal(probe->entry.key, key)) *entry = &probe->entry;
+bool run_stack_flatten(RunStack *stack, Error *error) {
+    return run_stack_collect(stack, true, error) &&
+           (stack->count < 2 || run_stack_compact(stack, 0, true, error));
+}
+
+bool run_stack_probe(RunStack *stack, size_t at, Bytes key, FilterKey filtered,
+                     const RunEntry **entry, Error *error) {
+    RunCursor *probe = &stack->probes[at];
+    bool may_hold;
+    if (!run_may_hold(probe->run, filtered, &may_hold, error) ||
+        (may_hold && !run_cursor_seek(probe, key, error))) {
+        return false;
     }
+    bool is_found = may_hold && probe->has_entry && bytes_equal(probe->entry.key, key);
+    *entry = is_found ? &probe->entry : NULL;
     return true;
 }
 

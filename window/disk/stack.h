@@ -23,7 +23,8 @@ static inline RunStack run_stack_empty(Disk *disk, RunPolicy policy) {
     return (RunStack){.disk = disk, .policy = policy, .expired_before = INT64_MIN};
 }
 
-void run_stack_clear(RunStack *stack); // It may be used again.
+void run_stack_clear(RunStack *stack);        // It may be used again.
+RunStack run_stack_take_all(RunStack *stack); // It is left empty.
 
 // For a run of about `count` entries. This alone is safe beside other calls.
 static inline RunWriter run_stack_writer(const RunStack *stack, size_t count) {
@@ -34,7 +35,7 @@ static inline RunWriter run_stack_writer(const RunStack *stack, size_t count) {
 MUST_CHECK bool run_stack_push(RunStack *stack, DiskRun *run, Error *error);
 
 // Ends the writer as `run_writer_end` does, and pushes its run.
-MUST_CHECK bool run_stack_take(RunStack *stack, RunWriter *writer, bool is_whole, Error *error);
+MUST_CHECK bool run_stack_add(RunStack *stack, RunWriter *writer, bool is_whole, Error *error);
 
 // Puts all of `from` on top of the stack, and leaves it empty.
 MUST_CHECK bool run_stack_move(RunStack *stack, RunStack *from, Error *error);
@@ -42,10 +43,12 @@ MUST_CHECK bool run_stack_move(RunStack *stack, RunStack *from, Error *error);
 // Drops the oldest runs if they have expired, and starts or finishes a compaction.
 MUST_CHECK bool run_stack_tend(RunStack *stack, Error *error);
 
-// Finds a key's entries, the newest first. Start with `left` at the stack's count, and call it
-// until `entry` is NULL. The entry is in run `left`, and valid until the next call.
-MUST_CHECK bool run_stack_find(RunStack *stack, Bytes key, size_t *left, const RunEntry **entry,
-                               Error *error);
+// Merges all runs into one, and waits for that.
+MUST_CHECK bool run_stack_flatten(RunStack *stack, Error *error);
+
+// Finds a key's entry in one run, or NULL. It is valid until the next call.
+MUST_CHECK bool run_stack_probe(RunStack *stack, size_t at, Bytes key, FilterKey filtered,
+                                const RunEntry **entry, Error *error);
 
 uint64_t run_stack_entry_count(const RunStack *stack);
 uint64_t run_stack_size(const RunStack *stack);

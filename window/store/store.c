@@ -23,6 +23,10 @@ void store_destroy(Store *store) {
     memory_free(store);
 }
 
+static size_t value_room(size_t size) {
+    return (size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+}
+
 static bool store_slot_set(Store *store, StoreSlot *slot, Bytes value, int64_t time,
                            bool may_overwrite, Error *error) {
     if (value.size > UINT32_MAX / 4) {
@@ -30,9 +34,9 @@ static bool store_slot_set(Store *store, StoreSlot *slot, Bytes value, int64_t t
     }
     uint8_t *room = NULL;
     if (value.data != NULL) {
-        bool fits = may_overwrite && slot->value != NULL &&
-                    (value.size + 7) / ARENA_ALIGNMENT <= (slot->size + 7) / ARENA_ALIGNMENT;
-        room = fits ? slot->value : arena_reserve(&store->table.entries.arena, value.size, error);
+        size_t size = value_room(value.size);
+        bool fits = may_overwrite && slot->value != NULL && size <= value_room(slot->size);
+        room = fits ? slot->value : arena_reserve(&store->table.entries.arena, size, error);
         if (room == NULL) return false;
         memmove(room, value.data, value.size);
     }
@@ -76,11 +80,14 @@ Bytes store_slot_value(const Store *store, const StoreSlot *slot) {
 
 static bool store_fetch(Store *store, StoreSlot *slot, Error *error) {
     if (slot->is_known) return true;
-    size_t left = store->stack.count;
-    const RunEntry *entry;
     store->trip_count++;
-    return run_stack_find(&store->stack, store_slot_key(slot), &left, &entry, error) &&
-           store_slot_fill(store, slot, entry, error);
+    Bytes key = store_slot_key(slot);
+    FilterKey filtered = filter_key(key);
+    const RunEntry *entry = NULL;
+    for (size_t at = store->stack.count; entry == NULL && at-- > 0;) {
+        if (!run_stack_probe(&store->stack, at, key, filtered, &entry, error)) return false;
+    }
+    return store_slot_fill(store, slot, entry, error);
 }
 
 enum { STORE_SWEEP_KEYS = 256 };

@@ -36,17 +36,23 @@ static bool store_write_changed(Store *store, Error *error) {
         slot->is_changed = false;
     }
     buffer_release(&store->changed);
-    return run_stack_take(&store->stack, &writer, written, error);
+    return run_stack_add(&store->stack, &writer, written, error);
 }
 
-static bool store_spill(Store *store, Error *error) {
-    if (!store_write_changed(store, error)) return false;
+bool store_spill(Store *store, Error *error) {
+    if (!store_scan_settle(&store->scan, error) || !store_write_changed(store, error)) return false;
     store_scan_leave_table(&store->scan);
     table_release(&store->table);
     store->is_whole = store->stack.count == 0;
     store->tidy_bytes = 0;
     store->trip_count = 0;
+    allowance_charge(&store->allowance, 0);
     return true;
+}
+
+bool store_flatten(Store *store, Error *error) {
+    if (store->is_whole) return store_settle(store, error);
+    return store_spill(store, error) && run_stack_flatten(&store->stack, error);
 }
 
 static bool store_is_mostly_garbage(const Store *store) {
@@ -117,10 +123,7 @@ bool store_settle(Store *store, Error *error) {
         store->tidy_bytes = store->table.entries.arena.held;
     }
     if (store_is_worth_loading(store) && !store_load(store, error)) return false;
-    if (!allowance_charge(&store->allowance, store_bytes(store))) return true;
-    bool spilled = store_spill(store, error);
-    allowance_charge(&store->allowance, store_bytes(store));
-    return spilled;
+    return !allowance_charge(&store->allowance, store_bytes(store)) || store_spill(store, error);
 }
 
 bool store_save(Store *store, Buffer *note, Error *error) {
