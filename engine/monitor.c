@@ -21,6 +21,7 @@ void monitor_restart(Monitor *monitor) {
     pthread_mutex_lock(&monitor->lock);
     uint64_t widened = monitor->progress.counters.of[COUNTER_TYPES_WIDENED];
     monitor->progress = (Progress){.counters.of[COUNTER_TYPES_WIDENED] = widened};
+    pthread_mutex_unlock(&monitor->lock);
 }
 
 Progress monitor_read(Monitor *monitor) {
