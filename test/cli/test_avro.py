@@ -217,3 +217,52 @@ def test_a_schema_file_is_the_reader_of_a_container(weir, tmp_path):
     (reader := tmp_path / "latest.avsc").write_text(json.dumps(LATEST))
     expected = list(fastavro.reader(io.BytesIO(path.read_bytes()), LATEST))
     assert weir("--from", path, "--schema", reader, "SELECT * FROM t").rows == expected
+
+
+def written_as_avro(weir, tmp_path, source, query):
+    """The file, and fastavro's reading of it."""
+    path = tmp_path / "out.avro"
+    result = weir("--from", source, "--to", path, "--output", "avro", query)
+    assert result.status == 0, result.stderr
+    with path.open("rb") as file:
+        return path, list(fastavro.reader(file))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_rows_are_written_as_they_were_read(weir, tmp_path, seed):
+    schema, draw = Maker(seed).record(3)
+    written, expected = zip(*(draw() for _ in range(100)), strict=True)
+    source = write(tmp_path / "t.avro", schema, written)
+    path, theirs = written_as_avro(weir, tmp_path, source, "SELECT * FROM t")
+    assert len(theirs) == len(expected)
+    assert exact_rows(weir("--from", path, "SELECT * FROM out")) == list(expected)
+
+
+def test_fastavro_reads_each_type_that_is_written(weir, tmp_path, jsonl):
+    query = """SELECT 1::TINYINT AS "1st", sum(n), 2 AS "sum-n-", -1.50::DECIMAL(5,2) AS price,
+        0.5::FLOAT AS half, DATE '1969-12-31' AS day, TIME '01:02:03.000004' AS clock,
+        TIMESTAMP '2026-01-02 03:04:05.000006' AS moment, INTERVAL 90 MINUTE AS span,
+        'é'::VARCHAR AS text, '\\xFF'::BLOB AS blob, '[1]'::JSON AS json, NULL AS nothing,
+        [{'a': 1}, NULL] AS list, MAP(['k'], [true]) AS map, MAP([7], ['v']) AS pairs FROM t"""
+    _, rows = written_as_avro(weir, tmp_path, jsonl("t", [{"n": 2**62}] * 4), query)
+    moment = datetime.datetime(2026, 1, 2, 3, 4, 5, 6, datetime.UTC)
+    assert rows == [
+        {
+            "_1st": 1,
+            "sum_n_": 2**64,
+            "sum_n__2": 2,
+            "price": decimal.Decimal("-1.50"),
+            "half": 0.5,
+            "day": datetime.date(1969, 12, 31),
+            "clock": datetime.time(1, 2, 3, 4),
+            "moment": moment,
+            "span": "01:30:00",
+            "text": "é",
+            "blob": b"\xff",
+            "json": "[1]",
+            "nothing": None,
+            "list": [{"a": 1}, None],
+            "map": {"k": True},
+            "pairs": [{"key": 7, "value": "v"}],
+        }
+    ]
