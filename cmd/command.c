@@ -13,6 +13,8 @@ static const struct {
     const char *word, *second_word;
     Verb verb;
 } subcommands[] = {
+    {"run", NULL, VERB_RUN},
+    {"test", NULL, VERB_TEST},
     {"describe", NULL, VERB_DESCRIBE},
     {"state", NULL, VERB_STATE},
     {"help", "functions", VERB_HELP_FUNCTIONS},
@@ -90,6 +92,13 @@ static bool word_is_option(const char *word) {
     return word[0] == '-' && word[1] != '\0' && strcspn(word, " \t\n") >= strcspn(word, "=");
 }
 
+static bool command_add_path(Command *command, const char *path, Error *error) {
+    command->paths =
+        arena_grow_array(&command->arena, command->paths, command->path_count, sizeof path, error);
+    if (command->paths != NULL) command->paths[command->path_count++] = path;
+    return command->paths != NULL;
+}
+
 static bool command_take_words(CommandLine *line, Error *error) {
     Command *command = line->command;
     for (bool options_ended = false; line->count > 0;) {
@@ -99,6 +108,8 @@ static bool command_take_words(CommandLine *line, Error *error) {
         } else if (!options_ended && word_is_option(word)) {
             if (!command_take_option(line, error)) return false;
             continue;
+        } else if (command->verb == VERB_RUN || command->verb == VERB_TEST) {
+            if (!command_add_path(command, word, error)) return false;
         } else if (command->sql == NULL &&
                    (command->verb == VERB_QUERY || command->verb == VERB_STATE)) {
             command->sql = word;
@@ -157,7 +168,10 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
     char variable[64];
     const Option *option;
     for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
-        if (option->names == NULL || line->given[position] || option_is_verb(option)) continue;
+        if (option->names == NULL || line->given[position] || option_is_verb(option) ||
+            !option_serves(option, line->command->verb)) {
+            continue;
+        }
         const char *value = NULL;
         for (Bytes rest = bytes_of(option->names), name; value == NULL && rest.size > 0;) {
             bytes_cut(&rest, ',', &name);
@@ -176,6 +190,45 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
 static bool command_refuse(const char *message, const char *hint, Error *error) {
     error_set(error, ERROR_USAGE, "%s", message);
     return error_hint(error, "%s", hint);
+}
+
+static bool command_settle_test(const Command *command, Error *error) {
+    const RehearsalFiles *files = &command->rehearsal;
+    bool has_any = files->statements != NULL || files->inputs != NULL || files->outputs != NULL;
+    bool has_enough = files->statements != NULL && files->outputs != NULL;
+    return (command->path_count > 0 ? !has_any : has_enough) ||
+           command_refuse("a test is either files of cases, or statements with their outputs",
+                          "try weir test CASES.json, or weir test -s SQL -i INPUTS -o OUTPUTS",
+                          error);
+}
+
+static bool command_settle_run(Command *command, Error *error) {
+    QuerySettings *settings = &command->settings;
+    if (command->path_count != 1) {
+        return command_refuse("weir run takes one file of statements",
+                              "try weir run FILE.sql --broker HOST:PORT --state-dir DIR", error);
+    }
+    if (!command->has_on_error) settings->skip_bad_records = true;
+    if (settings->worker_count == 0) settings->worker_count = threads_available();
+    settings->coalesces = true;
+    settings->input_count = 0;
+    return true;
+}
+
+// An option that belongs to another verb would be ignored, to its user's surprise.
+static bool command_check_options(const CommandLine *line, Error *error) {
+    Verb verb = line->command->verb;
+    const Option *option;
+    for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
+        if (!line->given[position] || option_serves(option, verb)) continue;
+        Bytes name = option_name(option);
+        error_set(error, ERROR_USAGE, "--%.*s does not apply to %s", BYTES_SHOWN(name),
+                  verb == VERB_RUN    ? "weir run"
+                  : verb == VERB_TEST ? "weir test"
+                                      : "one query");
+        return error_hint(error, "`weir --help` lists the options of each command");
+    }
+    return true;
 }
 
 static bool command_settle(Command *command, Error *error) {
@@ -238,5 +291,9 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
         return command_refuse("there is no checkpoint to show", "write weir state DIR", error);
     }
     if (command->verb > VERB_DESCRIBE) return true;
-    return command_read_environment(&line, error) && command_settle(command, error);
+    if (!command_check_options(&line, error)) return false;
+    if (command->verb == VERB_TEST) return command_settle_test(command, error);
+    if (!command_read_environment(&line, error)) return false;
+    return command->verb == VERB_RUN ? command_settle_run(command, error)
+                                     : command_settle(command, error);
 }

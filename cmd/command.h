@@ -2,10 +2,13 @@
 #ifndef CMD_COMMAND_H
 #define CMD_COMMAND_H
 
-#include "engine/settings.h"
+#include "engine/rehearsal/rehearsal.h"
+#include "engine/service/service.h"
 
 typedef enum {
     VERB_QUERY,
+    VERB_RUN,
+    VERB_TEST,
     VERB_DESCRIBE,
     VERB_STATE,
     VERB_HELP,
@@ -18,6 +21,11 @@ typedef struct {
     Verb verb;
     const char *sql; // For `weir state`, the folder.
     QuerySettings settings;
+    const char **paths; // The files that `run` or `test` is given.
+    size_t path_count;
+    const char *brokers;
+    ServiceSettings service;
+    RehearsalFiles rehearsal;
     bool quiet;
     int64_t progress_interval_us; // 0 unless it was asked for.
     bool has_output, has_on_error, has_emit_every;

@@ -44,6 +44,10 @@ static void console_log(Console *console, Buffer *text, bool is_progress) {
     buffer_release(text);
 }
 
+void console_log_text(Console *console, Buffer *text) {
+    console_log(console, text, false);
+}
+
 void console_erase(Console *console) {
     console_log(console, &(Buffer){0}, false);
 }
@@ -151,6 +155,11 @@ void console_error(Console *console, const Error *error, Bytes sql) {
     SqlLine line = sql_line_at(sql, error);
     if (console->is_terminal) {
         prose_append(&text, "error:", error->message);
+        if (has_place && console->script_path != NULL) {
+            buffer_append_text(&text, "at:    ");
+            text_append_visible(&text, bytes_of(console->script_path));
+            buffer_printf(&text, ":%zu\n", line.number);
+        }
         if (has_place) prose_append_caret(&text, line);
         prose_append(&text, "cause:", error->cause);
         prose_append(&text, "hint:", error->hint);
@@ -175,6 +184,43 @@ static void counters_append(Buffer *text, const Counters *counters) {
         buffer_printf(text, "%s\"%s\":%" PRIu64, counter == 0 ? "" : ",", counter_names[counter],
                       counters->of[counter]);
     }
+}
+
+void console_tell_of_statement(Console *console, Bytes outcome) {
+    Buffer text = {0};
+    if (console->is_terminal) {
+        text_append_visible(&text, outcome);
+    } else {
+        buffer_append_text(&text, "{\"statement\":{\"message\":");
+        json_write_string(&text, outcome);
+        buffer_append_text(&text, "}}");
+    }
+    buffer_append_byte(&text, '\n');
+    console_log(console, &text, false);
+}
+
+void console_tell_of_query(Console *console, Bytes id, const char *state, const char *detail,
+                           const Counters *counters) {
+    Buffer text = {0};
+    if (console->is_terminal) {
+        text_append_visible(&text, id);
+        buffer_printf(&text, " is %s: ", state);
+        text_append_visible(&text, bytes_of(detail));
+        if (detail[0] == '\0') {
+            buffer_printf(&text, "%" PRIu64 " rows in, %" PRIu64 " out",
+                          counters->of[COUNTER_ROWS_IN], counters->of[COUNTER_ROWS_OUT]);
+        }
+    } else {
+        buffer_append_text(&text, "{\"query\":{\"id\":");
+        json_write_string(&text, id);
+        buffer_printf(&text, ",\"state\":\"%s\",\"message\":", state);
+        json_write_string(&text, bytes_of(detail));
+        buffer_append_byte(&text, ',');
+        counters_append(&text, counters);
+        buffer_append_text(&text, "}}");
+    }
+    buffer_append_byte(&text, '\n');
+    console_log(console, &text, false);
 }
 
 void console_conclude(Console *console, const char *state, const Counters *counters) {

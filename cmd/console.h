@@ -7,8 +7,9 @@
 #include "engine/monitor.h"
 
 typedef struct {
-    bool is_terminal;     // Standard error is one,
-    bool shares_terminal; // and so is standard output.
+    bool is_terminal;        // Standard error is one,
+    bool shares_terminal;    // and so is standard output.
+    const char *script_path; // The file that holds the SQL; NULL if none does.
     pthread_mutex_t lock;
     bool shows_progress; // The terminal's last line is ours to overwrite.
 } Console;
@@ -20,6 +21,13 @@ bool console_write_rows(void *context, Bytes text, Error *error);
 void console_warn(void *context, const char *message, const char *hint);
 
 void console_erase(Console *console); // The live line, if there is one.
+
+void console_log_text(Console *console, Buffer *text); // As it stands. Releases the text.
+
+// What a statement has done, and what has become of a persistent query.
+void console_tell_of_statement(Console *console, Bytes outcome);
+void console_tell_of_query(Console *console, Bytes id, const char *state, const char *detail,
+                           const Counters *counters);
 
 // `sql` is the text that the error's place refers to.
 void console_error(Console *console, const Error *error, Bytes sql);

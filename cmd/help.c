@@ -26,15 +26,18 @@ static void help_write_option(Buffer *text, const Option *option) {
 
 void help_write_usage(Buffer *text) {
     buffer_append_text(
-        text, "weir: streaming SQL on Kafka topics, files and pipes\n\n"
-              "  weir --from SOURCE [options] \"SELECT ...\"   run a query\n"
-              "  weir describe --from SOURCE                 show the format, columns and types\n"
-              "  weir state DIR                              show what a checkpoint holds\n"
-              "  weir help functions                         list the SQL functions\n\n"
-              "FROM names the topic, the file without its ending, or stdin:\n\n"
-              "  weir --from kafka://localhost:9092/payments --follow \\\n"
-              "    \"SELECT merchant, TUMBLE(event_time, INTERVAL 1 MINUTE) AS w, sum(amount)\n"
-              "     FROM payments GROUP BY ALL\"\n");
+        text,
+        "weir: streaming SQL on Kafka topics, files and pipes\n\n"
+        "  weir --from SOURCE [options] \"SELECT ...\"   run a query\n"
+        "  weir describe --from SOURCE                 show the format, columns and types\n"
+        "  weir run [options] FILE.sql                 run statements and persistent queries\n"
+        "  weir test CASES.json | -s SQL -i IN -o OUT  test those with no broker\n"
+        "  weir state DIR                              show what a checkpoint holds\n"
+        "  weir help functions                         list the SQL functions\n\n"
+        "FROM names the topic, the file without its ending, or stdin:\n\n"
+        "  weir --from kafka://localhost:9092/payments --follow \\\n"
+        "    \"SELECT merchant, TUMBLE(event_time, INTERVAL 1 MINUTE) AS w, sum(amount)\n"
+        "     FROM payments GROUP BY ALL\"\n");
     const Option *option;
     for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
         if (option->names == NULL) {

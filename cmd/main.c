@@ -7,7 +7,9 @@
 #include "cmd/describe.h"
 #include "cmd/help.h"
 #include "cmd/reporter.h"
+#include "cmd/run.h"
 #include "cmd/state.h"
+#include "cmd/test.h"
 #include "engine/query.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_MISTAKE, EXIT_FENCED };
@@ -82,8 +84,19 @@ static int main_conclude(const Command *command, Console *console, const Error *
     console_erase(console);
     // A signal is how a query that follows is meant to end. Any other has been cut short, and dies
     // of the signal, so that no script takes its output for the whole answer.
-    if (stop_signal != 0 && !command->settings.follow) raise(stop_signal);
+    bool follows =
+        command->verb == VERB_RUN ? !command->service.until_caught_up : command->settings.follow;
+    if (stop_signal != 0 && !follows) raise(stop_signal);
     return EXIT_DONE;
+}
+
+static bool main_do(Command *command, Console *console, bool *has_passed, Error *error) {
+    switch (command->verb) {
+    case VERB_QUERY: return main_run_query(command, console, error);
+    case VERB_RUN: return run_file(command, console, error);
+    case VERB_TEST: return test_run(command, console, has_passed, error);
+    default: return main_print(command, console, error);
+    }
 }
 
 int main(int argument_count, char **arguments) {
@@ -94,11 +107,12 @@ int main(int argument_count, char **arguments) {
                                     .warnings = {console_warn, &console}}};
     Error error;
     size_t word_count = argument_count > 0 ? (size_t)argument_count - 1 : 0;
+    bool has_passed = true;
     bool done = command_parse(&command, arguments + 1, word_count, &error) &&
-                signals_catch(&error) &&
-                (command.verb == VERB_QUERY ? main_run_query(&command, &console, &error)
-                                            : main_print(&command, &console, &error));
-    int status = done ? EXIT_DONE : main_conclude(&command, &console, &error);
+                signals_catch(&error) && main_do(&command, &console, &has_passed, &error);
+    int status = !done        ? main_conclude(&command, &console, &error)
+                 : has_passed ? EXIT_DONE
+                              : EXIT_FAILED;
     arena_release(&command.arena);
     return status;
 }

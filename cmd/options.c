@@ -345,6 +345,26 @@ static bool set_chunk_bytes(Command *command, const Option *option, const char *
     return true;
 }
 
+static bool add_adoption(Command *command, const Option *option, const char *value, Error *error) {
+    ServiceSettings *service = &command->service;
+    Bytes group = bytes_of(value), query;
+    if (!bytes_cut(&group, '=', &query) || query.size == 0 || group.size == 0) {
+        return option_expects(option->value, value, error);
+    }
+    Adoption *adoptions = arena_grow_array(&command->arena, service->adoptions,
+                                           service->adoption_count, sizeof *adoptions, error);
+    if (adoptions == NULL) return false;
+    service->adoptions = adoptions;
+    adoptions[service->adoption_count++] = (Adoption){query, (const char *)group.data};
+    return true;
+}
+
+static bool refuse_extensions(Command *command, const Option *option, const char *value,
+                              Error *error) {
+    (void)command, (void)option, (void)value;
+    return error_set(error, ERROR_NOT_SUPPORTED, "weir cannot run Java functions");
+}
+
 #define SETTING(member) offsetof(Command, settings.member)
 
 static const Option options[] = {
@@ -425,6 +445,25 @@ static const Option options[] = {
     {"on-gap", "stop|continue", set_switch, SETTING(continue_on_gap),
      "when offsets that were to be read are gone; default stop"},
 
+    {.help = "weir run"},
+    {"broker", "HOST:PORT", set_text, offsetof(Command, brokers),
+     "the Kafka cluster, for all but streams of files; several are separated by commas"},
+    {"state-dir", "DIR", set_text, offsetof(Command, service.state_path),
+     "keeps the catalog and the queries' state, so that another run goes on from there"},
+    {"until-caught-up", NULL, set_flag, offsetof(Command, service.until_caught_up),
+     "commit and exit once every query has reached the ends of its sources"},
+    {"adopt", "QUERY=GROUP", add_adoption, 0,
+     "a new query, named by its id or its sink, starts from that consumer group's offsets"},
+
+    {.help = "weir test"},
+    {"sql-file,s", "FILE", set_text, offsetof(Command, rehearsal.statements),
+     "or -s: the statements"},
+    {"input-file,i", "FILE", set_text, offsetof(Command, rehearsal.inputs),
+     "or -i: {\"inputs\":[...]}"},
+    {"output-file,o", "FILE", set_text, offsetof(Command, rehearsal.outputs),
+     "or -o: {\"outputs\":[...]}"},
+    {"extension-dir,e", "DIR", refuse_extensions, 0, "or -e: refused, since weir runs no Java"},
+
     {.help = "Other"},
     {"workers", "N", set_workers, 0, "threads; by default one for each core that weir may use"},
     {"state-memory-mb", "N", set_state_memory, 0,
@@ -446,6 +485,30 @@ Bytes option_name(const Option *option) {
     Bytes names = bytes_of(option->names), first;
     bytes_cut(&names, ',', &first);
     return first;
+}
+
+static bool list_has(const char *list, Bytes name) {
+    for (Bytes rest = bytes_of(list), word; rest.size > 0;) {
+        bytes_cut(&rest, ' ', &word);
+        if (bytes_equal(word, name)) return true;
+    }
+    return false;
+}
+
+// The options under a verb's own heading are for it alone. It shares those that are listed here.
+bool option_serves(const Option *option, Verb verb) {
+    const Option *heading = option;
+    while (heading->names != NULL) {
+        heading--;
+    }
+    if (strcmp(heading->help, "weir run") == 0) return verb == VERB_RUN;
+    if (strcmp(heading->help, "weir test") == 0) return verb == VERB_TEST;
+    if (verb == VERB_TEST) return list_has("quiet", option_name(option));
+    return verb != VERB_RUN ||
+           list_has(
+               "schema-registry output on-error quiet F X broker-timeout on-gap commit-interval "
+               "workers state-memory-mb spill-dir chunk-bytes",
+               option_name(option));
 }
 
 bool option_is_verb(const Option *option) {

@@ -34,6 +34,12 @@ typedef struct {
     KafkaChunk *unused;   // The last released comes first: its memory is still in a cache.
 } KafkaSource;
 
+// The work of `add_lanes`, for any source whose records are like Kafka's.
+typedef KafkaRecord KafkaRecordFinder(const Chunk *chunk, uint32_t index);
+MUST_CHECK bool kafka_lanes_add(const Source *source, const Chunk *chunk,
+                                KafkaRecordFinder *record_at, uint32_t first, LaneSet lanes,
+                                Batch *batch, Arena *arena, Error *error);
+
 // The methods of these names.
 MUST_CHECK bool kafka_source_sample(Source *source, uint64_t count, Sampler sampler, Error *error);
 MUST_CHECK bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first,

@@ -39,8 +39,8 @@ static bool kafka_lanes_set_record(Vector *const *lanes, uint32_t row, KafkaReco
            kafka_lane_set_headers(lanes[LANE_HEADERS], row, &record, arena, error);
 }
 
-bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first, LaneSet lanes,
-                            Batch *batch, Arena *arena, Error *error) {
+bool kafka_lanes_add(const Source *source, const Chunk *chunk, KafkaRecordFinder *record_at,
+                     uint32_t first, LaneSet lanes, Batch *batch, Arena *arena, Error *error) {
     Vector *added[LANE_COUNT] = {0};
     for (Lane lane = 0; lane < LANE_COUNT; lane++) {
         if ((lanes & KAFKA_LANES & LANE_BIT(lane)) == 0) continue;
@@ -54,10 +54,18 @@ bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first, 
     for (uint32_t row = 0; added[LANE_TOPIC] != NULL && row < batch->count; row++) {
         added[LANE_TOPIC]->texts[row] = topic;
     }
-    const KafkaRecords *records = &((const KafkaChunk *)chunk)->records;
     for (uint32_t row = 0; (lanes & KAFKA_RECORD_LANES) != 0 && row < batch->count; row++) {
-        KafkaRecord record = kafka_records_at(records, first + row);
+        KafkaRecord record = record_at(chunk, first + row);
         if (!kafka_lanes_set_record(added, row, record, arena, error)) return false;
     }
     return true;
+}
+
+static KafkaRecord kafka_chunk_record_at(const Chunk *chunk, uint32_t index) {
+    return kafka_records_at(&((const KafkaChunk *)chunk)->records, index);
+}
+
+bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first, LaneSet lanes,
+                            Batch *batch, Arena *arena, Error *error) {
+    return kafka_lanes_add(source, chunk, kafka_chunk_record_at, first, lanes, batch, arena, error);
 }

@@ -254,8 +254,9 @@ bool bind_query(Binder *binder, const Query *query, const Visible *visible, cons
 
 Step *select_name_result(Binder *binder, Rows *rows, Place place) {
     Step *step = rows->step;
-    ResultKey key = binder->options->key != NULL ? rows->key : (ResultKey){0};
-    if (binder->options->key != NULL) *binder->options->key = key;
+    bool wants_key = binder->options != NULL && binder->options->key != NULL;
+    ResultKey key = wants_key ? rows->key : (ResultKey){0};
+    if (wants_key) *binder->options->key = key;
     Expressions arrival = rows->arrival.keys;
     for (uint32_t at = arrival.count - key.column_count; at < arrival.count; at++) {
         Column column = {BYTES(""), BYTES("key"), .value = arrival.items[at]};

@@ -1,0 +1,12 @@
+// run.h: `weir run`: a file's statements, and then its persistent queries.
+#ifndef CMD_RUN_H
+#define CMD_RUN_H
+
+#include "cmd/command.h"
+#include "cmd/console.h"
+
+// Sets the command's `sql` to the file's text, to which a mistake's place refers. It fails if any
+// query has failed and not recovered.
+MUST_CHECK bool run_file(Command *command, Console *console, Error *error);
+
+#endif

@@ -1,0 +1,45 @@
+// stage.h: one run of one case, and what the parts that judge it share.
+#ifndef ENGINE_REHEARSAL_STAGE_H
+#define ENGINE_REHEARSAL_STAGE_H
+
+#include "engine/rehearsal/rehearsal.h"
+#include "engine/service/service.h"
+#include "json/tree.h"
+
+typedef struct {
+    Bytes name;
+    Bytes script;
+    const JsonNode *topics, *inputs, *outputs, *sources; // Arrays, or NULL.
+    Assignments properties;
+    bool expects_error;
+} Case;
+
+typedef struct {
+    const Case *test;
+    QuerySettings settings;
+    Topics *topics;
+    Service *service;
+    Catalog catalog; // Once the statements have run.
+    Buffer reason;   // Why the case has failed; empty while it has not.
+    pthread_mutex_t log_lock;
+    Buffer log;
+    Arena arena;
+} Stage;
+
+MUST_CHECK bool stage_run(const Case *test, const Latch *stop, VerdictListener listener,
+                          Error *error);
+
+// A string member, with a NUL after it. It is an error if there is none.
+MUST_CHECK const char *stage_text(Stage *stage, const JsonNode *object, const char *member,
+                                  Error *error);
+
+// The rest add what is amiss to the stage's `reason`. They fail only if they cannot judge.
+
+// Declares one of the case's `topics`, and registers its schemas.
+MUST_CHECK bool stage_set_topic(Stage *stage, const JsonNode *topic, Error *error);
+
+MUST_CHECK bool stage_write_input(Stage *stage, const JsonNode *record, Error *error);
+MUST_CHECK bool stage_check_outputs(Stage *stage, Error *error);
+MUST_CHECK bool stage_check_source(Stage *stage, const JsonNode *expected, Error *error);
+
+#endif

@@ -1,0 +1,174 @@
+#include "engine/service/effects.h"
+
+#include "base/value/number.h"
+#include "engine/service/runner.h"
+#include "engine/service/start.h"
+#include "engine/sink/packer.h"
+#include "sql/encoding.h"
+
+static bool codec_uses_registry(const CodecOptions *options) {
+    return encoding_traits(options->encoding.kind)->schema_type != NULL &&
+           options->row->field_count > 0;
+}
+
+// A sink's schema is always registered. A stream that only describes a topic leaves its producers'
+// schemas alone.
+static bool schema_prepare(Registry *registry, Entry *entry, bool is_key, Error *error) {
+    const Action *action = &entry->action;
+    CodecOptions options;
+    if (!codec_options_of(&options, action->definition, is_key, registry, &entry->arena, error)) {
+        return false;
+    }
+    if (!codec_uses_registry(&options)) return true;
+    if (registry == NULL) {
+        error_set(error, ERROR_USAGE, "the format %s needs a schema registry",
+                  encoding_name(options.encoding.kind));
+        return error_hint(error, "add --schema-registry URL");
+    }
+    if (action->kind == ACTION_CREATE_AS) {
+        return codec_writer_create(&options, &entry->arena, error) != NULL;
+    }
+    const RegistrySchema *latest;
+    return registry_latest(registry, options.subject, &latest, error) &&
+           (latest != NULL || codec_register(&options, error));
+}
+
+static bool definition_prepare(Service *service, Entry *entry, Error *error) {
+    const Definition *definition = entry->action.definition;
+    Registry *registry = service->settings.queries->registry;
+    Topics *topics = service_reach(service, definition, error);
+    if (topics == NULL || !schema_prepare(registry, entry, true, error) ||
+        !schema_prepare(registry, entry, false, error)) {
+        return false;
+    }
+    bool creates = entry->action.creates_topic ||
+                   (definition->path != NULL && entry->action.kind == ACTION_CREATE_AS);
+    return !creates || topics->create == NULL || topics->create(topics, definition, error);
+}
+
+// After a crash a query cuts its file back to its last commit, which would take others' lines too.
+static bool file_check_writer(const Service *service, const Action *action, Error *error) {
+    const Definition *sink = action->query != NULL ? action->query->sink : action->definition;
+    if (sink->path == NULL || service->settings.files == service->settings.topics) return true;
+    for (uint32_t at = 0; at < service->catalog.query_count; at++) {
+        const BoundQuery *other = service->catalog.queries[at];
+        bool is_replaced = action->query != NULL && bytes_equal(other->id, action->query->id);
+        if (is_replaced || other->sink == NULL || !topic_is_shared(other->sink, sink)) continue;
+        error_set(error, ERROR_NOT_SUPPORTED, "the query %.*s writes the file \"%.100s\"",
+                  BYTES_SHOWN(other->id), sink->path);
+        return error_hint(error, "a file takes one writer; give each its own, and read them all "
+                                 "through a stream whose PATH is their folder");
+    }
+    return true;
+}
+
+// The bytes live in the entry's arena.
+static bool row_pack(const Service *service, Entry *entry, Bytes *packed, Error *error) {
+    const Action *action = &entry->action;
+    const Packer *packer = packer_for_definition(
+        action->definition, service->settings.queries->registry, &entry->arena, error);
+    Buffer scratch = {0}, out = {0};
+    Failures failures = {.arena = &entry->arena, .row_count = 1};
+    Packing packing = {.scratch = &scratch, .arena = &entry->arena, .failures = &failures};
+    bool is_packed = packer != NULL && packer_encode(packer, &action->row, &packing, error) &&
+                     failures_check(&failures, error);
+    const Failure *failure = failures_find(&failures, 0);
+    if (is_packed && failure != NULL)
+        is_packed = error_set(error, ERROR_BIND, "%s", failure->reason);
+    if (is_packed) packer_append(packer, &action->row, &packing, &out);
+    *packed = buffer_bytes(&out);
+    is_packed = is_packed && buffer_check(&out, error) && arena_keep(&entry->arena, packed, error);
+    buffer_release(&scratch);
+    buffer_release(&out);
+    return is_packed;
+}
+
+static bool insert_prepare(Service *service, Entry *entry, Error *error) {
+    const Definition *definition = entry->action.definition;
+    Topics *topics = service_reach(service, definition, error);
+    Bytes packed;
+    if (topics == NULL || !row_pack(service, entry, &packed, error)) return false;
+    if (topics->mark == NULL) return true;
+    uint64_t mark;
+    uint8_t text[NUMBER_TEXT_SIZE];
+    return topics->mark(topics, definition, &mark, error) &&
+           entry_learn(entry, "end", definition->name,
+                       (Bytes){text, number_format_uint64(text, mark)}, error);
+}
+
+bool effects_prepare(Service *service, Entry *entry, Error *error) {
+    const Action *action = &entry->action;
+    switch (action->kind) {
+    case ACTION_CREATE: return definition_prepare(service, entry, error);
+    case ACTION_CREATE_AS:
+        return file_check_writer(service, action, error) && start_choose(service, entry, error) &&
+               definition_prepare(service, entry, error);
+    case ACTION_INSERT_QUERY:
+        return file_check_writer(service, action, error) && start_choose(service, entry, error);
+    case ACTION_INSERT_VALUES:
+        return file_check_writer(service, action, error) && insert_prepare(service, entry, error);
+    case ACTION_DROP:
+        return !action->deletes_topic || service_reach(service, action->definition, error) != NULL;
+    default: return true;
+    }
+}
+
+static Ticket ticket_of(const Service *service, const Entry *entry) {
+    Ticket ticket = {.writer = service->id, .number = entry->number};
+    const Bytes *mark = entry_recall(entry, "end", entry->action.definition->name);
+    if (mark == NULL || !number_parse_uint64(*mark, &ticket.mark)) ticket.mark = 0;
+    return ticket;
+}
+
+bool effects_insert(Service *service, Entry *entry, Error *error) {
+    const Definition *definition = entry->action.definition;
+    Topics *topics = service_reach(service, definition, error);
+    Bytes packed;
+    Ticket ticket = ticket_of(service, entry);
+    return topics != NULL && row_pack(service, entry, &packed, error) &&
+           topics->write(topics, definition, packed, entry->number > 0 ? &ticket : NULL, error);
+}
+
+bool effects_has_inserted(Service *service, Entry *entry, bool *has, Error *error) {
+    const Definition *definition = entry->action.definition;
+    Topics *topics = service_reach(service, definition, error);
+    Bytes packed;
+    Ticket ticket = ticket_of(service, entry);
+    return topics != NULL && row_pack(service, entry, &packed, error) &&
+           topics->has_written(topics, definition, packed, &ticket, has, error);
+}
+
+static bool subject_delete(Registry *registry, const Definition *definition, bool is_key,
+                           Error *error) {
+    Arena arena = {0};
+    CodecOptions options;
+    bool is_gone = codec_options_of(&options, definition, is_key, registry, &arena, error) &&
+                   (registry == NULL || !codec_uses_registry(&options) ||
+                    registry_delete_subject(registry, options.subject, error));
+    arena_release(&arena);
+    return is_gone;
+}
+
+static bool topic_delete(Service *service, const Definition *definition, Error *error) {
+    Registry *registry = service->settings.queries->registry;
+    Topics *topics = service_reach(service, definition, error);
+    return topics != NULL && topics->remove(topics, definition, error) &&
+           subject_delete(registry, definition, true, error) &&
+           subject_delete(registry, definition, false, error);
+}
+
+bool effects_clear_away(Service *service, const Entry *entry, Error *error) {
+    const Definition *definition = entry->action.definition;
+    if (!runners_remove_state(service, error)) return false;
+    if (!entry->action.deletes_topic || topic_delete(service, definition, error)) return true;
+    // A refusal would be the same every time, and must not hold up all later statements.
+    if (error->code != ERROR_DENIED && error->code != ERROR_NOT_SUPPORTED) {
+        return error_wrap(error, "%.*s is dropped, but \"%.100s\" is still to be deleted",
+                          BYTES_SHOWN(definition->name), topic_name_of(definition));
+    }
+    char reason[ERROR_TEXT_SIZE];
+    error_text(error, reason);
+    service_warn(service, "delete it by other means", "%.*s is dropped, but \"%.100s\" remains: %s",
+                 BYTES_SHOWN(definition->name), topic_name_of(definition), reason);
+    return true;
+}

@@ -1,0 +1,249 @@
+#include "engine/service/runner.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/threads.h"
+#include "base/value/number.h"
+#include "engine/query.h"
+#include "engine/service/start.h"
+
+enum { RETRY_FIRST_MS = 15 * 1000, RETRY_LAST_MS = 15 * 60 * 1000 };
+
+const char *query_state_name(QueryState state) {
+    static const char *const names[] = {"waiting", "running", "paused",
+                                        "failed",  "done",    "stopped"};
+    return names[state];
+}
+
+QueryStatus runner_status(Runner *runner) {
+    return (QueryStatus){.query = runner_query(runner),
+                         .statement = runner->entry->action.text,
+                         .properties = runner->entry->properties,
+                         .state = runner->state,
+                         .progress = monitor_read(&runner->monitor),
+                         .error = runner->error};
+}
+
+void runner_tell(Runner *runner, QueryState state, const char *detail) {
+    Service *service = runner->service;
+    pthread_mutex_lock(&service->status_lock);
+    runner->state = state;
+    QueryStatus status = runner_status(runner);
+    pthread_mutex_unlock(&service->status_lock);
+    QueryListener listener = service->settings.listener;
+    if (listener.tell != NULL) listener.tell(listener.context, &status, detail);
+}
+
+static void runner_fail(Runner *runner, const Error *error, const char *detail) {
+    pthread_mutex_lock(&runner->service->status_lock);
+    runner->error = *error;
+    runner->error.sql_size = 0;
+    pthread_mutex_unlock(&runner->service->status_lock);
+    runner_tell(runner, QUERY_FAILED, detail);
+}
+
+static void runner_warn(void *context, const char *message, const char *hint) {
+    const Runner *runner = context;
+    service_warn(runner->service, hint, "%.*s: %s", BYTES_SHOWN(runner_query(runner)->id), message);
+}
+
+static bool property_is(const Entry *entry, const char *name, const char *wanted) {
+    const Bytes *value = entry_find_property(entry, name);
+    return value != NULL && bytes_equal_any_case(*value, bytes_of(wanted));
+}
+
+static void settings_take_properties(QuerySettings *settings, const Entry *entry) {
+    if (property_is(entry, "ksql.fail.on.deserialization.error", "true")) {
+        settings->skip_bad_records = false;
+    }
+    if (property_is(entry, "cache.max.bytes.buffering", "0") ||
+        property_is(entry, "statestore.cache.max.bytes", "0")) {
+        settings->coalesces = false;
+    }
+    const Bytes *interval = entry_find_property(entry, "commit.interval.ms");
+    int64_t interval_ms;
+    if (interval != NULL && number_parse_int64(*interval, &interval_ms) && interval_ms >= 0) {
+        settings->commit.interval_ms = MIN(MAX(interval_ms, 1), INT32_MAX);
+    }
+}
+
+static bool runner_attach_inputs(Runner *runner, Error *error) {
+    const BoundQuery *query = runner_query(runner);
+    QuerySettings *settings = &runner->settings;
+    settings->inputs =
+        arena_allocate_array(&runner->arena, query->source_count, sizeof *settings->inputs, error);
+    if (settings->inputs == NULL) return false;
+    for (; settings->input_count < query->source_count; settings->input_count++) {
+        const Definition *source = query->sources[settings->input_count];
+        InputSettings *input = &settings->inputs[settings->input_count];
+        *input = (InputSettings){
+            .name = arena_printf(&runner->arena, error, "%.*s", BYTES_SHOWN(source->name)),
+            .definition = source,
+            .start = start_of(runner->origin, source)};
+        Topics *topics = input->name == NULL ? NULL : service_reach(runner->service, source, error);
+        if (topics == NULL || !topics->attach_input(topics, input, &runner->arena, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void runner_detach_inputs(Runner *runner) {
+    for (uint32_t at = 0; at < runner->settings.input_count; at++) {
+        Topics *topics = service_topics_of(runner->service, runner_query(runner)->sources[at]);
+        if (topics->detach_input != NULL)
+            topics->detach_input(topics, &runner->settings.inputs[at]);
+    }
+}
+
+static bool runner_prepare(Runner *runner, Error *error) {
+    const ServiceSettings *service = &runner->service->settings;
+    const BoundQuery *query = runner_query(runner);
+    QuerySettings *settings = &runner->settings;
+    *settings = *service->queries;
+    settings->input_count = 0;
+    settings->plan = query->plan;
+    settings->follow = !service->until_caught_up;
+    settings->stop = &runner->stop;
+    settings->warnings = (Warnings){runner_warn, runner};
+    settings->commit.pauses_at_end = service->until_caught_up;
+    settings->sink.definition = query->sink;
+    settings_take_properties(settings, runner->entry);
+    if (service->state_path != NULL) {
+        settings->commit.path = arena_printf(&runner->arena, error, "%s/" QUERIES_FOLDER "/%.*s",
+                                             service->state_path, BYTES_SHOWN(query->id));
+        if (settings->commit.path == NULL) return false;
+    }
+    Topics *topics = service_reach(runner->service, query->sink, error);
+    return topics != NULL && topics->attach_sink(topics, settings, &runner->arena, error) &&
+           runner_attach_inputs(runner, error);
+}
+
+// Reads the history up to the adopted offsets, for the state alone. The mark that this is done is a
+// folder beside the checkpoint's files, since making one is atomic.
+static bool runner_rebuild(Runner *runner, Error *error) {
+    Storage *storage = runner->service->storage;
+    QuerySettings settings = runner->settings;
+    char mark[PATH_MAX];
+    bool is_done;
+    if (!storage_join(settings.commit.path, "rebuilt", mark, error) ||
+        !storage->exists(storage, mark, &is_done, error)) {
+        return false;
+    }
+    if (is_done) return true;
+    settings.inputs =
+        arena_reserve_array(&runner->arena, settings.input_count, sizeof *settings.inputs, error);
+    if (settings.inputs == NULL) return false;
+    for (uint32_t at = 0; at < settings.input_count; at++) {
+        InputSettings *input = &settings.inputs[at];
+        *input = runner->settings.inputs[at];
+        input->end = input->start;
+        input->start = (KafkaBound){.kind = KAFKA_BOUND_EARLIEST};
+    }
+    settings.follow = false;
+    settings.discards_results = settings.commit.pauses_at_end = true;
+    runner_tell(runner, QUERY_RUNNING, "rebuilds its state up to the adopted offsets");
+    Monitor unwatched = MONITOR_INITIALIZER;
+    return query_run(&settings, runner->entry->action.text, &unwatched, error) &&
+           storage->make_folder(storage, mark, error);
+}
+
+static bool runner_announce(Runner *runner, Error *error) {
+    Storage *storage = runner->service->storage;
+    const char *path = runner->settings.commit.path;
+    bool has_run = false;
+    if (path != NULL && !storage->exists(storage, path, &has_run, error)) return false;
+    if (start_needs_rebuilding(runner->origin) && !runner_rebuild(runner, error)) return false;
+    Buffer detail = {0};
+    if (has_run) {
+        buffer_append_text(&detail, "goes on from its last commit");
+    } else {
+        start_describe(runner->origin, &detail);
+    }
+    runner_tell(runner, QUERY_RUNNING, buffer_text(&detail));
+    buffer_release(&detail);
+    return true;
+}
+
+static bool runner_may_retry(const Runner *runner, const Error *error) {
+    const Service *service = runner->service;
+    return service_is_durable(service) && !service->settings.until_caught_up &&
+           !error_is_mistake(error->code) && error->code != ERROR_FENCED &&
+           error->code != ERROR_CHECKPOINT && error->code != ERROR_DATA_LOST;
+}
+
+static void runner_run_with_retries(Runner *runner) {
+    for (int64_t wait_ms = RETRY_FIRST_MS;; wait_ms = MIN(2 * wait_ms, RETRY_LAST_MS)) {
+        Error error;
+        int64_t start_ms = clock_steady_ms();
+        bool is_done =
+            runner_announce(runner, &error) &&
+            query_run(&runner->settings, runner->entry->action.text, &runner->monitor, &error);
+        if (is_done || error.code == ERROR_STOPPED) {
+            runner_tell(runner, is_done ? QUERY_DONE : QUERY_STOPPED, "");
+            return;
+        }
+        if (!runner_may_retry(runner, &error)) {
+            runner_fail(runner, &error, "");
+            return;
+        }
+        if (clock_steady_ms() - start_ms > RETRY_LAST_MS) wait_ms = RETRY_FIRST_MS;
+        char detail[64];
+        snprintf(detail, sizeof detail, "will be tried again in %" PRId64 " s", wait_ms / 1000);
+        runner_fail(runner, &error, detail);
+        if (latch_wait(&runner->stop, wait_ms)) return;
+    }
+}
+
+static void *runner_work(void *context) {
+    Runner *runner = context;
+    Service *service = runner->service;
+    uint64_t rows_before = monitor_read(&runner->monitor).counters.of[COUNTER_ROWS_OUT];
+    runner_run_with_retries(runner);
+    runner_detach_inputs(runner);
+    pthread_mutex_lock(&service->status_lock);
+    runner->is_active = false;
+    runner->has_news = monitor_read(&runner->monitor).counters.of[COUNTER_ROWS_OUT] != rows_before;
+    pthread_mutex_unlock(&service->status_lock);
+    bell_ring(&service->changed);
+    return NULL;
+}
+
+static void runner_set_active(Runner *runner, bool is_active) {
+    pthread_mutex_lock(&runner->service->status_lock);
+    runner->is_active = is_active;
+    runner->state = QUERY_RUNNING;
+    pthread_mutex_unlock(&runner->service->status_lock);
+}
+
+void runner_launch(Runner *runner) {
+    runner_join(runner);
+    Error error;
+    if (!latch_open(&runner->stop, &error)) {
+        runner_fail(runner, &error, "");
+        return;
+    }
+    runner_set_active(runner, true);
+    runner->has_thread = runner_prepare(runner, &error) &&
+                         thread_start(&runner->thread, runner_work, runner, &error);
+    if (runner->has_thread) return;
+    runner_set_active(runner, false);
+    runner_detach_inputs(runner);
+    latch_close(&runner->stop);
+    arena_release(&runner->arena);
+    runner_fail(runner, &error, "");
+}
+
+void runner_signal(Runner *runner) {
+    if (runner->has_thread) latch_raise(&runner->stop);
+}
+
+void runner_join(Runner *runner) {
+    if (!runner->has_thread) return;
+    runner_signal(runner);
+    pthread_join(runner->thread, NULL);
+    runner->has_thread = false;
+    latch_close(&runner->stop);
+    arena_release(&runner->arena);
+}

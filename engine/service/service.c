@@ -1,0 +1,149 @@
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "engine/service/effects.h"
+#include "engine/service/runner.h"
+
+Service *service_open(const ServiceSettings *settings, Error *error) {
+    Service *service = memory_allocate(1, sizeof *service, error);
+    if (service == NULL || !bell_open(&service->changed, error)) {
+        memory_free(service);
+        return NULL;
+    }
+    service->settings = *settings;
+    Storage *storage = settings->queries->storage;
+    service->storage = storage != NULL ? storage : storage_of_host();
+    pthread_mutex_init(&service->statement_lock, NULL);
+    pthread_mutex_init(&service->status_lock, NULL);
+    if (annals_open(service, error)) return service;
+    service_close(service);
+    return NULL;
+}
+
+void service_close(Service *service) {
+    if (service == NULL) return;
+    service_stop(service);
+    runners_destroy(service);
+    for (Entry *entry = service->first; entry != NULL; entry = entry->next) {
+        arena_release(&entry->arena);
+    }
+    journal_close(&service->journal);
+    pthread_mutex_destroy(&service->status_lock);
+    pthread_mutex_destroy(&service->statement_lock);
+    bell_close(&service->changed);
+    arena_release(&service->arena);
+    memory_free(service);
+}
+
+Topics *service_reach(const Service *service, const Definition *definition, Error *error) {
+    Topics *topics = service_topics_of(service, definition);
+    if (topics != NULL) return topics;
+    error_set(error, ERROR_USAGE, "%.*s is on the topic \"%.100s\", but there is no broker",
+              BYTES_SHOWN(definition->name), definition->topic);
+    error_hint(error, "add --broker HOST:PORT");
+    return NULL;
+}
+
+void service_warn(const Service *service, const char *hint, const char *format, ...) {
+    char message[ERROR_TEXT_SIZE + 512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    Warnings warnings = service->settings.queries->warnings;
+    warnings.warn(warnings.context, message, hint);
+}
+
+Catalog service_catalog(Service *service) {
+    pthread_mutex_lock(&service->status_lock);
+    Catalog catalog = service->catalog;
+    pthread_mutex_unlock(&service->status_lock);
+    return catalog;
+}
+
+bool session_apply(Session *session, const Action *action, Error *error) {
+    ActionKind kind = action->kind;
+    bool sets = kind == ACTION_SET || kind == ACTION_DEFINE;
+    if (!sets && kind != ACTION_UNSET && kind != ACTION_UNDEFINE) return true;
+    Catalog own = {.variables = session->variables, .properties = session->properties};
+    Action kept = *action;
+    if (!arena_keep(&session->arena, &kept.name, error) ||
+        (sets && !arena_keep(&session->arena, &kept.value, error)) ||
+        !catalog_apply(&own, &kept, &session->arena, error)) {
+        return false;
+    }
+    session->variables = own.variables;
+    session->properties = own.properties;
+    return true;
+}
+
+// Gathers what a statement that only asks cannot find in the catalog.
+static bool reply_gather(Service *service, Reply *reply, Arena *arena, Error *error) {
+    const Action *action = &reply->action;
+    if (action->kind == ACTION_DESCRIBE && action->definition != NULL) {
+        const Entry *maker = annals_find_maker(service, action->definition->name);
+        reply->definition_text = maker == NULL ? BYTES("") : maker->action.text;
+    }
+    Topics *topics = service->settings.topics;
+    bool lists_topics = action->listing == LISTING_TOPICS || action->listing == LISTING_ALL_TOPICS;
+    if (lists_topics && topics != NULL &&
+        !topics->list(topics, &reply->topics, &reply->topic_count, arena, error)) {
+        return false;
+    }
+    return service_list_queries(service, &reply->queries, &reply->query_count, arena, error);
+}
+
+static bool entry_carry_out(Service *service, Session *session, Entry *entry, Reply *reply,
+                            Error *error) {
+    // These leave nothing in the catalog, so they are recorded only lest a script repeat them.
+    bool remembers = entry->is_from_script && service_is_durable(service);
+    switch (entry->action.kind) {
+    case ACTION_SELECT:
+    case ACTION_PRINT: return true;
+    case ACTION_SHOW:
+    case ACTION_DESCRIBE:
+    case ACTION_EXPLAIN: return reply_gather(service, reply, &entry->arena, error);
+    case ACTION_SET:
+    case ACTION_UNSET:
+    case ACTION_DEFINE:
+    case ACTION_UNDEFINE: return session_apply(session, &entry->action, error);
+    case ACTION_NOTHING:
+        if (!remembers) return true;
+        break;
+    case ACTION_INSERT_VALUES:
+        if (remembers) break;
+        return effects_prepare(service, entry, error) && effects_insert(service, entry, error);
+    default: break;
+    }
+    return annals_settle(service, error) && effects_prepare(service, entry, error) &&
+           annals_add(service, entry, error);
+}
+
+bool service_execute_locked(Service *service, Session *session, Bytes text, bool is_from_script,
+                            Reply *reply, Error *error) {
+    *reply = (Reply){.definition_text = BYTES("")};
+    if (!utf8_is_valid(text)) return error_set(error, ERROR_PARSE, "the statement is not UTF-8");
+    Entry entry = {.time_ms = clock_wall_us() / 1000, .is_from_script = is_from_script};
+    Informants informants = {service->settings.topics, service->settings.queries->registry, NULL};
+    bool is_done = entry_fill(&entry, text, session->variables, session->properties, error) &&
+                   entry_bind(&entry, &service->catalog, informants, error);
+    if (is_done) {
+        reply->action = entry.action;
+        is_done = entry_carry_out(service, session, &entry, reply, error);
+    }
+    reply->arena = entry.arena; // Empty if the service has taken it.
+    reply->catalog = service->catalog;
+    reply->catalog.variables = session->variables;
+    reply->catalog.properties = session->properties;
+    reply->number = service->last == NULL ? 0 : service->last->number;
+    return is_done;
+}
+
+bool service_execute(Service *service, Session *session, Bytes text, Reply *reply, Error *error) {
+    pthread_mutex_lock(&service->statement_lock);
+    bool is_done = service_execute_locked(service, session, text, false, reply, error);
+    pthread_mutex_unlock(&service->statement_lock);
+    return is_done;
+}

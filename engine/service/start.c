@@ -1,0 +1,170 @@
+#include "engine/service/start.h"
+
+#include <stdio.h>
+
+const Bytes *entry_find_property(const Entry *entry, const char *name) {
+    char prefixed[128];
+    snprintf(prefixed, sizeof prefixed, "ksql.streams.%s", name);
+    const Bytes *value = assignments_find(entry->properties, bytes_of(name));
+    return value != NULL ? value : assignments_find(entry->properties, bytes_of(prefixed));
+}
+
+static bool adoption_is_of(const Adoption *adoption, const BoundQuery *query) {
+    return bytes_equal_any_case(adoption->query, query->id) ||
+           (!query->is_insert && query->sink != NULL &&
+            bytes_equal_any_case(adoption->query, query->sink->name));
+}
+
+// Whether a row's results can depend on earlier rows.
+static bool plan_keeps_state(const PlanNode *node) {
+    for (; node != NULL; node = node->input) {
+        PlanKind kind = node->kind;
+        if (kind != PLAN_SCAN && kind != PLAN_FILTER && kind != PLAN_PROJECT &&
+            kind != PLAN_UNNEST && kind != PLAN_STAMP) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool offsets_find(Bytes offsets, int32_t wanted, int64_t *offset) {
+    for (int32_t partition; kafka_bound_next(&offsets, &partition, offset);) {
+        if (partition == wanted) return true;
+    }
+    return false;
+}
+
+// Lists the group's offset in every partition. One in which it has committed nothing is read from
+// its start. Compaction moves no partition's start, so a table's history is judged as a stream's.
+static bool adoption_list_starts(const Definition *source, bool rebuilds, Bytes earliest,
+                                 Bytes committed, Buffer *starts, Error *error) {
+    int32_t partition;
+    for (int64_t first, start; kafka_bound_next(&earliest, &partition, &first);) {
+        if (!offsets_find(committed, partition, &start)) start = first;
+        int64_t needed = rebuilds ? 0 : start;
+        if (first > needed) {
+            error_set(error, ERROR_DATA_LOST,
+                      "%s needs partition %" PRId32 " of \"%.100s\" from offset %" PRId64
+                      ", but it now begins at %" PRId64,
+                      needed < start ? "rebuilding the state" : "going on", partition,
+                      source->topic, needed, first);
+            return error_hint(error, "without --adopt, the query starts afresh from what is left");
+        }
+        buffer_printf(starts, "%s%" PRId32 ":%" PRId64, starts->size > 0 ? "," : "", partition,
+                      start);
+    }
+    return buffer_check(starts, error);
+}
+
+static bool source_adopt(Service *service, Entry *entry, const Definition *source,
+                         const char *group, bool *is_known, Error *error) {
+    Topics *topics = service_reach(service, source, error);
+    if (topics == NULL) return false;
+    if (topics->find_committed == NULL) {
+        return error_set(error, ERROR_USAGE, "%.*s is not on a topic", BYTES_SHOWN(source->name));
+    }
+    Bytes earliest, committed;
+    if (!topics->find_committed(topics, source, group, &committed, &entry->arena, error) ||
+        !topics->find_edge(topics, source, KAFKA_BOUND_EARLIEST, &earliest, &entry->arena, error)) {
+        return false;
+    }
+    *is_known |= committed.size > 0;
+    Buffer starts = {0};
+    bool is_adopted = adoption_list_starts(source, plan_keeps_state(entry->action.query->plan),
+                                           earliest, committed, &starts, error) &&
+                      entry_learn(entry, "start", source->name, buffer_bytes(&starts), error);
+    buffer_release(&starts);
+    return is_adopted;
+}
+
+static bool start_adopt(Service *service, Entry *entry, const char *group, Error *error) {
+    const BoundQuery *query = entry->action.query;
+    if (!service_is_durable(service)) return error_set(error, ERROR_USAGE, "it needs --state-dir");
+    bool is_known = false;
+    for (uint32_t at = 0; at < query->source_count; at++) {
+        if (!source_adopt(service, entry, query->sources[at], group, &is_known, error))
+            return false;
+    }
+    if (is_known) return entry_learn(entry, "group", query->id, bytes_of(group), error);
+    error_set(error, ERROR_USAGE, "that group has committed no offsets in the query's sources");
+    return error_hint(error, "ksqlDB's EXPLAIN gives a query's group, which is like "
+                             "_confluent-ksql-default_query_CTAS_TOTALS_5");
+}
+
+static bool source_starts_at_latest(const Service *service, const Entry *entry,
+                                    const Definition *source) {
+    const Bytes *reset = entry_find_property(entry, "auto.offset.reset");
+    if (reset != NULL) return bytes_equal_any_case(*reset, BYTES("latest"));
+    return !source->is_table && !service->settings.starts_at_earliest;
+}
+
+bool start_choose(Service *service, Entry *entry, Error *error) {
+    const BoundQuery *query = entry->action.query;
+    if (catalog_find_query(&service->catalog, query->id) != NULL) return true; // It goes on.
+    for (uint32_t at = 0; at < service->settings.adoption_count; at++) {
+        const Adoption *adoption = &service->settings.adoptions[at];
+        if (!adoption_is_of(adoption, query)) continue;
+        return start_adopt(service, entry, adoption->group, error) ||
+               error_wrap(error, "%.*s could not take over from the group \"%.150s\"",
+                          BYTES_SHOWN(query->id), adoption->group);
+    }
+    for (uint32_t at = 0; at < query->source_count; at++) {
+        const Definition *source = query->sources[at];
+        Topics *topics = service_reach(service, source, error);
+        if (topics == NULL) return false;
+        if (topics->find_edge == NULL || !source_starts_at_latest(service, entry, source)) continue;
+        Bytes offsets;
+        if (!topics->find_edge(topics, source, KAFKA_BOUND_LATEST, &offsets, &entry->arena,
+                               error) ||
+            !entry_learn(entry, "start", source->name, offsets, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+KafkaBound start_of(const Entry *entry, const Definition *source) {
+    const Bytes *offsets = entry_recall(entry, "start", source->name);
+    if (offsets == NULL) return (KafkaBound){.kind = KAFKA_BOUND_EARLIEST};
+    return (KafkaBound){.kind = KAFKA_BOUND_OFFSETS, .offsets = *offsets};
+}
+
+static const Bytes *start_find_group(const Entry *entry) {
+    return entry_recall(entry, "group", entry->action.query->id);
+}
+
+bool start_needs_rebuilding(const Entry *entry) {
+    return start_find_group(entry) != NULL && plan_keeps_state(entry->action.query->plan);
+}
+
+void start_describe(const Entry *entry, Buffer *text) {
+    const BoundQuery *query = entry->action.query;
+    for (uint32_t at = 0; at < query->source_count; at++) {
+        const Definition *source = query->sources[at];
+        KafkaBound start = start_of(entry, source);
+        buffer_printf(text, "%s %.*s from ", at == 0 ? "reads" : ", and",
+                      BYTES_SHOWN(source->name));
+        if (start.kind == KAFKA_BOUND_EARLIEST) {
+            buffer_append_text(text, "its earliest records");
+        } else {
+            buffer_printf(text, "%s offsets, %.*s",
+                          start_find_group(entry) != NULL ? "the adopted" : "its latest",
+                          BYTES_SHOWN(start.offsets));
+        }
+    }
+}
+
+void start_check_adoptions(const Service *service) {
+    for (uint32_t at = 0; at < service->settings.adoption_count; at++) {
+        const Adoption *adoption = &service->settings.adoptions[at];
+        bool is_made = false;
+        for (const Entry *entry = service->first; entry != NULL; entry = entry->next) {
+            const BoundQuery *query = entry->action.query;
+            is_made |=
+                query != NULL && adoption_is_of(adoption, query) && start_find_group(entry) != NULL;
+        }
+        if (is_made) continue;
+        service_warn(service, "only a query that is being created can take over from a group",
+                     "--adopt has no effect on %.*s", BYTES_SHOWN(adoption->query));
+    }
+}

@@ -1,0 +1,67 @@
+// state.h: what the parts of the service share.
+#ifndef ENGINE_SERVICE_STATE_H
+#define ENGINE_SERVICE_STATE_H
+
+#include "base/bell.h"
+#include "engine/service/entry.h"
+#include "engine/service/journal.h"
+#include "engine/service/service.h"
+
+typedef struct Runner Runner;
+
+struct Service {
+    ServiceSettings settings;
+    Storage *storage;
+    Bell changed; // A query's thread has ended.
+
+    pthread_mutex_t statement_lock; // Guards this group. A query's thread never takes it.
+    Journal journal;
+    char id[32]; // Random, and kept in the journal.
+    Entry *first, *last;
+    Entry *unsettled; // Recorded, but what follows its record may not have been done.
+    bool is_started;
+    Arena arena;
+
+    // Guards the runners' states. These two change only under both locks.
+    pthread_mutex_t status_lock;
+    Catalog catalog;
+    Runner *runners;
+};
+
+static inline Topics *service_topics_of(const Service *service, const Definition *definition) {
+    return definition->path != NULL ? service->settings.files : service->settings.topics;
+}
+
+static inline bool service_is_durable(const Service *service) {
+    return service->settings.state_path != NULL;
+}
+
+// As `service_topics_of`, but it is an error if there is no broker.
+MUST_CHECK Topics *service_reach(const Service *service, const Definition *definition,
+                                 Error *error);
+
+void service_warn(const Service *service, const char *hint, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+// The caller of the rest holds the statement lock.
+
+MUST_CHECK bool service_execute_locked(Service *service, Session *session, Bytes text,
+                                       bool is_from_script, Reply *reply, Error *error);
+
+// Does what SET, UNSET, DEFINE or UNDEFINE says. Any other action it leaves alone.
+MUST_CHECK bool session_apply(Session *session, const Action *action, Error *error);
+
+// Reads the journal, and settles its last entry.
+MUST_CHECK bool annals_open(Service *service, Error *error);
+
+// Records a bound entry, whose arena it takes, applies it to the catalog and the queries, and
+// settles it.
+MUST_CHECK bool annals_add(Service *service, Entry *entry, Error *error);
+
+// Finds out, or finishes, what a crash or a failure has left of the last entry.
+MUST_CHECK bool annals_settle(Service *service, Error *error);
+
+// The entry that made a definition as it stands; else NULL.
+Entry *annals_find_maker(const Service *service, Bytes name);
+
+#endif
