@@ -32,7 +32,8 @@ static inline ProtobufCell protobuf_cell_of(Bytes bytes) {
 }
 
 static inline ProtobufCell protobuf_cell_of_bits(uint64_t bits) {
-    return (ProtobufCell){(const uint8_t *)"", bits};
+    static const uint8_t padding[BYTES_PADDING]; // With no bits, it is an empty message too.
+    return (ProtobufCell){padding, bits};
 }
 
 static inline Bytes protobuf_cell_bytes(ProtobufCell cell) {

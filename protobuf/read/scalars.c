@@ -60,6 +60,17 @@ static bool protobuf_step_boolean(const ProtobufStep *step, ProtobufRun *run,
     return true;
 }
 
+// The text is padded, so a short one is judged with no jump on its size.
+static ALWAYS_INLINE bool protobuf_is_ascii(Bytes text) {
+    enum { SHORT_SIZE = 16 };
+    static const uint8_t masks[2 * SHORT_SIZE] = {128, 128, 128, 128, 128, 128, 128, 128,
+                                                  128, 128, 128, 128, 128, 128, 128, 128};
+    if (UNLIKELY(text.size > SHORT_SIZE)) return utf8_is_ascii(text);
+    const uint8_t *mask = masks + SHORT_SIZE - text.size;
+    return ((load_le64(text.data) & load_le64(mask)) |
+            (load_le64(text.data + 8) & load_le64(mask + 8))) == 0;
+}
+
 static bool protobuf_step_text(const ProtobufStep *step, ProtobufRun *run,
                                const ProtobufStrip *strip, Vector *vector) {
     ProtobufStrip lanes = *strip;
@@ -67,7 +78,7 @@ static bool protobuf_step_text(const ProtobufStep *step, ProtobufRun *run,
     bool is_blob = vector->type->kind == TYPE_BLOB;
     for (size_t lane = 0; lane < lanes.count; lane++) {
         Bytes text = protobuf_cell_bytes(lanes.cells[lane]);
-        if (LIKELY(text.data != NULL && (is_blob || utf8_is_ascii(text)))) {
+        if (LIKELY(text.data != NULL && (is_blob || protobuf_is_ascii(text)))) {
             texts[lanes.rows[lane]] = text;
         } else if (!protobuf_read_lane(step, run, strip, lane, vector)) {
             return false;

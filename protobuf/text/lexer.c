@@ -149,9 +149,9 @@ Bytes proto_word(ProtoLexer *lexer) {
 // Moves what was built into the arena.
 static Bytes proto_keep(ProtoLexer *lexer, Buffer *built) {
     Bytes text = buffer_bytes(built);
-    bool kept =
-        !lexer->failed && proto_check(lexer, buffer_check(built, lexer->error) &&
-                                                 arena_keep(lexer->arena, &text, lexer->error));
+    bool kept = !lexer->failed &&
+                proto_check(lexer, buffer_check(built, lexer->error) &&
+                                       arena_keep_padded(lexer->arena, &text, lexer->error));
     buffer_release(built);
     return kept ? text : BYTES("");
 }

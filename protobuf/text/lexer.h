@@ -35,7 +35,7 @@ bool proto_continues(ProtoLexer *lexer, const char *closer);
 
 Bytes proto_word(ProtoLexer *lexer);
 Bytes proto_dotted_name(ProtoLexer *lexer); // With any leading dot.
-Bytes proto_string(ProtoLexer *lexer);      // Adjacent strings, joined and without their escapes.
+Bytes proto_string(ProtoLexer *lexer);      // Adjacent strings, joined, unescaped and padded.
 int64_t proto_integer(ProtoLexer *lexer, int64_t least, int64_t greatest);
 
 // Decimal, 0x hexadecimal or 0 octal.
