@@ -214,7 +214,7 @@ def test_credentials_are_sent_and_never_printed(broker, topic, query):
 )
 def test_a_schema_that_cannot_be_used_is_explained(broker, topic, registry, query, members, reason):
     broker.produce(topic, [frame(registry.register("s", FIRST, **members), bare(FIRST, OLD))])
-    assert reason in query("--schema-registry", registry.url).error["message"]
+    assert reason in query("--schema-registry", registry.url, "--format", "avro").error["message"]
 
 
 def test_the_id_may_be_in_a_header(broker, topic, registry, query):
