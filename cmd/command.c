@@ -18,6 +18,7 @@ static const struct {
     {"describe", NULL, VERB_DESCRIBE},
     {"state", NULL, VERB_STATE},
     {"help", "functions", VERB_HELP_FUNCTIONS},
+    {"help", "ksql-functions", VERB_HELP_KSQL_FUNCTIONS},
     {"help", NULL, VERB_HELP},
     {"version", NULL, VERB_VERSION},
 };

@@ -13,6 +13,7 @@ typedef enum {
     VERB_STATE,
     VERB_HELP,
     VERB_HELP_FUNCTIONS,
+    VERB_HELP_KSQL_FUNCTIONS,
     VERB_HELP_KAFKA,
     VERB_VERSION,
 } Verb;

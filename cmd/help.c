@@ -1,8 +1,7 @@
 #include "cmd/help.h"
 
 #include "cmd/options.h"
-#include "sql/aggregate/aggregates.h"
-#include "sql/function.h"
+#include "sql/ksql/ksql.h"
 
 enum { HELP_COLUMN = 36, HELP_WIDTH = 100 };
 
@@ -33,7 +32,7 @@ void help_write_usage(Buffer *text) {
         "  weir run [options] FILE.sql                 run statements and persistent queries\n"
         "  weir test CASES.json | -s SQL -i IN -o OUT  test those with no broker\n"
         "  weir state DIR                              show what a checkpoint holds\n"
-        "  weir help functions                         list the SQL functions\n\n"
+        "  weir help functions | ksql-functions        list the SQL functions\n\n"
         "FROM names the topic, the file without its ending, or stdin:\n\n"
         "  weir --from kafka://localhost:9092/payments --follow \\\n"
         "    \"SELECT merchant, TUMBLE(event_time, INTERVAL 1 MINUTE) AS w, sum(amount)\n"
@@ -105,20 +104,10 @@ static void help_write_family(Buffer *text, const FunctionFamily *family) {
     }
 }
 
-void help_write_functions(Buffer *text) {
-    buffer_append_text(
-        text, "# Functions\n\nNames and results are DuckDB's. `weir help functions` prints this "
-              "page from the tables that bind the\nfunctions, and the tests run each example.\n\n"
-              "## Aggregates\n\n| Function | Result |\n|---|---|\n");
-    const AggregateFunction *aggregate;
-    for (size_t at = 0; (aggregate = aggregate_at(at)) != NULL; at++) {
-        help_write_call(text, aggregate->names, aggregate->manual.parameters,
-                        aggregate->manual.summary);
-        buffer_append_byte(text, '\n');
-    }
+static void help_write_families(Buffer *text, const FunctionFamily *(*family_at)(size_t index)) {
     const char *title = "";
     const FunctionFamily *family;
-    for (size_t at = 0; (family = function_family(at)) != NULL; at++) {
+    for (size_t at = 0; (family = family_at(at)) != NULL; at++) {
         if (strcmp(family->title, title) != 0) {
             title = family->title;
             buffer_printf(text,
@@ -127,4 +116,35 @@ void help_write_functions(Buffer *text) {
         }
         help_write_family(text, family);
     }
+}
+
+static void help_write_aggregates(Buffer *text, const AggregateFunction *(*row_at)(size_t index)) {
+    buffer_append_text(text, "| Function | Result |\n|---|---|\n");
+    const AggregateFunction *aggregate;
+    for (size_t at = 0; (aggregate = row_at(at)) != NULL; at++) {
+        help_write_call(text, aggregate->names, aggregate->manual.parameters,
+                        aggregate->manual.summary);
+        buffer_append_byte(text, '\n');
+    }
+}
+
+void help_write_functions(Buffer *text) {
+    buffer_append_text(
+        text, "# Functions\n\nNames and results are DuckDB's. `weir help functions` prints this "
+              "page from the tables that bind the\nfunctions, and the tests run each example.\n\n"
+              "## Aggregates\n\n");
+    help_write_aggregates(text, aggregate_at);
+    help_write_families(text, function_family);
+}
+
+void help_write_ksql_functions(Buffer *text) {
+    buffer_append_text(
+        text,
+        "# Functions under ksqlDB's rules\n\nA NULL argument gives NULL unless a row says "
+        "otherwise. [Expressions](ksql-expressions.md) has the types,\ncasts, failures and "
+        "date patterns. `weir help ksql-functions` prints this page from the tables that\nbind "
+        "the functions, and the tests run each example.\n\n## Aggregates\n\n"
+        "Those down to `attr` can also aggregate a table.\n\n");
+    help_write_aggregates(text, ksql_aggregate_at);
+    help_write_families(text, ksql_function_family);
 }

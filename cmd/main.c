@@ -65,6 +65,7 @@ static bool main_print(Command *command, Console *console, Error *error) {
         break;
     case VERB_STATE: ready = state_write(command->sql, &text, error); break;
     case VERB_HELP_FUNCTIONS: help_write_functions(&text); break;
+    case VERB_HELP_KSQL_FUNCTIONS: help_write_ksql_functions(&text); break;
     case VERB_HELP_KAFKA: kafka_settings_describe(&text); break;
     case VERB_VERSION: buffer_append_text(&text, "weir " WEIR_VERSION "\n"); break;
     default: help_write_usage(&text);

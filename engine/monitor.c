@@ -5,7 +5,7 @@ const char *const counter_names[COUNTER_COUNT] = {
     [COUNTER_LATE_DROPPED] = "late_dropped", [COUNTER_WINDOWS_CLOSED] = "windows_closed",
     [COUNTER_ROWS_FOLDED] = "rows_folded",   [COUNTER_BAD_RECORDS] = "bad_records",
     [COUNTER_FUTURE_ROWS] = "future_rows",   [COUNTER_TYPES_WIDENED] = "types_widened",
-    [COUNTER_NULL_KEYS] = "null_keys",
+    [COUNTER_NULL_KEYS] = "null_keys",       [COUNTER_FAILED_EXPRESSIONS] = "failed_expressions",
 };
 
 void monitor_add(Monitor *monitor, const Counters *counters, const Standing *standing_or_null) {

@@ -16,7 +16,8 @@ typedef enum {
     COUNTER_BAD_RECORDS = COUNTERS_ALWAYS_SHOWN,
     COUNTER_FUTURE_ROWS, // Stamped too far ahead to move a watermark.
     COUNTER_TYPES_WIDENED,
-    COUNTER_NULL_KEYS, // Rows that a table or a GROUP BY dropped for having no key.
+    COUNTER_NULL_KEYS,          // Rows that a table or a GROUP BY dropped for having no key.
+    COUNTER_FAILED_EXPRESSIONS, // Values that are NULL because computing them failed.
     COUNTER_COUNT,
 } Counter;
 

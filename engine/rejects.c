@@ -79,6 +79,24 @@ static void bad_record_describe(const Place *place, const Failure *failure, Erro
     error_hint(error, "%s", failure->hint);
 }
 
+static bool log_is_due(LogPace *pace) {
+    int64_t now_ms = clock_steady_ms();
+    if (pace->count >= BAD_RECORDS_LOGGED_FIRST &&
+        now_ms - pace->last_ms < BAD_RECORD_LOG_INTERVAL_MS) {
+        return false;
+    }
+    *pace = (LogPace){pace->count + 1, now_ms};
+    return true;
+}
+
+void rejects_note_excused(Rejects *rejects, const char *reason) {
+    if (!log_is_due(&rejects->excused_log)) return;
+    char text[ERROR_TEXT_SIZE];
+    snprintf(text, sizeof text, "an expression failed, and gave NULL: %s", reason);
+    const Warnings *warnings = &rejects->settings->warnings;
+    warnings->warn(warnings->context, text, "failed_expressions counts these");
+}
+
 bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record,
                       const Failure *failure, Error *error) {
     const QuerySettings *settings = rejects->settings;
@@ -92,11 +110,7 @@ bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record
         return error_hint(error, "--on-error skip passes over bad records, and --dead-letter FILE "
                                  "keeps them");
     }
-    int64_t now_ms = clock_steady_ms();
-    if (rejects->logged < BAD_RECORDS_LOGGED_FIRST ||
-        now_ms - rejects->logged_ms >= BAD_RECORD_LOG_INTERVAL_MS) {
-        rejects->logged++;
-        rejects->logged_ms = now_ms;
+    if (log_is_due(&rejects->bad_log)) {
         Error sample;
         bad_record_describe(place_or_null, failure, &sample);
         error_wrap(&sample, "skipped");

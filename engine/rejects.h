@@ -6,13 +6,17 @@
 #include "base/failures.h"
 #include "engine/sink/sinks.h"
 
+typedef struct {
+    uint64_t count; // Of what has been logged, with the time of the last.
+    int64_t last_ms;
+} LogPace;
+
 // Set the first two, and start the rest with zeros.
 typedef struct {
     const QuerySettings *settings;
     const Sinks *sinks;
     Bundle dead_letters, late; // JSON lines, until they are flushed.
-    uint64_t logged;           // Bad records, with the time of the last.
-    int64_t logged_ms;
+    LogPace bad_log, excused_log;
 } Rejects;
 
 void rejects_release(Rejects *rejects);
@@ -21,6 +25,9 @@ void rejects_release(Rejects *rejects);
 // many records has no place and no bytes.
 MUST_CHECK bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record,
                                  const Failure *failure, Error *error);
+
+// Logs, now and then, why an expression gave NULL.
+void rejects_note_excused(Rejects *rejects, const char *reason);
 
 MUST_CHECK bool rejects_flush(Rejects *rejects, Error *error);
 

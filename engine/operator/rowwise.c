@@ -13,7 +13,7 @@ static bool filter_push(Operator *self, Batch *batch, Work *work, Error *error) 
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     Selection passed = batch->selection;
     if (!evaluate_filter(&evaluation, self->node->filter, &passed, error)) return false;
-    if (failures.count > 0 || failures.exhausted) {
+    if (failures.count > 0 || failures.excused_count > 0 || failures.exhausted) {
         if (!work_drop_failed(work, batch, &failures, error)) return false;
         if (!selection_intersect(&passed, batch->selection, work->arena, error)) return false;
     }

@@ -35,6 +35,11 @@ static bool work_drop_unplaced(Work *work, Batch *batch, const Failures *failure
 
 bool work_drop_failed(Work *work, Batch *batch, const Failures *failures, Error *error) {
     if (!failures_check(failures, error)) return false;
+    work->counters.of[COUNTER_FAILED_EXPRESSIONS] += failures->excused_count;
+    if (failures->excused != NULL && work->excuse == NULL) {
+        work->excuse = arena_printf(work->chunk_arena, error, "%s", failures->excused->reason);
+        if (work->excuse == NULL) return false;
+    }
     if (failures->count == 0) return true;
     if (batch->lanes[LANE_RECORD] == NULL) return work_drop_unplaced(work, batch, failures, error);
     const int64_t *records = batch->lanes[LANE_RECORD]->integers;

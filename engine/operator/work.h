@@ -35,6 +35,7 @@ typedef struct {
     uint32_t record_limit; // The run stops at this record, so rows from it on are left out.
     bool faulted;          // It came down after the chunk had moved the watermark.
 
+    const char *excuse; // Why the first expression that only gave NULL failed; else NULL.
     Counters counters;
     Batch *held; // By the sequencer.
     uint32_t held_count;
@@ -43,7 +44,7 @@ typedef struct {
 } Work;
 
 // Takes the rows that have failed out of the batch's selection, with the other rows of their
-// records, and notes those as bad.
+// records, and notes those as bad. It also counts the failures that were excused.
 MUST_CHECK bool work_drop_failed(Work *work, Batch *batch, const Failures *failures, Error *error);
 
 // Takes out and counts the rows that came too late: those whose `deadlines[row]` is at or before

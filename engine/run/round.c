@@ -32,6 +32,7 @@ void round_fail(Round *round, const Error *error) {
 static bool turn_conclude(Round *round, const FlowPlan *flow, Job *job, bool has_run) {
     Work *work = &job->work;
     bool well = (has_run || work->satisfied) && intake_settle(flow->feed, job, &job->error);
+    if (work->excuse != NULL) rejects_note_excused(work->policy, work->excuse);
     bool has_standing = flow->is_main && job->standing.lag_unit != NULL;
     monitor_add(round->context->monitor, &work->counters, has_standing ? &job->standing : NULL);
     if (!well) round_fail_in_turn(round, &job->error);

@@ -246,9 +246,9 @@ static bool kept_deserialise(const Aggregate *aggregate, void *state, Reader *re
     return aggregate_check_stored(reader, error);
 }
 
-#define KEPT_METHODS                                                             \
-    .update = kept_update, .merge = kept_merge, .finish = aggregate_finish_each, \
-    .serialise = kept_serialise, .deserialise = kept_deserialise
+#define KEPT_METHODS                                                 \
+    .needs_order = true, .update = kept_update, .merge = kept_merge, \
+    .finish = aggregate_finish_each, .serialise = kept_serialise, .deserialise = kept_deserialise
 
 static bool kept_define(AggregateBinding *binding, Finisher *finish, const Type *result,
                         Error *error) {

@@ -139,11 +139,11 @@ static void remove_pick(ListPicker *picker, uint32_t row) {
 
 static void slice_pick(ListPicker *picker, uint32_t row) {
     Call *call = picker->call;
-    Span span = call->arguments[0].lists[row];
-    int64_t from = call->arguments[1].integers[row], to = call->arguments[2].integers[row];
-    int64_t start = from > 0 ? from - 1 : span.count + from;
-    int64_t end = to > 0 ? to : span.count + to + 1;
-    if (start < 0 || end > span.count || start > end) {
+    const Vector *given = call->arguments;
+    Span span = list_span(given, row);
+    int64_t start = given[1].nulls[row] ? 0 : given[1].integers[row] - 1;
+    int64_t end = given[2].nulls[row] ? span.count : given[2].integers[row];
+    if (given->nulls[row] || start < 0 || end > span.count || start > end) {
         vector_set_null(call->result, row);
         return;
     }
@@ -226,9 +226,10 @@ static const Function array_rows[] = {
      .sees_nulls = true,
      .manual = {"array[, separator]", "The elements as one string, by default with commas.",
                 "ARRAY_JOIN(ARRAY[1, NULL], '-')", "1-null"}},
-    {"slice", {TYPE_LIST, TYPE_INTEGER, TYPE_INTEGER}, .run = PICKS(slice_pick),
+    {"slice", {TYPE_LIST, TYPE_INTEGER, TYPE_INTEGER}, .run = PICKS(slice_pick), .sees_nulls = true,
      .manual = {"array, from, to", "The elements between two positions, both included; NULL if "
-                "one is outside.", "SLICE(ARRAY[5, 6, 7], 2, -1)", "[6, 7]"}},
+                "one is outside. A NULL position is that end.",
+                "SLICE(ARRAY[5, 6, 7], 2, NULL)", "[6, 7]"}},
     {"generate_series", {TYPE_INTEGER, TYPE_INTEGER, TYPE_INTEGER}, .run = EACH_ROW(series_row),
      .bind = ksql_bind_list_of_first, .optional_count = 1,
      .manual = {"from, to[, step]", "The integers from one to the other, both included.",

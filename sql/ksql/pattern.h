@@ -1,5 +1,5 @@
 // pattern.h: the patterns of Java's DateTimeFormatter, such as yyyy-MM-dd'T'HH:mm:ssX, with English
-// names and weeks that start on Sunday. docs/ksql-functions.md lists the letters.
+// names and weeks that start on Sunday. docs/ksql-expressions.md lists the letters.
 #ifndef SQL_KSQL_PATTERN_H
 #define SQL_KSQL_PATTERN_H
 

@@ -46,6 +46,7 @@ def test_every_fuzz_target_has_a_corpus():
 
 def test_the_manual_lists_the_functions_that_the_program_has(weir):
     assert weir("help", "functions").stdout == (ROOT / "docs/functions.md").read_text()
+    assert weir("help", "ksql-functions").stdout == (ROOT / "docs/ksql-functions.md").read_text()
 
 
 def test_the_manual_names_every_option(weir):
