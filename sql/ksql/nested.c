@@ -115,8 +115,8 @@ static bool subscript_bind(Binding *binding, Error *error) {
 
 // clang-format off
 static const Function nested_rows[] = {
-    {"array,list_value", {TAKES_ANY}, .bind = array_bind, .optional_count = 1, .variadic = true,
-     .sees_nulls = true,
+    {"array [...],list_value", {TAKES_ANY}, .bind = array_bind, .optional_count = 1,
+     .variadic = true, .sees_nulls = true,
      .manual = {"element, ...", "An ARRAY of the elements' widest type.", "ARRAY[1, 2.5, NULL]",
                 "[1.0, 2.5, null]"}},
     {"map", {TAKES_ANY}, .bind = map_bind, .optional_count = 1, .variadic = true,

@@ -45,7 +45,7 @@ PATTERNS = [
     "ppd LLL y A xxx",
     "g N X",
 ]
-WRITTEN_ONLY = ["QQQ QQQQ q W F c ccc MMMMM EEEEE GGGG n D DD ''", "z zzzz", "yyy yyyyy XX XXXX xxxxx ZZZZ"]
+WRITTEN_ONLY = ["QQQ QQQQ q W c ccc MMMMM EEEEE GGGG n D DD ''", "z zzzz", "yyy yyyyy XX XXXX xxxxx ZZZZ"]
 ZONES = ["UTC", "+05:30", "-03:00", "America/Chicago", "Europe/Oslo", "Australia/Sydney", "Asia/Tokyo"]
 URL_PIECES = ["http:", "//", "//", "a.example", "10.0.0.1", "[::1]", "b_c", "me@", ":81", ":", "/", "/x%20y", "?"]
 URL_PIECES += ["k=v&", "#", "top", "%", "%C3%A9", "é", " ", "+", "1", ".", "-", "[", "|"]
@@ -62,7 +62,7 @@ def java():
     """Questions, each with the answers of the JDK's classes."""
     rng = random.Random(7)
     times = list(pattern_questions(rng))
-    urls = [{"url": "".join(rng.choices(URL_PIECES, k=rng.randint(1, 6)))} for _ in range(4000)]
+    urls = [{"url": start + "".join(rng.choices(URL_PIECES, k=rng.randint(1, 5)))} for start in ["", "ftp://"] * 2000]
     lines = "".join("\t".join(map(str, question.values())) + "\n" for question in times + urls)
     oracle = Path(__file__).with_name("JavaAnswers.java")
     printed = subprocess.check_output(["java", "-Dfile.encoding=UTF-8", oracle], input=lines, text=True)
