@@ -1,26 +1,8 @@
 #include "engine/format/declared.h"
 
 #include "base/memory.h"
-#include "engine/codec/codec.h"
+#include "engine/format/declared_decoder.h"
 #include "sql/encoding.h"
-
-typedef struct {
-    Format base;
-    const Definition *definition;
-    Source *source;
-    Registry *registry;
-} DeclaredFormat;
-
-typedef struct {
-    Decoder base;
-    Arena arena;
-    CodecReader *keys; // NULL if the query uses no key column.
-    CodecReader *values;
-    const Type *value_row;
-    uint32_t first_value; // The column of the message at which that starts.
-    bool uses_window;
-    bool marks_deletions; // The value's row has one more field, DECLARED_DELETED.
-} DeclaredDecoder;
 
 static bool declared_observe(Format *format, const Chunk *chunk, uint32_t first, uint32_t count,
                              Error *error) {
@@ -43,8 +25,8 @@ static bool declared_uses_any(const Field *fields, uint32_t count) {
     return false;
 }
 
-static CodecReader *declared_create_reader(DeclaredDecoder *decoder, bool is_key, const Type *row,
-                                           Error *error) {
+CodecReader *declared_create_reader(DeclaredDecoder *decoder, bool is_key, const Type *row,
+                                    Error *error) {
     const DeclaredFormat *format = (DeclaredFormat *)decoder->base.format;
     CodecOptions options;
     if (row == NULL || !codec_options_of(&options, format->definition, is_key, format->registry,
@@ -54,22 +36,6 @@ static CodecReader *declared_create_reader(DeclaredDecoder *decoder, bool is_key
     options.row = row;
     options.encoding.is_bare &= row->field_count == 1;
     return codec_reader_create(&options, error);
-}
-
-// A line of a file holds the whole message.
-static bool declared_prepare_lines(DeclaredDecoder *decoder, const Definition *definition,
-                                   const Type *wanted, Error *error) {
-    uint32_t count = wanted->field_count;
-    Field *fields = arena_reserve_array(&decoder->arena, count + 1, sizeof *fields, error);
-    if (fields == NULL) return false;
-    memcpy(fields, wanted->fields, count * sizeof *fields);
-    fields[count] = (Field){.name = BYTES(DECLARED_DELETED), .type = type_of(TYPE_BOOLEAN)};
-    const Encoding *encoding = &definition->value_encoding;
-    decoder->marks_deletions =
-        encoding->kind == ENCODING_JSON && !(encoding->is_bare && count == 1);
-    decoder->value_row =
-        type_struct(&decoder->arena, fields, count + decoder->marks_deletions, error);
-    return true;
 }
 
 static bool declared_prepare_messages(DeclaredDecoder *decoder, const Definition *definition,
@@ -92,6 +58,7 @@ static void declared_destroy_decoder(Decoder *base) {
     DeclaredDecoder *decoder = (DeclaredDecoder *)base;
     if (decoder->keys != NULL) decoder->keys->destroy(decoder->keys);
     if (decoder->values != NULL) decoder->values->destroy(decoder->values);
+    if (decoder->deletions != NULL) decoder->deletions->destroy(decoder->deletions);
     arena_release(&decoder->arena);
     memory_free(decoder);
 }
@@ -218,8 +185,8 @@ static bool declared_blame_keys(const Failures *of_keys, Failures *failures, Err
     return failures_check(of_keys, error);
 }
 
-static bool declared_bury(const DeclaredDecoder *decoder, Batch *batch, uint32_t row, Arena *arena,
-                          Error *error) {
+bool declared_bury(const DeclaredDecoder *decoder, Batch *batch, uint32_t row, Arena *arena,
+                   Error *error) {
     const Definition *definition = ((DeclaredFormat *)decoder->base.format)->definition;
     Vector *changes = batch->lanes[LANE_CHANGE];
     if (changes == NULL) changes = batch_add_lane(batch, LANE_CHANGE, arena, error);
@@ -227,25 +194,6 @@ static bool declared_bury(const DeclaredDecoder *decoder, Batch *batch, uint32_t
     changes->integers[row] = CHANGE_TOMBSTONE;
     declared_set_null(batch->columns, batch->column_count - definition->values->field_count,
                       batch->column_count, row);
-    return true;
-}
-
-static bool declared_decode_marked(const DeclaredDecoder *decoder, CodecRead *read, Batch *batch,
-                                   Error *error) {
-    uint32_t count = batch->column_count;
-    read->columns = arena_reserve_array(read->arena, count + 1, sizeof *read->columns, error);
-    if (read->columns == NULL) return false;
-    memcpy(read->columns, batch->columns, count * sizeof *read->columns);
-    Vector *marks = &read->columns[count];
-    if (!vector_create(marks, type_of(TYPE_BOOLEAN), batch->count, read->arena, error) ||
-        !decoder->values->read(decoder->values, read, error)) {
-        return false;
-    }
-    memcpy(batch->columns, read->columns, count * sizeof *read->columns);
-    for (uint32_t row = 0; row < batch->count; row++) {
-        if (marks->nulls[row] || !marks->booleans[row]) continue;
-        if (!declared_bury(decoder, batch, row, read->arena, error)) return false;
-    }
     return true;
 }
 
@@ -274,10 +222,7 @@ static bool declared_decode_values(const DeclaredDecoder *decoder, const Chunk *
                       arena,
                       failures,
                       chunk->schema_ids == NULL ? NULL : chunk->schema_ids + first};
-    if (!(decoder->marks_deletions ? declared_decode_marked(decoder, &read, batch, error)
-                                   : decoder->values->read(decoder->values, &read, error))) {
-        return false;
-    }
+    if (!declared_read_values(decoder, &read, batch, error)) return false;
     for (uint32_t row = 0; count < batch->count && row < batch->count; row++) {
         if (!declared_is_tombstone(chunk, first + row, has_objects)) continue;
         if (!declared_bury(decoder, batch, row, arena, error)) return false;

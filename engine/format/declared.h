@@ -8,7 +8,7 @@
 #include "sql/definition.h"
 
 // In a file, a line holds all of the message's columns, in the value's format. A JSON line in which
-// this member is true is a tombstone.
+// this member is true is a tombstone, and so is a delimited line that ends before the values.
 #define DECLARED_DELETED "__deleted"
 
 // Decoders ask the source for LANE_KEY, whose bytes must be padded, but do not leave it in the
