@@ -78,7 +78,8 @@ static bool encoding_check_type(EncodingKind kind, const Type *type, Error *erro
         return error_set(error, ERROR_BIND, "a MAP's keys must be STRING, not %s",
                          type_name(entry[0].type).text);
     }
-    for (const Field *field = type->fields; field < type->fields + type->field_count; field++) {
+    for (uint32_t at = 0; at < type->field_count; at++) {
+        const Field *field = &type->fields[at];
         if (!encoding_check_name(kind, field->name, error) ||
             !encoding_check_type(kind, field->type, error)) {
             return false;
