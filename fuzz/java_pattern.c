@@ -27,6 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     }
     ParsedTime parsed;
+    pattern.is_lenient = size % 2 == 0;
     if (java_pattern_parse(&pattern, text, &(ZoneCatalog){0}, &parsed)) {
         int64_t instant;
         CHECK(parsed.time >= 0 && parsed.time < DAY_US && parsed.time % MILLISECOND_US == 0);

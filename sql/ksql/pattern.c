@@ -94,6 +94,7 @@ static bool is_plain(uint8_t byte) {
 
 bool java_pattern_compile(JavaPattern *pattern, Bytes text, Error *error) {
     pattern->count = pattern->subjects = 0;
+    pattern->is_lenient = false;
     bool sound = true;
     for (int depth = 0; sound && text.size > 0;) {
         uint8_t byte = text.data[0];

@@ -22,6 +22,9 @@ typedef struct {
     PatternPart parts[JAVA_PATTERN_PARTS_MAX];
     uint32_t count;
     unsigned subjects;
+    // Set it after compiling to read as SimpleDateFormat does: numbers of any size, names of either
+    // length, days and months that run on past their last, and any text after the end.
+    bool is_lenient;
 } JavaPattern;
 
 // Fails with ERROR_RANGE.

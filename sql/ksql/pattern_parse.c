@@ -65,6 +65,21 @@ static bool read_number(Reading *reading, PatternPart part, DigitCount digits, s
     return reading_set(reading, part.letter, negative ? -value : value);
 }
 
+// Only a number that another follows directly is held to its letters' count.
+static bool read_lenient_number(Reading *reading, const JavaPattern *pattern, uint32_t at) {
+    enum { DIGITS_MAX = 5, CENTURY_TURNS_AT = 50 };
+    PatternPart part = pattern->parts[at];
+    DigitCount next;
+    bool packed = at + 1 < pattern->count && pattern_is_number(pattern->parts[at + 1], &next);
+    int64_t value;
+    if (scan_digits(&reading->rest, packed ? MIN(part.count, DIGITS_MAX) : DIGITS_MAX, &value) ==
+        0) {
+        return false;
+    }
+    if (part.letter == 'y' && value < 100) value += value < CENTURY_TURNS_AT ? 2000 : 1900;
+    return reading_set(reading, part.letter, part.letter == 'S' ? value * 1000000 : value);
+}
+
 static bool read_name(Reading *reading, PatternPart part) {
     for (int64_t value = 0; value <= 12; value++) {
         Bytes name = pattern_name(part, value);
@@ -150,7 +165,13 @@ static bool read_part(Reading *reading, const JavaPattern *pattern, uint32_t at,
         if (had_offset) reading->zone = earlier; // An offset is the more exact.
         return read;
     }
-    if (!pattern_is_number(part, &digits)) return read_name(reading, part);
+    bool is_number = pattern_is_number(part, &digits);
+    if (pattern->is_lenient) {
+        return is_number ? read_lenient_number(reading, pattern, at)
+                         : read_name(reading, (PatternPart){.letter = part.letter, .count = 4}) ||
+                               read_name(reading, (PatternPart){.letter = part.letter, .count = 3});
+    }
+    if (!is_number) return read_name(reading, part);
     return read_number(reading, part, digits, digits_reserved(pattern, at + 1));
 }
 
@@ -241,15 +262,25 @@ static bool resolve_time(const Reading *reading, int64_t *time) {
     return *time <= DAY_US && (!reading_has(reading, 'a') || half == hour / 12);
 }
 
+// Leaves the first of the month in the fields, and returns the days that follow it.
+static int64_t reading_roll_over(Reading *reading) {
+    int64_t days = reading_get(reading, 'd', 1) - 1, month = reading_get(reading, 'M', 1) - 1;
+    reading->values[field_index('y')] += floor_divide(month, 12);
+    reading->values[field_index('M')] = floor_modulo(month, 12) + 1;
+    reading->given &= ~(UINT32_C(1) << field_index('d'));
+    return days;
+}
+
 bool java_pattern_parse(const JavaPattern *pattern, Bytes text, const ZoneCatalog *zones,
                         ParsedTime *parsed) {
     Reading reading = {.rest = text};
-    if (!read_section(&reading, pattern, &(uint32_t){0}, zones) || reading.rest.size > 0 ||
-        !reading_is_in_range(&reading) || !resolve_date(&reading, &parsed->date) ||
-        !resolve_time(&reading, &parsed->time)) {
+    if (!read_section(&reading, pattern, &(uint32_t){0}, zones)) return false;
+    int64_t days = pattern->is_lenient ? reading_roll_over(&reading) : 0;
+    if ((reading.rest.size > 0 && !pattern->is_lenient) || !reading_is_in_range(&reading) ||
+        !resolve_date(&reading, &parsed->date) || !resolve_time(&reading, &parsed->time)) {
         return false;
     }
-    parsed->date += parsed->time / DAY_US;
+    parsed->date += days + parsed->time / DAY_US;
     parsed->time %= DAY_US;
     parsed->subjects = reading.subjects;
     parsed->zone = reading.zone;

@@ -25,6 +25,7 @@ static bool pattern_rows_prepare(PatternRows *rows, uint32_t row) {
     if (rows->compiled.data == NULL || !bytes_equal(text, rows->compiled)) {
         Error reason;
         bool sound = java_pattern_compile(&rows->pattern, text, &reason);
+        rows->pattern.is_lenient = call->result->type->kind == TYPE_DATE;
         rows->compiled = sound ? text : (Bytes){0};
         if (!sound) call_fail_with(call, row, &reason);
         if (!sound) return false;
@@ -93,17 +94,15 @@ static bool parse_rows(Call *call, Error *error) {
     const PatternZones *zones = call->settings;
     PatternRows rows = {.call = call};
     TypeKind kind = call->result->type->kind;
-    unsigned foreign = kind == TYPE_DATE   ? PATTERN_OF_TIME
-                       : kind == TYPE_TIME ? PATTERN_OF_DATE
-                                           : 0;
     FOR_SELECTED (row, call->selection) {
         ParsedTime parsed;
         if (!pattern_rows_prepare(&rows, row)) continue;
         if (!java_pattern_parse(&rows.pattern, text_argument(call, 0, row), &zones->in_texts,
                                 &parsed)) {
             call_fail(call, row, ERROR_CONVERSION, "the text does not fit the pattern");
-        } else if (parsed.subjects & foreign) {
-            call_fail(call, row, ERROR_CONVERSION, "the pattern has more than a %s holds",
+        } else if (kind == TYPE_DATE ? parsed.time != 0
+                                     : kind == TYPE_TIME && (parsed.subjects & PATTERN_OF_DATE)) {
+            call_fail(call, row, ERROR_CONVERSION, "the text has more than a %s holds",
                       type_name(call->result->type).text);
         } else if (!time_store(&rows, &parsed, &call->result->integers[row])) {
             time_fail_range(call, row);
