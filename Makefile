@@ -17,8 +17,9 @@ LIBS := -pthread -lm
 CLANG ?= clang
 FUZZ_SECONDS ?= 30
 SEEDS ?= 0-999
+KILLS ?= 1000
 
-.PHONY: all demo test unit sql differential fuzz lint format clean
+.PHONY: all demo test unit sql differential chaos fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -83,6 +84,10 @@ sql: build/sanitize/sql-cases build/sanitize/weir
 # Generated queries beside DuckDB. The files of a seed that fails stay in build/differential.
 differential: build/weir
 	@PYTHONPATH=test WEIR_PROGRAM=$${WEIR_PROGRAM:-$<} $$(test/python-tools)/python -m differential $(SEEDS)
+
+# SIGKILLs among broker faults, on a cluster of three.
+chaos: build/weir
+	@PYTHONPATH=test WEIR_PROGRAM=$< $$(test/python-tools)/python test/kafka/chaos.py $(KILLS)
 
 # New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
 fuzz: $(FUZZ_NAMES:%=fuzz-%)

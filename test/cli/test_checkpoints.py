@@ -344,7 +344,9 @@ def test_one_process_at_a_time_and_never_a_pipe(job):
     assert "in use by another process" in second.error["message"]
     assert "another" in job.run("SELECT id FROM t").error["message"]
     assert live.stop().status == 0
-    piped = job.weir("--from", "-", "--checkpoint", job.out.with_name("c"), "FROM stdin", stdin="{}")
+    piped = job.weir(
+        "--from", "-", "--checkpoint", job.out.with_name("c"), "FROM stdin", stdin="{}"
+    )
     assert (piped.status, "pipe" in piped.error["message"]) == (2, True)
 
 

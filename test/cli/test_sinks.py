@@ -56,7 +56,9 @@ def test_an_avro_file_with_no_rows_still_has_its_schema(weir, jsonl, tmp_path):
 def test_the_source_is_never_the_sink(weir, jsonl):
     source = jsonl("t", ROWS)
     before = source.read_text()
-    assert "also reads" in weir("--from", source, "--to", source, "SELECT 1 FROM t").error["message"]
+    assert (
+        "also reads" in weir("--from", source, "--to", source, "SELECT 1 FROM t").error["message"]
+    )
     assert source.read_text() == before
 
 

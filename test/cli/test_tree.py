@@ -6,7 +6,13 @@ from pathlib import Path
 
 from program import ROOT
 
-ROWS = [["base"], ["net"], ["sql", "window", "kproto", "avro", "protobuf", "json", "text"], ["engine"], ["cmd"]]
+ROWS = [
+    ["base"],
+    ["net"],
+    ["sql", "window", "kproto", "avro", "protobuf", "json", "text"],
+    ["engine"],
+    ["cmd"],
+]
 ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
 
 

@@ -15,12 +15,22 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from confluent_kafka import KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    AdminClient,
+    NewTopic,
+    OffsetSpec,
+    ResourcePatternType,
+    ResourceType,
+)
 
 VERSION = "4.4.0"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weir"
@@ -240,6 +250,21 @@ class Kafka:
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
         wait_until(lambda: topic not in self.admin.list_topics().topics, f"{topic} to go")
+
+    @contextlib.contextmanager
+    def denying_writes(self, topic: str) -> Iterator[None]:
+        """The cluster needs an authorizer."""
+        subject = (ResourceType.TOPIC, topic, ResourcePatternType.LITERAL)
+        rules = [
+            AclBinding(*subject, "User:*", "*", AclOperation.ALL, AclPermissionType.ALLOW),
+            AclBinding(*subject, "User:*", "*", AclOperation.WRITE, AclPermissionType.DENY),
+        ]
+        every = AclBindingFilter(*subject, None, None, AclOperation.ANY, AclPermissionType.ANY)
+        self.admin.create_acls(rules)
+        wait_until(lambda: len(self.admin.describe_acls(every).result()) == 2, "the rules")
+        yield
+        self.admin.delete_acls([every])
+        wait_until(lambda: not self.admin.describe_acls(every).result(), "the rules to go")
 
     def run_java(self, source: str, *arguments: str, stdin: str = "") -> None:
         """Runs a program in this folder on Java's client, with our address as first argument."""
