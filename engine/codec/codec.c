@@ -64,7 +64,7 @@ static bool codec_writes_nulls(const CodecOptions *options) {
 
 const CodecWriter *codec_writer_create(const CodecOptions *options, Arena *arena, Error *error) {
     const CodecWriter *inner = NULL;
-    if (options->row->field_count > 0) {
+    if (options->row->field_count > 0 || options->style != CODEC_AS_DECLARED) {
         const RegistrySchema *schema;
         if (!codec_settle_schema(options, &schema, error)) return NULL;
         inner = codec_kind(options->encoding.kind)->create_writer(options, schema, arena, error);

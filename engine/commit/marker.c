@@ -9,7 +9,7 @@
 
 MarkerText marker_text(const char *id, Marker marker) {
     MarkerText made;
-    snprintf(made.text, sizeof made.text, "weir %s %" PRIu64 " %" PRIx64, id, marker.number,
+    snprintf(made.text, sizeof made.text, "weir %s %" PRIu64 " %016" PRIx64, id, marker.number,
              marker.nonce);
     return made;
 }

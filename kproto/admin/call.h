@@ -83,6 +83,10 @@ MUST_CHECK bool kafka_admin_store(KafkaAdmin *admin, KafkaRoute *route,
 MUST_CHECK bool kafka_admin_load(KafkaAdmin *admin, KafkaRoute *route, KafkaGroupOffsets *offsets,
                                  bool is_once, Error *error);
 
+// note := marker " copy=" number. This leaves the marker, and returns the number, or 0.
+#define KAFKA_NOTE_SIGNATURE " copy="
+uint64_t kafka_note_split(Bytes *note);
+
 // Waits as `poll_until` does. It fills in the first KAFKA_ADMIN_LATCHES entries itself.
 enum { KAFKA_ADMIN_LATCHES = 2 };
 MUST_CHECK bool kafka_admin_poll(KafkaAdmin *admin, struct pollfd *entries, size_t count,

@@ -1,4 +1,5 @@
 #include "kproto/wire/offsets.h"
+#include "base/value/number.h"
 
 #include "kproto/admin/call.h"
 
@@ -103,6 +104,20 @@ bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, const char 
            kafka_admin_load(admin, &admin->group_route, &wanted, false, error);
 }
 
+uint64_t kafka_note_split(Bytes *note) {
+    size_t size = note->size;
+    while (size > 0 && ascii_is_digit(note->data[size - 1])) {
+        size--;
+    }
+    int64_t copy;
+    if (!bytes_end_with(bytes_take(*note, size), BYTES(KAFKA_NOTE_SIGNATURE)) ||
+        !number_parse_int64(bytes_drop(*note, size), &copy)) {
+        return 0;
+    }
+    note->size = size - BYTES(KAFKA_NOTE_SIGNATURE).size;
+    return (uint64_t)copy;
+}
+
 bool kafka_admin_peek_marker(KafkaAdmin *admin, const char *group, const char *topic,
                              Buffer *marker, Error *error) {
     KafkaGroupOffsets wanted = {group, topic, &(int64_t){0}, 1, BYTES(""), .may_be_unstable = true};
@@ -110,6 +125,7 @@ bool kafka_admin_peek_marker(KafkaAdmin *admin, const char *group, const char *t
         !kafka_admin_load(admin, &admin->group_route, &wanted, false, error)) {
         return false;
     }
+    kafka_note_split(&wanted.note);
     buffer_append(marker, wanted.note);
     return buffer_check(marker, error);
 }

@@ -8,30 +8,12 @@
 // own.
 #include <stdio.h>
 
-#include "base/value/number.h"
 #include "kproto/producer/state.h"
 
 enum {
     TRANSACTION_WATCH_MS = 3000,
     TRANSACTION_COPY_RANDOM_BITS = 16, // Below the time, which orders copies that start together.
 };
-
-#define TRANSACTION_SIGNATURE " copy="
-
-// note := marker " copy=" number. Leaves the marker, and returns the number, or 0.
-static uint64_t transaction_split_note(Bytes *note) {
-    size_t size = note->size;
-    while (size > 0 && ascii_is_digit(note->data[size - 1])) {
-        size--;
-    }
-    int64_t copy;
-    if (!bytes_end_with(bytes_take(*note, size), BYTES(TRANSACTION_SIGNATURE)) ||
-        !number_parse_int64(bytes_drop(*note, size), &copy)) {
-        return 0;
-    }
-    note->size = size - BYTES(TRANSACTION_SIGNATURE).size;
-    return (uint64_t)copy;
-}
 
 typedef struct {
     KafkaGroupOffsets offsets;
@@ -41,7 +23,7 @@ typedef struct {
 
 static void transaction_compose_note(const KafkaProducer *producer, const KafkaRoute *route,
                                      Bytes marker, TransactionNote *note) {
-    snprintf(note->text, sizeof note->text, "%.*s" TRANSACTION_SIGNATURE "%" PRIu64,
+    snprintf(note->text, sizeof note->text, "%.*s" KAFKA_NOTE_SIGNATURE "%" PRIu64,
              (int)marker.size, (const char *)marker.data, producer->options.tenure->copy);
     note->offset = 0;
     note->offsets = (KafkaGroupOffsets){route->key, producer->options.marker_topic, &note->offset,
@@ -56,7 +38,7 @@ static bool transaction_load_note(KafkaProducer *producer, KafkaRoute *route, bo
                                  .note = BYTES("")};
     if (!kafka_admin_load(producer->admin, route, &offsets, is_once, error)) return false;
     *marker = offsets.note;
-    *copy = transaction_split_note(marker);
+    *copy = kafka_note_split(marker);
     return true;
 }
 

@@ -98,7 +98,8 @@ QUERIES = {
     "distinct": "SELECT DISTINCT k, v FROM t",
     "sort": "SELECT id FROM t ORDER BY v DESC, id",
     "limit": "SELECT id FROM t LIMIT 400 OFFSET 150",
-    "over": "SELECT id, lag(v) OVER w, sum(v) OVER w FROM t WINDOW w AS (PARTITION BY k ORDER BY ts)",
+    "over": "SELECT id, lag(v) OVER w, sum(v) OVER w FROM t "
+    "WINDOW w AS (PARTITION BY k ORDER BY ts)",
     "interval": "SELECT a.id, b.id AS other FROM t a LEFT JOIN t b ON a.k = b.k "
     "AND b.ts BETWEEN a.ts + INTERVAL 1 SECOND AND a.ts + INTERVAL 5 SECONDS",
     "lookup": "SELECT id, name FROM t JOIN names USING (k)",
