@@ -81,10 +81,10 @@ MUST_CHECK bool codec_derive_schema(const CodecOptions *options, Buffer *text, E
 // for an encoding that uses no registry, or for a row of no columns.
 MUST_CHECK bool codec_register(const CodecOptions *options, Error *error);
 
-// The columns of the schema that `schema_id` names, or else of the subject's latest, whose names
-// are then folded to upper case. `options->row` is not read. A bare encoding gives one column,
-// ROWKEY or ROWVAL. Gives NULL for `row` if there is no such subject.
-MUST_CHECK bool codec_find_columns(const CodecOptions *options, const Type **row, Arena *arena,
-                                   Error *error);
+// The type of a whole message of the schema that `schema_id` names, or else of the subject's
+// latest, whose names are then folded to upper case. `options->row` is not read. Gives NULL for
+// `type` if there is no such subject.
+MUST_CHECK bool codec_find_type(const CodecOptions *options, const Type **type, Arena *arena,
+                                Error *error);
 
 #endif

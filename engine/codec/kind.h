@@ -25,9 +25,6 @@ extern const CodecKind codec_kafka, codec_delimited, codec_json, codec_json_sr, 
 
 const CodecKind *codec_kind(EncodingKind kind);
 
-// The field of a STRUCT that takes what a message calls `name`.
-#define codec_match_field connect_find_field
-
 // What a whole key or value is: its one column if that is bare, and else the row.
 static inline const Type *codec_whole_type(const CodecOptions *options) {
     return options->encoding.is_bare ? options->row->fields[0].type : options->row;

@@ -133,24 +133,13 @@ const Type *codec_fold_names(const Type *type, Arena *arena, Error *error) {
     return type_struct(arena, fields, type->field_count, error);
 }
 
-bool codec_find_columns(const CodecOptions *options, const Type **row, Arena *arena, Error *error) {
+bool codec_find_type(const CodecOptions *options, const Type **type, Arena *arena, Error *error) {
     const Encoding *encoding = &options->encoding;
     const RegistrySchema *schema;
-    *row = NULL;
+    *type = NULL;
     if (!codec_choose_schema(options, &schema, error)) return false;
     if (schema == NULL) return true;
-    const Type *type =
-        codec_kind(encoding->kind)->describe(schema, encoding->full_name, arena, error);
-    if (type != NULL && encoding->schema_id == 0) type = codec_fold_names(type, arena, error);
-    if (type == NULL) return error_wrap(error, "could not use schema %" PRId32, schema->id);
-    if (encoding->is_bare) {
-        Field only = {options->key_of.size > 0 ? BYTES("ROWKEY") : BYTES("ROWVAL"), .type = type};
-        type = type_struct(arena, &only, 1, error);
-    } else if (type->kind != TYPE_STRUCT) {
-        error_set(error, ERROR_SCHEMA, "schema %" PRId32 " is of a lone %s, and not of a record",
-                  schema->id, type_name(type).text);
-        return error_hint(error, "add WRAP_SINGLE_VALUE=false");
-    }
-    *row = type == NULL ? NULL : type_copy(arena, type, error);
-    return *row != NULL;
+    *type = codec_kind(encoding->kind)->describe(schema, encoding->full_name, arena, error);
+    if (*type != NULL && encoding->schema_id == 0) *type = codec_fold_names(*type, arena, error);
+    return *type != NULL || error_wrap(error, "could not use schema %" PRId32, schema->id);
 }

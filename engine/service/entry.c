@@ -110,13 +110,12 @@ static bool inquiry_ask_of_schema(Inquiry *inquiry, const char *subject, const E
     Entry *entry = inquiry->entry;
     CodecOptions options = {
         .encoding = *encoding, .registry = inquiry->informants.registry, .subject = subject};
-    options.encoding.is_bare = true; // So the row's one column is the schema's whole type.
-    const Type *row;
-    if (!codec_find_columns(&options, &row, &entry->arena, error)) return false;
+    const Type *type;
+    if (!codec_find_type(&options, &type, &entry->arena, error)) return false;
     Buffer answer = {0};
-    if (row != NULL) {
+    if (type != NULL) {
         buffer_append_text(&answer, "ROOT ");
-        ksql_type_format(&answer, row->fields[0].type);
+        ksql_type_format(&answer, type);
     }
     bool learned = buffer_check(&answer, error) &&
                    entry_learn(entry, "schema", bytes_of(subject), buffer_bytes(&answer), error);

@@ -254,21 +254,21 @@ TEST(avro_is_written_by_a_given_schema) {
 
 TEST(columns_come_from_a_subject_or_an_id) {
     CodecOptions options = options_for(ENCODING_AVRO, "X INT");
-    CHECK_OK(codec_find_columns(&options, &options.row, test_arena(), &error), &error);
+    CHECK_OK(codec_find_type(&options, &options.row, test_arena(), &error), &error);
     EXPECT(options.row == NULL);
     int32_t id = register_text("AVRO", parcel_schema);
-    CHECK_OK(codec_find_columns(&options, &options.row, test_arena(), &error), &error);
+    CHECK_OK(codec_find_type(&options, &options.row, test_arena(), &error), &error);
     EXPECT_TEXT(bytes_of(type_name(options.row).text),
                 "STRUCT(SIZE VARCHAR, GRAMS INTEGER, LABEL STRUCT(LONG BIGINT, STRING VARCHAR))");
     EXPECT_TEXT(shown(&options, test_hex("00 00000001 00 0e 04 0278")),
                 "S|7|{'LONG': NULL, 'STRING': x}");
     options.encoding.schema_id = id;
-    CHECK_OK(codec_find_columns(&options, &options.row, test_arena(), &error), &error);
+    CHECK_OK(codec_find_type(&options, &options.row, test_arena(), &error), &error);
     EXPECT_TEXT(options.row->fields[0].name, "size");
     EXPECT_BYTES(written(&options, "{\"size\":\"S\",\"grams\":7,\"label\":{\"string\":\"x\"}}"),
                  test_hex("00 00000001 00 0e 04 0278"));
     options.encoding.kind = ENCODING_JSON_SR;
-    EXPECT(!codec_find_columns(&options, &options.row, test_arena(), &error));
+    EXPECT(!codec_find_type(&options, &options.row, test_arena(), &error));
     EXPECT_ERROR(&error, ERROR_SCHEMA, "the format is JSON_SR, but the schema is of the type AVRO");
 }
 
@@ -402,7 +402,7 @@ static void expect_round_trip(EncodingKind kind, const char *columns, bool is_ba
     }
     if (encoding_traits(kind)->schema_type == NULL || is_bare) return;
     const Type *found;
-    CHECK_OK(codec_find_columns(&options, &found, test_arena(), &error), &error);
+    CHECK_OK(codec_find_type(&options, &found, test_arena(), &error), &error);
     EXPECT_THAT(type_equal(found, options.row), "%s came back as %s", columns,
                 type_name(found).text);
 }
