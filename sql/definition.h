@@ -48,7 +48,7 @@ typedef struct {
     // A message as columns: the keys, then for a windowed key its start and end (BIGINT
     // milliseconds), then the values. A scan gives this row, with LANE_CHANGE at CHANGE_TOMBSTONE
     // for a message that has no value. A sink takes the same, and one more BIGINT after it: the
-    // message's timestamp in milliseconds.
+    // message's timestamp in milliseconds. LANE_HEADERS, if the rows have it, are the message's.
     const Type *message;
     const Type *keys, *values; // Those parts of it, each as a STRUCT. Either may have no fields.
 

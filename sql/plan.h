@@ -95,7 +95,8 @@ typedef struct {
 // every call can retract. A row with a NULL key is dropped. A group's rows are folded in order.
 //
 // Its row is the keys, then each call's result, then, if there is a window, its start and its end
-// as BIGINT. Its lanes are LANE_CHANGE and LANE_STAMP: the greatest that the group has seen.
+// as BIGINT. Its lanes are LANE_CHANGE and LANE_STAMP: the greatest that the group has seen. An
+// update that is not coalesced has its row's LANE_HEADERS too.
 typedef struct {
     PlanAggregate groups; // With no window, and no call has a filter.
     PlanWindow window;
@@ -109,7 +110,8 @@ typedef enum {
     JOIN_ASOF,
     JOIN_INTERVAL,
     // The rest join changes, with no `condition` and no times but the stamps. A table's row is
-    // replaced by the next with its keys. A result has the greater of its rows' stamps.
+    // replaced by the next with its keys. A result has the greater of its rows' stamps, and the
+    // other lanes of the row that caused it.
     JOIN_STREAM_TABLE, // Only left rows give results, which have their stamps.
     JOIN_STREAMS,      // The bounds are on the right stamp less the left.
     JOIN_TABLES,

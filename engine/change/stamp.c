@@ -59,6 +59,7 @@ static bool stamp_push(Operator *self, Batch *batch, Work *work, Error *error) {
 
 static bool stamp_advance(Operator *self, int64_t watermark, Work *work, Error *error) {
     PaceInput *input = ((StampOperator *)self)->input;
+    if (input != NULL && work->has_ended) pace_end(input);
     return (input == NULL || pace_note(input, work, clock_steady_ms(), error)) &&
            operator_advance(self->next, watermark, work, error);
 }

@@ -29,10 +29,10 @@ static bool tally_give_changed(Tally *tally, Work *work, Error *error) {
         if (group->is_gone ? !group->is_shown : !group->is_changed) continue;
         groups[count++] = group;
         if (count < GIVEN_AT_ONCE) continue;
-        if (!tally_give(tally, groups, count, false, work, error)) return false;
+        if (!tally_give(tally, (TallyUpdates){groups, .count = count}, work, error)) return false;
         count = 0;
     }
-    return tally_give(tally, groups, count, false, work, error);
+    return tally_give(tally, (TallyUpdates){groups, .count = count}, work, error);
 }
 
 bool tally_post(Tally *tally, Work *work, Error *error) {
@@ -48,7 +48,8 @@ static bool tally_close(Tally *tally, int64_t horizon, Work *work, Error *error)
     while (tally->plan->is_final && count == GIVEN_AT_ONCE && ledger->next_closing <= horizon) {
         Group *groups[GIVEN_AT_ONCE];
         if (!ledger_open_closed(ledger, horizon, groups, &count, error) ||
-            !tally_give(tally, groups, count, false, work, error) || !ledger_post(ledger, error)) {
+            !tally_give(tally, (TallyUpdates){groups, .count = count}, work, error) ||
+            !ledger_post(ledger, error)) {
             return false;
         }
         work->counters.of[COUNTER_WINDOWS_CLOSED] += count;

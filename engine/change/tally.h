@@ -70,10 +70,19 @@ bool tally_shares_are_full(const Tally *tally);
 // Merges the rows of all chunks that have had their turns into the ledger's open groups.
 MUST_CHECK bool tally_shares_gather(Tally *tally, Error *error);
 
-// tally_results.c: gives each group's row, or its tombstone, or nothing, as HAVING and what it last
-// gave decide. A group that `is_withdrawn` or gone has no row. At most BATCH_ROWS_MAX.
-MUST_CHECK bool tally_give(Tally *tally, Group *const *groups, uint32_t count, bool is_withdrawn,
-                           Work *work, Error *error);
+// tally_results.c
+
+typedef struct {
+    Group *const *groups;
+    uint32_t count;    // At most BATCH_ROWS_MAX.
+    bool is_withdrawn; // They have no rows, as a group that is gone has none.
+    // The row that changed each group, where it was just one; else both are NULL.
+    const Batch *driver;
+    const uint32_t *causes;
+} TallyUpdates;
+
+// Gives each group's row, or its tombstone, or nothing, as HAVING and what it last gave decide.
+MUST_CHECK bool tally_give(Tally *tally, TallyUpdates updates, Work *work, Error *error);
 
 // tally.c: gives the updates that are due, and posts the ledger.
 MUST_CHECK bool tally_post(Tally *tally, Work *work, Error *error);

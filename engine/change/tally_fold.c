@@ -10,6 +10,7 @@ typedef struct {
     uint8_t **by_row;      // Each row's group.
     uint32_t *olds, *news; // The run's rows: those to take back, and those to add.
     Group **changed;       // The groups that it is to give.
+    uint32_t *causes;      // And the first row of each.
     uint32_t old_count, new_count, changed_count;
 } Folding;
 
@@ -19,13 +20,13 @@ static bool folding_end_run(Folding *folding, Error *error) {
     Arena *arena = &tally->ledger.open.entries.arena, *scratch = folding->work->arena;
     Selection olds = {folding->olds, folding->old_count},
               news = {folding->news, folding->new_count};
-    uint32_t changed_count = folding->changed_count;
+    TallyUpdates updates = {folding->changed, folding->changed_count, false, folding->rows->batch,
+                            folding->causes};
     folding->old_count = folding->new_count = folding->changed_count = 0;
     tally->run_count++;
     return tally_update(tally, arguments, true, olds, folding->by_row, arena, scratch, error) &&
            tally_update(tally, arguments, false, news, folding->by_row, arena, scratch, error) &&
-           (!tally->is_eager ||
-            tally_give(tally, folding->changed, changed_count, false, folding->work, error));
+           (!tally->is_eager || tally_give(tally, updates, folding->work, error));
 }
 
 static void folding_add(Folding *folding, uint32_t row, Group *group) {
@@ -38,6 +39,7 @@ static void folding_add(Folding *folding, uint32_t row, Group *group) {
         folding->news[folding->new_count++] = row;
     }
     if (group->mark != folding->tally->run_count) {
+        folding->causes[folding->changed_count] = row;
         folding->changed[folding->changed_count++] = group;
     }
     group->mark = folding->tally->run_count;
@@ -72,12 +74,12 @@ static bool folding_take_groups(Folding *folding, const Bytes *keys, Error *erro
 }
 
 // Each session that is joined gets a tombstone, unless the result is still a single instant.
-static bool folding_withdraw_sessions(Folding *folding, const SessionPlace *place, Error *error) {
+static bool folding_withdraw_sessions(Folding *folding, uint32_t row, const SessionPlace *place,
+                                      Error *error) {
     for (uint32_t at = 0; place->start != place->end && at < place->count; at++) {
-        if (!tally_give(folding->tally, &place->list->items[place->first + at], 1, true,
-                        folding->work, error)) {
-            return false;
-        }
+        TallyUpdates update = {&place->list->items[place->first + at], 1, true,
+                               folding->rows->batch, &row};
+        if (!tally_give(folding->tally, update, folding->work, error)) return false;
     }
     return true;
 }
@@ -98,7 +100,7 @@ static bool folding_take_sessions(Folding *folding, const Bytes *keys, Error *er
         if (is_late) continue;
         bool ends_run = tally->is_eager ? place.count > 0 : !session_stays(&place);
         if ((ends_run && !folding_end_run(folding, error)) ||
-            (tally->is_eager && !folding_withdraw_sessions(folding, &place, error))) {
+            (tally->is_eager && !folding_withdraw_sessions(folding, row, &place, error))) {
             return false;
         }
         Group *session = session_merge(&tally->ledger, &place, error);
@@ -118,11 +120,12 @@ bool tally_fold(Tally *tally, const TallyRows *rows, Work *work, Error *error) {
         .by_row = arena_reserve_array(arena, batch->count, sizeof *folding.by_row, error),
         .olds = arena_reserve_array(arena, batch->count, sizeof *folding.olds, error),
         .news = arena_reserve_array(arena, batch->count, sizeof *folding.news, error),
+        .causes = arena_reserve_array(arena, batch->count, sizeof *folding.causes, error),
         .changed = arena_reserve_array(arena, batch->count, sizeof *folding.changed, error)};
     const Bytes *keys =
         keys_encode(rows->keys, NULL, tally_key_count(tally->plan), batch->selection, arena, error);
     if (folding.by_row == NULL || folding.olds == NULL || folding.news == NULL ||
-        folding.changed == NULL || keys == NULL) {
+        folding.changed == NULL || folding.causes == NULL || keys == NULL) {
         return false;
     }
     bool is_taken = tally->plan->window.kind == WINDOW_SESSION

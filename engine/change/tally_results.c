@@ -42,8 +42,16 @@ static bool tally_find_shown(const Tally *tally, Group *const *groups, const Bat
                            shown, error);
 }
 
-bool tally_give(Tally *tally, Group *const *groups, uint32_t count, bool is_withdrawn, Work *work,
-                Error *error) {
+static bool tally_add_headers(TallyUpdates updates, Batch *batch, Arena *arena, Error *error) {
+    if (updates.driver == NULL || updates.driver->lanes[LANE_HEADERS] == NULL) return true;
+    Vector *headers = batch->lanes[LANE_HEADERS] = arena_reserve(arena, sizeof *headers, error);
+    return headers != NULL && vector_gather(headers, updates.driver->lanes[LANE_HEADERS],
+                                            updates.causes, updates.count, arena, error);
+}
+
+bool tally_give(Tally *tally, TallyUpdates updates, Work *work, Error *error) {
+    Group *const *groups = updates.groups;
+    uint32_t count = updates.count;
     if (count == 0) return true;
     Arena *arena = &tally->results;
     arena_reset(arena);
@@ -52,7 +60,9 @@ bool tally_give(Tally *tally, Group *const *groups, uint32_t count, bool is_with
     Failures failures = {.arena = arena, .row_count = count};
     if (!batch_create(&batch, tally->base.node->row, count, arena, error) ||
         !tally_fill_columns(tally, groups, &batch, &failures, error) ||
-        (!is_withdrawn && !tally_find_shown(tally, groups, &batch, &shown, &failures, error))) {
+        !tally_add_headers(updates, &batch, arena, error) ||
+        (!updates.is_withdrawn &&
+         !tally_find_shown(tally, groups, &batch, &shown, &failures, error))) {
         return false;
     }
     Vector *changes = batch_add_lane(&batch, LANE_CHANGE, arena, error);

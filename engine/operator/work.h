@@ -20,6 +20,7 @@ typedef struct {
 
     bool caught_up;  // All partitions have been read to their present ends.
     bool stopping;   // The query is stopping before its input's end: this is the last turn.
+    bool has_ended;  // This input has no more for now, though its operators do not finish.
     bool committing; // A commit follows this turn, so updates that were being coalesced are due.
     bool satisfied;  // A LIMIT has been reached, and has finished what follows it.
 

@@ -102,7 +102,7 @@ static void turn_take_last(Round *round, const FlowPlan *flow, Job *job) {
     round->foreground_count -= !flow->is_background;
     if (round->foreground_count == 0) latch_raise(&round->halt);
     if (round->context->settings->commit.pauses_at_end && !flow->is_rebuilt) {
-        job->work.stopping = true;
+        job->work.stopping = job->work.has_ended = true;
         turn_take_commit(round, flow, job);
         return;
     }

@@ -23,6 +23,27 @@ static Bytes packing_bytes(const Packing *packing, Span span) {
     return (Bytes){buffer_bytes(packing->scratch).data + span.start, span.count};
 }
 
+static void buffer_append_sized(Buffer *out, const Vector *texts, uint32_t row) {
+    buffer_append_varint(out,
+                         zigzag_encode(texts->nulls[row] ? -1 : (int64_t)texts->texts[row].size));
+    if (!texts->nulls[row]) buffer_append(out, texts->texts[row]);
+}
+
+// Completes the message that starts at `start` with the headers of the record that caused it.
+static void message_add_headers(Buffer *out, size_t start, MessageHead head, const Vector *headers,
+                                uint32_t row) {
+    if (headers == NULL || headers->nulls[row] || headers->lists[row].count == 0) return;
+    Span span = headers->lists[row];
+    size_t size = out->size;
+    buffer_append_varint(out, zigzag_encode(span.count));
+    for (uint32_t element = span.start; element < span.start + span.count; element++) {
+        buffer_append_sized(out, &headers->children->children[0], element);
+        buffer_append_sized(out, &headers->children->children[1], element);
+    }
+    head.headers_size = (uint32_t)(out->size - size);
+    if (!out->failed) memcpy(out->data + start, &head, sizeof head);
+}
+
 static void packer_append_messages(const Packer *packer, const Batch *batch, const Packing *packing,
                                    Buffer *out) {
     const Definition *definition = packer->definition;
@@ -46,6 +67,7 @@ static void packer_append_messages(const Packer *packer, const Batch *batch, con
             const Vector *times = &batch->columns[definition->message->field_count];
             if (!times->nulls[row]) head.timestamp_ms = times->integers[row];
         }
+        size_t start = out->size;
         buffer_append(out, (Bytes){(const uint8_t *)&head, sizeof head});
         buffer_append(out, key);
         if (has_key && window != WINDOW_NONE) {
@@ -53,6 +75,9 @@ static void packer_append_messages(const Packer *packer, const Batch *batch, con
             declared_append_window(out, window, bounds[0].integers[row], bounds[1].integers[row]);
         }
         buffer_append(out, value);
+        if (definition != NULL) {
+            message_add_headers(out, start, head, batch->lanes[LANE_HEADERS], row);
+        }
     }
 }
 

@@ -13,6 +13,7 @@ static void kafka_lane_set_blob(Vector *vector, uint32_t row, Bytes blob) {
 
 static bool kafka_lane_set_headers(Vector *lane, uint32_t row, KafkaRecord *record, Arena *arena,
                                    Error *error) {
+    if (record->header_count == 0) return true;
     if (!vector_start_list(lane, row, record->header_count, arena, error)) return false;
     Vector *names = &lane->children->children[0], *values = &lane->children->children[1];
     Span span = lane->lists[row];

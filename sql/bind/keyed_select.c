@@ -270,14 +270,15 @@ static bool sink_push_columns(Binder *binder, Columns *all, Columns more) {
     return true;
 }
 
-static const PlanNode *select_finish(Binder *binder, Step *input, Columns columns, Place place) {
+static const PlanNode *select_finish(Binder *binder, Step *input, Columns columns, LaneSet lanes,
+                                     Place place) {
     Expressions values = {0};
     for (uint32_t at = 0; at < columns.count; at++) {
         if (!expressions_push(binder, &values, columns.items[at].value)) return NULL;
     }
     Rows rows = {.step = step_project(binder, input, values, place), .columns = columns};
     Step *root = rows.step == NULL ? NULL : select_name_result(binder, &rows, place);
-    return root != NULL && step_prune(binder, root) ? &root->node : NULL;
+    return root != NULL && step_prune(binder, root, lanes) ? &root->node : NULL;
 }
 
 const PlanNode *keyed_plan_sink(Binder *binder, const KeyedResult *result, const Definition *sink,
@@ -299,8 +300,9 @@ const PlanNode *keyed_plan_sink(Binder *binder, const KeyedResult *result, const
             keyed_stamp(binder, step, keyed_time_of(binder, sink, columns.items[at].value), place);
         if (step == NULL) return NULL;
     }
+    LaneSet lanes = sink->path == NULL ? LANE_BIT(LANE_HEADERS) : 0;
     Column time = {.name = BYTES("ROWTIME"), .value = make_lane(binder, LANE_STAMP)};
-    return columns_push(binder, &columns, time) ? select_finish(binder, step, columns, place)
+    return columns_push(binder, &columns, time) ? select_finish(binder, step, columns, lanes, place)
                                                 : NULL;
 }
 
@@ -318,7 +320,7 @@ const PlanNode *keyed_bind_select(Binder *binder, const Query *query) {
         bound = item_push_column(&scope, item, &columns);
     }
     const PlanNode *plan = bound && select_limit(&scope)
-                               ? select_finish(binder, scope.rows.step, columns, query->place)
+                               ? select_finish(binder, scope.rows.step, columns, 0, query->place)
                                : NULL;
     if (plan == NULL) error_place(binder->error, query->place);
     return plan;

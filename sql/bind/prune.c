@@ -279,9 +279,9 @@ static bool node_needs_old(const PlanNode *node) {
 
 static bool prune_step(Binder *binder, Step *step, Need *need, LaneSet lanes);
 
-static bool prune_join_right(Binder *binder, Step *step, const Need *need) {
+static bool prune_join_right(Binder *binder, Step *step, const Need *need, LaneSet lanes) {
     PlanJoin *join = &step->node.join;
-    LaneSet lanes = node_own_lanes(&step->node);
+    if (join->kind <= JOIN_STREAM_TABLE) lanes = 0; // Otherwise a right row can cause a result.
     Pruner pruner = {binder, &(Need){.any = true}, join->right->row, &lanes, false};
     pruner_note_passed(&pruner, need, step_width(step->input));
     pruner_each(&pruner, pruner_note, join->right_keys);
@@ -297,7 +297,8 @@ static bool prune_join_right(Binder *binder, Step *step, const Need *need) {
 static bool prune_step(Binder *binder, Step *step, Need *need, LaneSet lanes) {
     PlanNode *node = &step->node;
     Pruner own = {binder, need, node->row, &lanes, false};
-    lanes = (node_groups(node) ? 0 : lanes) | node_own_lanes(node);
+    if (node_groups(node)) lanes &= node->kind == PLAN_TALLY ? LANE_BIT(LANE_HEADERS) : 0;
+    lanes |= node_own_lanes(node);
     const Expression **on_own_row = node->kind == PLAN_JOIN    ? &node->join.condition
                                     : node->kind == PLAN_SCAN  ? &node->scan.event_time
                                     : node->kind == PLAN_TALLY ? &node->tally.having
@@ -312,7 +313,7 @@ static bool prune_step(Binder *binder, Step *step, Need *need, LaneSet lanes) {
         step->input->node.gives_old = node_needs_old(node);
         pruner_note_step(&below, step, need);
         if (below.failed || !prune_step(binder, step->input, below.need, lanes)) return false;
-        if (node->kind == PLAN_JOIN && !prune_join_right(binder, step, need)) return false;
+        if (node->kind == PLAN_JOIN && !prune_join_right(binder, step, need, lanes)) return false;
         below.row = node->input->row;
         pruner_each_of_step(&below, pruner_rebuild, node);
         if (node->kind == PLAN_PROJECT) pruner_each(&below, pruner_rebuild, node->project);
@@ -324,6 +325,6 @@ static bool prune_step(Binder *binder, Step *step, Need *need, LaneSet lanes) {
     return node->row != NULL && !own.failed;
 }
 
-bool step_prune(Binder *binder, Step *root) {
-    return prune_step(binder, root, &(Need){.any = true, .all = true, .open = true}, 0);
+bool step_prune(Binder *binder, Step *root, LaneSet lanes) {
+    return prune_step(binder, root, &(Need){.any = true, .all = true, .open = true}, lanes);
 }

@@ -295,6 +295,6 @@ const PlanNode *sql_bind(const Query *query, const BindOptions *options, Missing
     Rows rows;
     if (!bind_query(&binder, query, NULL, NULL, &rows)) return NULL;
     Step *root = select_name_result(&binder, &rows, query->place);
-    if (root == NULL || !step_settle(&binder, root) || !step_prune(&binder, root)) return NULL;
+    if (root == NULL || !step_settle(&binder, root) || !step_prune(&binder, root, 0)) return NULL;
     return &root->node;
 }

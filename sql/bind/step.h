@@ -59,7 +59,8 @@ MUST_CHECK bool window_measure(Interval width, int64_t *length, bool *in_months)
 // times and the rest, and chooses its kind.
 MUST_CHECK bool join_settle(Binder *binder, Step *join);
 
-// prune.c: marks what the result does not depend on as TYPE_UNUSED, all the way down.
-MUST_CHECK bool step_prune(Binder *binder, Step *root);
+// prune.c: marks what the result does not depend on as TYPE_UNUSED, all the way down. `lanes` are
+// those that the sink reads.
+MUST_CHECK bool step_prune(Binder *binder, Step *root, LaneSet lanes);
 
 #endif
