@@ -31,7 +31,7 @@ demo: build/weir
 	    FROM payments GROUP BY merchant, w"
 
 test: build/weir build/sanitize/kafka-probe build/sanitize/weir build/sanitize/unit build/sanitize/sql-cases \
-      $(FUZZ_NAMES:%=build/sanitize/replay-%)
+      build/sanitize/kafka-writer $(FUZZ_NAMES:%=build/sanitize/replay-%)
 	@test/run
 
 # flavour NAME, COMPILER AND FLAGS: the rules that build objects and their archive in build/NAME.
@@ -61,7 +61,7 @@ build/threads/weir: build/threads/cmd/main.o build/threads/weir.a
 build/sanitize/unit: $(UNIT_SOURCES:%.c=build/sanitize/%.o) build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
-build/sanitize/kafka-probe: build/sanitize/test/kafka/probe.o build/sanitize/weir.a
+build/sanitize/kafka-%: build/sanitize/test/kafka/%.o build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
 build/sanitize/replay-%: build/sanitize/fuzz/%.o build/sanitize/fuzz/replay.o build/sanitize/weir.a

@@ -1,8 +1,11 @@
 // Replies from brokers. The first two bytes choose the request and its version.
 #include "fuzz/fuzz.h"
+#include "kproto/wire/coordinator.h"
 #include "kproto/wire/fetch.h"
 #include "kproto/wire/metadata.h"
 #include "kproto/wire/offsets.h"
+#include "kproto/wire/produce.h"
+#include "kproto/wire/topics.h"
 
 static bool read_versions(WireReader *wire, Error *error) {
     KafkaVersions versions;
@@ -18,6 +21,13 @@ static bool read_versions(WireReader *wire, Error *error) {
 static bool read_metadata(WireReader *wire, Error *error) {
     Arena arena = {0};
     KafkaMetadata metadata;
+    WireReader list = *wire;
+    Error ignored;
+    for (bool is_read = kafka_metadata_read_head(&list, &metadata, &arena, &ignored);
+         is_read && metadata.topic_count > 0; arena_reset(&arena)) {
+        metadata.broker_count = 0; // The brokers go with the arena.
+        is_read = kafka_metadata_read_topic(&list, &metadata, &arena, &ignored);
+    }
     bool is_sound = kafka_metadata_read(wire, BYTES("t"), &metadata, &arena, error);
     for (uint32_t index = 0; is_sound && index < metadata.partition_count; index++) {
         const KafkaBroker *leader = metadata.leaders[index].broker;
@@ -56,6 +66,58 @@ static bool read_fetch(WireReader *wire, Error *error) {
     return wire_check(wire, "Fetch", error);
 }
 
+static bool read_produce(WireReader *wire, Error *error) {
+    KafkaProduceReader reader = {.wire = wire};
+    KafkaVerdict verdict;
+    size_t before = wire->reader.offset;
+    for (uint32_t partition; kafka_produce_read(&reader, &partition, &verdict);) {
+        CHECK(wire->reader.offset > before);
+        before = wire->reader.offset;
+        Error refusal = {0};
+        CHECK(kafka_verdict_check(&verdict, &refusal) == (refusal.code == ERROR_NONE));
+        CHECK(strchr(refusal.cause, '\n') == NULL);
+    }
+    return wire_check(wire, "Produce", error);
+}
+
+static bool read_group_offsets(WireReader *wire, Error *error) {
+    int64_t values[3];
+    KafkaGroupOffsets offsets = {.topic = "t", .offsets = values, .count = COUNT_OF(values)};
+    KafkaVerdict verdict;
+    bool is_sound = kafka_offset_fetch_read(wire, &offsets, &verdict, error);
+    CHECK(values[0] >= -1 && values[1] >= -1 && values[2] >= -1);
+    CHECK(values[0] >= 0 || offsets.note.size == 0);
+    return is_sound;
+}
+
+static bool read_identity(WireReader *wire, Error *error) {
+    KafkaIdentity identity = {NULL, -1, -1};
+    KafkaVerdict verdict;
+    bool is_sound = kafka_init_producer_read(wire, &identity, &verdict, error);
+    CHECK((identity.id >= 0 && identity.epoch >= 0) == (is_sound && verdict.code == KAFKA_OK));
+    return is_sound;
+}
+
+static bool read_reply(WireReader *wire, KafkaApi api, Error *error) {
+    KafkaVerdict verdict;
+    KafkaBroker broker;
+    switch (api) {
+    case KAFKA_API_VERSIONS: return read_versions(wire, error);
+    case KAFKA_API_METADATA: return read_metadata(wire, error);
+    case KAFKA_API_LIST_OFFSETS:
+    case KAFKA_API_EPOCH_END: return read_offsets(wire, api, error);
+    case KAFKA_API_FETCH: return read_fetch(wire, error);
+    case KAFKA_API_PRODUCE: return read_produce(wire, error);
+    case KAFKA_API_CREATE_TOPICS:
+    case KAFKA_API_DELETE_TOPICS: return kafka_topic_change_read(wire, api, &verdict, error);
+    case KAFKA_API_FIND_COORDINATOR:
+        return kafka_find_coordinator_read(wire, &broker, &verdict, error);
+    case KAFKA_API_OFFSET_FETCH: return read_group_offsets(wire, error);
+    case KAFKA_API_INIT_PRODUCER: return read_identity(wire, error);
+    default: return kafka_verdict_read(wire, api, &verdict, error);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2 + KAFKA_REPLY_PREFIX_SIZE) return 0;
     KafkaApi api = data[0] % KAFKA_API_COUNT;
@@ -69,10 +131,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         CHECK(body_size < MIB);
         Bytes body = bytes_take(bytes_drop(frame, KAFKA_REPLY_PREFIX_SIZE), body_size);
         WireReader wire = kafka_reply_reader(body, api, version);
-        is_sound = api == KAFKA_API_VERSIONS   ? read_versions(&wire, &error)
-                   : api == KAFKA_API_METADATA ? read_metadata(&wire, &error)
-                   : api == KAFKA_API_FETCH    ? read_fetch(&wire, &error)
-                                               : read_offsets(&wire, api, &error);
+        is_sound = read_reply(&wire, api, &error);
     }
     CHECK(is_sound == (error.code == ERROR_NONE));
     return 0;

@@ -52,10 +52,13 @@ static bool cluster_listen(KafkaCluster *cluster, KafkaMetadata *answer, bool *i
     if (!kafka_connection_gather(connection, &wire, is_answered, error)) return false;
     if (!*is_answered) return true;
     arena_reset(&cluster->arena);
-    if (!kafka_metadata_read(&wire, cluster->topic, answer, &cluster->arena, error)) return false;
+    if (!arena_keep(&cluster->arena, &wire.reader.input, error) || // The connection may move on.
+        !kafka_metadata_read(&wire, cluster->topic, answer, &cluster->arena, error))
+        return false;
     kafka_connection_finish(connection);
     cluster->faults = 0;
     cluster->retry_ms = connection->now_ms + connection->settings->backoff_ms;
+    kafka_connection_rest(connection);
     return kafka_directory_learn(&cluster->directory, connection->settings, answer, error);
 }
 

@@ -3,13 +3,14 @@
 #include "base/memory.h"
 #include "base/threads.h"
 
-enum { POOL_SIZE_MAX = 64 };
+enum { POOL_SIZE_MAX = 64, POOL_READERS_MAX = 16 };
 
 struct KafkaPool {
     pthread_mutex_t lock;
     KafkaSettings settings;                 // A connection's own may not live as long as it rests.
     KafkaConnection resting[POOL_SIZE_MAX]; // Longest first.
     size_t count;
+    atomic_int readers;
 };
 
 KafkaPool *kafka_pool_create(Error *error) {
@@ -25,6 +26,14 @@ void kafka_pool_destroy(KafkaPool *pool) {
     }
     pthread_mutex_destroy(&pool->lock);
     memory_free(pool);
+}
+
+void kafka_pool_count_readers(KafkaPool *pool, int change) {
+    if (pool != NULL) atomic_fetch_add(&pool->readers, change);
+}
+
+bool kafka_pool_is_crowded(const KafkaPool *pool) {
+    return atomic_load(&pool->readers) > POOL_READERS_MAX;
 }
 
 static KafkaConnection pool_remove(KafkaPool *pool, size_t index) {

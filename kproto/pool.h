@@ -8,6 +8,11 @@
 MUST_CHECK KafkaPool *kafka_pool_create(Error *error);
 void kafka_pool_destroy(KafkaPool *pool); // Accepts NULL.
 
+// For consumers, which count themselves in and out of a pool that may be NULL. A crowded pool has
+// too many for each to keep a fetch waiting at its brokers.
+void kafka_pool_count_readers(KafkaPool *pool, int change);
+bool kafka_pool_is_crowded(const KafkaPool *pool);
+
 // For connection.c. Giving leaves the connection closed. Taking opens a closed one, if the pool has
 // one to its address that still looks sound.
 void kafka_pool_give(KafkaPool *pool, KafkaConnection *connection);

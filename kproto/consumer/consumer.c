@@ -1,4 +1,3 @@
-#include "base/clock.h"
 #include "base/memory.h"
 #include "kproto/consumer/state.h"
 
@@ -14,7 +13,7 @@ static void consumer_plan_by(KafkaConsumer *consumer, int64_t time_ms) {
 
 // Ends the partitions that are at their ends, and notes what the others are waiting for.
 static bool consumer_review(KafkaConsumer *consumer, Error *error) {
-    int64_t until_end_ms = consumer->options.end.time_ms - clock_wall_us() / 1000;
+    int64_t until_end_ms = consumer->options.end.time_ms - kafka_consumer_wall_ms(consumer);
     for (uint32_t index = 0; index < consumer->partition_count; index++) {
         KafkaPartition *partition = &consumer->partitions[index];
         if (partition->phase == PHASE_DONE || partition->ticket != 0) continue;
@@ -39,13 +38,15 @@ static bool consumer_review(KafkaConsumer *consumer, Error *error) {
 static bool consumer_ask(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
     KafkaConnection *connection = &link->connection;
     kafka_connection_retire(connection, consumer->now_ms);
-    if (connection->throttled_until_ms > consumer->now_ms) {
-        consumer_plan_by(consumer, connection->throttled_until_ms);
+    int64_t free_ms = MAX(connection->throttled_until_ms, link->doze_until_ms);
+    if (free_ms > consumer->now_ms) {
+        consumer_plan_by(consumer, free_ms);
         return true;
     }
-    if (connection->socket == NULL) {
-        return kafka_connection_open(connection, consumer->now_ms, error);
+    if (connection->socket == NULL && !kafka_connection_open(connection, consumer->now_ms, error)) {
+        return false;
     }
+    link->has_connected |= connection->greeted;
     return !connection->greeted || (kafka_position_ask(consumer, link, error) &&
                                     (!consumer->is_open || kafka_fetch_ask(consumer, link, error)));
 }
@@ -151,8 +152,9 @@ static bool consumer_poll(KafkaConsumer *consumer, int64_t deadline_ms, const La
         int64_t doubt_ms = consumer_doubt_ms(link);
         wake_ms = MIN(wake_ms, doubt_ms);
     }
-    if (!poll_until(polls, count, wake_ms, error)) return false;
-    consumer->now_ms = clock_steady_ms();
+    if (!consumer->network->poll_until(consumer->network, polls, count, wake_ms, error))
+        return false;
+    consumer->now_ms = consumer->network->steady_ms(consumer->network);
     kafka_connection_polled(&consumer->cluster.connection, polls[0]);
     for (size_t index = 0; index < consumer->link_count; index++) {
         kafka_connection_polled(&consumer->links[index]->connection, link_polls[index]);
@@ -181,7 +183,7 @@ static bool consumer_turn(KafkaConsumer *consumer, int64_t deadline_ms, const La
 // Nothing is watched while the caller is away. Records may have come to a partition that was caught
 // up, and the topic may have become another with the same offsets.
 static bool consumer_wake(KafkaConsumer *consumer, Error *error) {
-    int64_t away_ms = clock_steady_ms() - consumer->now_ms;
+    int64_t away_ms = consumer->network->steady_ms(consumer->network) - consumer->now_ms;
     consumer->now_ms += away_ms;
     if (away_ms <= CONSUMER_DOUBT_MS) return true;
     consumer->plan_ms = 0;
@@ -240,7 +242,7 @@ static bool consumer_check_bound(const KafkaConsumer *consumer, const KafkaBound
 
 static bool consumer_place(KafkaConsumer *consumer, Error *error) {
     const KafkaConsumerOptions *options = &consumer->options;
-    int64_t start_ms = consumer->now_ms = clock_steady_ms();
+    int64_t start_ms = consumer->now_ms = consumer->network->steady_ms(consumer->network);
     int64_t deadline_ms = start_ms + MIN(options->start_patience_ms, DEADLINE_NEVER - start_ms);
     error_set(&consumer->trouble, ERROR_NETWORK, "no broker has answered");
     while (!consumer_is_placed(consumer)) {
@@ -264,6 +266,8 @@ KafkaConsumer *kafka_consumer_open(const KafkaConsumerOptions *options, Error *e
     KafkaConsumer *consumer = memory_allocate(1, sizeof *consumer, error);
     if (consumer == NULL) return NULL;
     consumer->options = *options;
+    consumer->network = options->settings->network;
+    kafka_pool_count_readers(options->settings->pool, 1);
     consumer->topic = bytes_of(options->topic);
     // A little less than all of it, so that a silent broker is found out and named in time.
     consumer->patience_ms = options->start_patience_ms - options->start_patience_ms / 16;
@@ -274,6 +278,7 @@ KafkaConsumer *kafka_consumer_open(const KafkaConsumerOptions *options, Error *e
         return NULL;
     }
     consumer->is_open = true;
+    consumer->fed_ms = consumer->now_ms;
     consumer->patience_ms = options->patience_ms;
     consumer->plan_ms = 0;
     return consumer;
@@ -285,10 +290,8 @@ void kafka_consumer_close(KafkaConsumer *consumer) {
     for (size_t index = 0; index < consumer->link_count; index++) {
         kafka_link_destroy(consumer, consumer->links[index]);
     }
-    while (consumer->spares.size > 0) {
-        Buffer spare = kafka_spare_take(consumer);
-        buffer_release(&spare);
-    }
+    kafka_spares_release(consumer);
+    kafka_pool_count_readers(consumer->options.settings->pool, -1);
     Buffer *buffers[] = {&consumer->queue, &consumer->spares, &consumer->chosen, &consumer->items,
                          &consumer->polls};
     for (size_t index = 0; index < COUNT_OF(buffers); index++) {
@@ -318,6 +321,7 @@ void kafka_consumer_rewind(KafkaConsumer *consumer, size_t sip_bytes) {
         const KafkaConnection *connection = &consumer->links[index]->connection;
         bool is_held_up = connection->pending_count > 0 && connection->pending[0].wait_ms > 0;
         if (is_held_up) kafka_link_reset(consumer, consumer->links[index]);
+        consumer->links[index]->doze_until_ms = 0;
     }
     for (uint32_t index = 0; index < consumer->partition_count; index++) {
         KafkaPartition *partition = &consumer->partitions[index];

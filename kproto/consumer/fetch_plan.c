@@ -90,8 +90,9 @@ static bool fetch_send(KafkaConsumer *consumer, KafkaLink *link, const FetchChoi
     const KafkaSettings *settings = consumer->options.settings;
     KafkaFetchItem *items = (void *)buffer_reserve(&consumer->items, choice->count * sizeof *items);
     if (items == NULL) return buffer_check(&consumer->items, error);
+    bool waits = eager_count == 0 && !kafka_consumer_is_dozing(consumer);
     KafkaRequest request = {.api = KAFKA_API_FETCH,
-                            .wait_ms = eager_count > 0 ? 0 : settings->fetch_wait_ms,
+                            .wait_ms = waits ? settings->fetch_wait_ms : 0,
                             .ticket = ++consumer->tickets,
                             .purpose = QUESTION_RECORDS};
     for (size_t index = 0; index < choice->count; index++) {

@@ -1,5 +1,4 @@
 // Finds where each partition starts and ends, and whether its position is still in the log.
-#include "base/clock.h"
 #include "kproto/consumer/state.h"
 #include "kproto/wire/codes.h"
 #include "kproto/wire/offsets.h"
@@ -104,7 +103,7 @@ static void position_find_end(const KafkaConsumer *consumer, KafkaPartition *par
     int64_t limit = options->follow ? KAFKA_NO_END : partition->answers[QUESTION_LATEST];
     partition->awaits_end_time = options->follow && options->end.kind == KAFKA_BOUND_TIME &&
                                  partition->answers[QUESTION_END_TIME] < 0 &&
-                                 clock_wall_us() / 1000 < options->end.time_ms &&
+                                 kafka_consumer_wall_ms(consumer) < options->end.time_ms &&
                                  !partition->has_met_end_time;
     if (partition->awaits_end_time) return;
     int64_t end = position_resolve(consumer, partition, &options->end, QUESTION_END_TIME, limit);

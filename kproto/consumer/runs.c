@@ -24,6 +24,13 @@ void kafka_spare_give(KafkaConsumer *consumer, Buffer *buffer) {
     *buffer = (Buffer){0};
 }
 
+void kafka_spares_release(KafkaConsumer *consumer) {
+    while (consumer->spares.size > 0) {
+        Buffer spare = kafka_spare_take(consumer);
+        buffer_release(&spare);
+    }
+}
+
 bool kafka_runs_add(KafkaConsumer *consumer, KafkaPartition *partition, Buffer *batches,
                     int64_t until, Error *error) {
     if (buffer_reserve(&consumer->queue, sizeof(KafkaRun)) == NULL) {
@@ -41,6 +48,7 @@ bool kafka_runs_add(KafkaConsumer *consumer, KafkaPartition *partition, Buffer *
     // An open transaction keeps the position below the high watermark: blocked is not idle.
     run.caught_up = run.last || (partition->is_current && until >= partition->high_watermark);
     if (batches != NULL && batches->size > 0) {
+        consumer->fed_ms = consumer->now_ms;
         run.batches = *batches;
         *batches = (Buffer){0};
     }

@@ -8,9 +8,11 @@
 #include "kproto/cluster.h"
 #include "kproto/consumer.h"
 #include "kproto/log/cutter.h"
+#include "kproto/pool.h"
 #include "kproto/wire/fetch.h"
 
 #define KAFKA_NO_END INT64_MAX
+enum { KAFKA_QUIET_MS = 3000 };
 
 typedef enum {
     PHASE_SURVEY,   // Asking for the log's ends, and for the times that bound the read.
@@ -75,6 +77,7 @@ struct KafkaLink {
     bool is_needed;     // A member is free to make a request.
     bool is_doubted;    // Its reply is overdue.
     uint32_t member_count;
+    int64_t doze_until_ms; // It has given its connection back, and asks nothing before then.
 
     // The Fetch reply that is arriving.
     ReplyStage stage;
@@ -90,6 +93,7 @@ struct KafkaLink {
 
 struct KafkaConsumer {
     KafkaConsumerOptions options;
+    KafkaNetwork *network;
     Bytes topic;
     KafkaCluster cluster;
     uint8_t topic_id[KAFKA_ID_SIZE];
@@ -101,6 +105,7 @@ struct KafkaConsumer {
     size_t link_count, link_turn;
 
     int64_t now_ms, patience_ms;
+    int64_t fed_ms;  // When records last came.
     int64_t plan_ms; // When to look for requests to make; 0 after any change.
     uint64_t tickets, turns;
     size_t sip_bytes;
@@ -117,6 +122,21 @@ struct KafkaConsumer {
 static inline uint32_t kafka_partition_index(const KafkaConsumer *consumer,
                                              const KafkaPartition *partition) {
     return (uint32_t)(partition - consumer->partitions);
+}
+
+static inline int64_t kafka_consumer_wall_ms(const KafkaConsumer *consumer) {
+    return consumer->network->wall_ms(consumer->network);
+}
+
+static inline bool kafka_consumer_is_quiet(const KafkaConsumer *consumer) {
+    return consumer->now_ms - consumer->fed_ms >= KAFKA_QUIET_MS;
+}
+
+// A fetch that waits at the broker takes up a connection. So among many readers, one whose topic is
+// quiet waits here instead, and borrows a connection only to ask.
+static inline bool kafka_consumer_is_dozing(const KafkaConsumer *consumer) {
+    const KafkaPool *pool = consumer->options.settings->pool;
+    return pool != NULL && kafka_pool_is_crowded(pool) && kafka_consumer_is_quiet(consumer);
 }
 
 // Its next request may be made now, if its leader can take one.
@@ -139,6 +159,7 @@ bool kafka_runs_take(KafkaConsumer *consumer, KafkaRun *run);
 void kafka_runs_clear(KafkaConsumer *consumer);
 Buffer kafka_spare_take(KafkaConsumer *consumer);
 void kafka_spare_give(KafkaConsumer *consumer, Buffer *buffer);
+void kafka_spares_release(KafkaConsumer *consumer);
 
 // trouble.c: faults, and how long they are borne.
 

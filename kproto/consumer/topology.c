@@ -32,6 +32,15 @@ KafkaPartition *kafka_link_claim(KafkaConsumer *consumer, const KafkaLink *link,
     return partition;
 }
 
+// After a fetch that found a quiet topic still so.
+static void link_settle(KafkaConsumer *consumer, KafkaLink *link) {
+    buffer_release(&link->batches);
+    kafka_spares_release(consumer);
+    if (!consumer->options.follow || !kafka_consumer_is_dozing(consumer)) return;
+    link->doze_until_ms = consumer->now_ms + consumer->options.settings->fetch_wait_ms;
+    kafka_connection_rest(&link->connection);
+}
+
 bool kafka_link_finish(KafkaConsumer *consumer, KafkaLink *link, bool is_throttled, Error *error) {
     for (uint32_t index = 0; index < consumer->partition_count; index++) {
         KafkaPartition *partition = &consumer->partitions[index];
@@ -46,7 +55,10 @@ bool kafka_link_finish(KafkaConsumer *consumer, KafkaLink *link, bool is_throttl
                   kafka_api_name(link->connection.pending[0].api));
         if (!kafka_trouble(consumer, partition, consumer->now_ms, error)) return false;
     }
+    bool was_last_fetch =
+        link->connection.pending_count == 1 && link->connection.pending[0].api == KAFKA_API_FETCH;
     kafka_connection_finish(&link->connection);
+    if (was_last_fetch && kafka_consumer_is_quiet(consumer)) link_settle(consumer, link);
     link->stage = STAGE_HEAD;
     link->is_doubted = false;
     consumer->plan_ms = 0;

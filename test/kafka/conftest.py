@@ -6,6 +6,7 @@ from typing import Any
 
 import probing
 import pytest
+import writing
 from fake import FakeBroker, Log
 from launcher import Kafka, missing_tools
 
@@ -48,3 +49,19 @@ def probe(weir: Any) -> Any:
     runner = copy.copy(weir)  # It shares the list of processes to end.
     runner.program = str(probing.PROGRAM)
     return runner
+
+
+@pytest.fixture
+def writer(weir: Any) -> Iterator[Callable[..., writing.Writer]]:
+    """Starts the producer and the admin alone, on a cluster and with settings."""
+    runner = copy.copy(weir)
+    runner.program = str(writing.PROGRAM)
+    started: list[writing.Writer] = []
+
+    def start(kafka: Kafka, *settings: str) -> writing.Writer:
+        started.append(writing.Writer(runner.start(kafka.address, 100000, *settings)))
+        return started[-1]
+
+    yield start
+    for each in started:
+        assert each.live.wait().status == 0

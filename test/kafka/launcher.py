@@ -47,6 +47,7 @@ SETTINGS = {
     "transaction.state.log.replication.factor": "1",
     "transaction.state.log.min.isr": "1",
     "transaction.state.log.num.partitions": "1",
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms": "500",
     "group.initial.rebalance.delay.ms": "0",
     "log.retention.ms": "-1",
     "quota.window.num": "3",
@@ -59,15 +60,15 @@ def missing_tools() -> list[str]:
     return [tool for tool in ("java", "mvn") if shutil.which(tool) is None]
 
 
-def classpath(version: str) -> str:
-    """Fetches a release and all that it needs, once."""
-    jars = CACHE / f"kafka-{version}"
+def classpath(version: str, artifact: str = "kafka_2.13") -> str:
+    """Fetches a release's broker, or its tools, and all that it needs, once."""
+    jars = CACHE / f"{artifact.partition('_')[0]}-{version}"
     jars.mkdir(parents=True, exist_ok=True)
     with (jars / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (jars / "complete").exists():
             artifacts = [
-                ("org.apache.kafka", "kafka_2.13", version),
+                ("org.apache.kafka", artifact, version),
                 ("org.slf4j", "slf4j-simple", "1.7.36"),
             ]
             dependencies = "".join(
@@ -270,6 +271,14 @@ class Kafka:
         """Runs a program in this folder on Java's client, with our address as first argument."""
         program = ["-cp", self.classpath, str(Path(__file__).with_name(source)), self.address]
         subprocess.run([*JAVA, *program, *arguments], input=stdin, text=True, check=True)
+
+    def run_tool(self, name: str, *arguments: str, stdin: str = "") -> str:
+        """Runs one of Kafka's own command-line tools on this cluster, and returns its output."""
+        tool = ["-cp", classpath(VERSION, "kafka-tools"), f"org.apache.kafka.tools.{name}"]
+        command = [*JAVA, "-Dfile.encoding=UTF-8", *tool, "--bootstrap-server", self.address]
+        return subprocess.check_output(
+            [*command, *arguments], input=stdin, encoding="utf-8", timeout=PATIENCE_S
+        )
 
     def producer(self, settings: Mapping[str, Any] | None = None) -> Producer:
         return Producer({"bootstrap.servers": self.address, "log_level": 0, **(settings or {})})

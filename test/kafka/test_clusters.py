@@ -2,12 +2,20 @@
 
 import pytest
 from confluent_kafka import ElectionType, TopicPartition
+from confluent_kafka.admin import (
+    AclBinding,
+    AclOperation,
+    AclPermissionType,
+    ResourcePatternType,
+    ResourceType,
+)
 from launcher import wait_until
 from probing import offsets, records, until, values
+from writing import RefusedError, read, read_values
 
 
 @pytest.mark.parametrize("version", ["3.9.1", "2.8.2"])
-def test_older_releases(probe, new_kafka, version):
+def test_older_releases(probe, writer, new_kafka, version):
     with new_kafka(version=version) as kafka:
         topic, written = kafka.create_topic(partitions=2), []
         for codec in ["none", "gzip", "snappy", "lz4", "zstd"]:
@@ -22,9 +30,28 @@ def test_older_releases(probe, new_kafka, version):
         kafka.produce(topic, ["live"])
         assert values(until(live, kind="record")) == ["live"]
 
+        older, newer = writer(kafka, "compression.type=zstd"), writer(kafka)
+        assert older("create", "out", 2, 0) == [2, 1]
+        older("open", "job", "out")
+        older.send("out", [b"committed"])
+        older("commit", 1)
+        older.send("out", [b"aborted"])
+        assert newer("open", "job", "out") == "1"
+        with pytest.raises(RefusedError, match="FENCED"):
+            older("commit", 2)
+        assert read_values(kafka, "out", 1) == [b"committed"]
 
-def test_a_strict_broker(probe, new_kafka):
+
+def allow_only(kafka, kind, name, operation):
+    allow = AclPermissionType.ALLOW
+    rule = AclBinding(kind, name, ResourcePatternType.LITERAL, "User:*", "*", operation, allow)
+    kafka.admin.create_acls([rule])[rule].result()
+
+
+def test_a_strict_broker(probe, writer, new_kafka):
     settings = {
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "allow.everyone.if.no.acl.found": "true",
         "connections.max.idle.ms": "1000",
         "sasl.enabled.mechanisms": "PLAIN",
         "listener.name.sasl.plain.sasl.jaas.config": (
@@ -35,12 +62,23 @@ def test_a_strict_broker(probe, new_kafka):
     with new_kafka(settings=settings, extra_listeners=listeners) as kafka:
         topic = kafka.create_topic()
         live = probe.start(kafka.uri(topic), "follow", "metadata.max.age.ms=1500")
+        producing, closed = writer(kafka), kafka.create_topic()
+        allow_only(kafka, ResourceType.TOPIC, closed, AclOperation.READ)
+        allow_only(kafka, ResourceType.TRANSACTIONAL_ID, "theirs", AclOperation.DESCRIBE)
+        producing("open")
         for name, address in kafka.listeners.items():
             assert name in probe(f"kafka://{address}/{topic}").error["hint"]
         # That took five seconds, in which the broker has closed the idle connections.
         kafka.produce(topic, ["after"])
         assert values(until(live, kind="record")) == ["after"]
         assert live.stop().stderr == ""
+        for opening in ([], ["ours", topic]):
+            producing("open", *opening)
+            producing.send(closed, [b"v"])
+            with pytest.raises(RefusedError, match=f"DENIED.*{closed}.*Write on the topic"):
+                producing("flush")
+        with pytest.raises(RefusedError, match=r"DENIED.*Write on the transactional id"):
+            producing("open", "theirs", topic)
 
 
 @pytest.fixture(scope="module")
@@ -63,13 +101,19 @@ def wait_for_state(kafka, topic, leaders, in_sync):
     wait_until(reached, f"leaders {leaders} with {in_sync} in sync")
 
 
-def test_leaders_that_die_and_move_lose_and_repeat_nothing(probe, trio):
+def test_leaders_that_die_and_move_lose_and_repeat_nothing(probe, writer, trio):
     topic = trio.create_topic(replicas=[[0, 1, 2], [1, 2, 0], [2, 0, 1]])
     live = probe.start(trio.uri(topic), "follow")
     producer, count = trio.producer({"enable.idempotence": True}), 0
 
+    ours, producing = trio.create_topic(replicas=[[0, 1, 2], [1, 2, 0], [2, 0, 1]]), writer(trio)
+    producing("open")
+
     def load():
         nonlocal count
+        for start in range(count, count + 3000, 100):
+            numbers = range(start, start + 100)
+            producing.send(ours, [{"value": b"%d" % n, "partition": n % 3} for n in numbers])
         for n in range(count, count + 3000):
             producer.produce(topic, str(n), partition=n % 3)
         count += 3000
@@ -88,11 +132,15 @@ def test_leaders_that_die_and_move_lose_and_repeat_nothing(probe, trio):
     wait_for_state(trio, topic, [0, 1, 2], [3, 3, 3])
     load()
     assert producer.flush(60) == 0
+    producing("flush")
+    written = [int(message.value()) for message in read(trio, ours, count)]
+    assert written == sorted(range(count), key=lambda n: n % 3)
+    assert producing("offsets", "latest", ours, 3) == [count // 3] * 3
     for _ in range(count - 1):
         lines += until(live, kind="record")
-    for read in (records(lines), records(probe(trio.uri(topic), "timeout=50000").rows)):
+    for seen in (records(lines), records(probe(trio.uri(topic), "timeout=50000").rows)):
         for partition in range(3):
-            found = [int(line["value"]) for line in read if line["partition"] == partition]
+            found = [int(line["value"]) for line in seen if line["partition"] == partition]
             assert found == list(range(partition, count, 3))
 
 

@@ -63,3 +63,12 @@ TEST(xxhash_equals_the_reference_however_it_is_split) {
         }
     }
 }
+
+TEST(two_checksums_join_into_that_of_the_whole) {
+    Bytes whole = test_file("test/unit/base/compress_sample.txt");
+    for (size_t cut = 0; cut <= whole.size; cut += 1 + cut / 3) {
+        Bytes first = bytes_take(whole, whole.size - cut), second = bytes_drop(whole, first.size);
+        EXPECT_INT(checksum_crc32c_join(checksum_crc32c(0, first), checksum_crc32c(0, second), cut),
+                   checksum_crc32c(0, whole));
+    }
+}
