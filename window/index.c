@@ -69,3 +69,32 @@ uint32_t bucket_count_before(const Bucket *bucket, int64_t time) {
     }
     return low;
 }
+
+bool row_heap_add(Buffer *heap, HeldRow *row, Error *error) {
+    size_t at = heap->size / sizeof(HeldRow *);
+    buffer_append_repeated(heap, 0, sizeof(HeldRow *));
+    if (!buffer_check(heap, error)) return false;
+    HeldRow **rows = (void *)heap->data;
+    for (; at > 0 && held_row_precedes(row, rows[(at - 1) / 2]); at = (at - 1) / 2) {
+        rows[at] = rows[(at - 1) / 2];
+    }
+    rows[at] = row;
+    return true;
+}
+
+HeldRow *row_heap_first(const Buffer *heap) {
+    return heap->size == 0 ? NULL : *(HeldRow **)(void *)heap->data;
+}
+
+void row_heap_drop_first(Buffer *heap) {
+    HeldRow **rows = (void *)heap->data;
+    heap->size -= sizeof(HeldRow *);
+    size_t count = heap->size / sizeof(HeldRow *), at = 0;
+    HeldRow *last = rows[count];
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && held_row_precedes(rows[child + 1], rows[child]);
+        if (!held_row_precedes(rows[child], last)) break;
+        rows[at] = rows[child];
+    }
+    rows[at] = last;
+}

@@ -3,6 +3,7 @@
 #ifndef WINDOW_INDEX_H
 #define WINDOW_INDEX_H
 
+#include "base/buffer.h"
 #include "window/table.h"
 
 typedef struct {
@@ -48,5 +49,10 @@ void bucket_place_last(Bucket *bucket); // The same, when only the last row is o
 
 // In a sorted bucket: how many rows have a time before this.
 uint32_t bucket_count_before(const Bucket *bucket, int64_t time);
+
+// A heap of pointers to rows, by time. The first is NULL if it is empty.
+MUST_CHECK bool row_heap_add(Buffer *heap, HeldRow *row, Error *error);
+HeldRow *row_heap_first(const Buffer *heap);
+void row_heap_drop_first(Buffer *heap);
 
 #endif

@@ -59,6 +59,10 @@ typedef struct {
 MUST_CHECK bool store_seek(Store *store, Bytes prefix, Bytes from, Error *error);
 MUST_CHECK bool store_next(Store *store, StoreItem *item, Error *error); // An absent value ends it.
 
+// Scans all of it, and settles as it goes, so an item lasts only for the call.
+typedef bool StoreVisitor(void *context, StoreItem item, Error *error);
+MUST_CHECK bool store_visit(Store *store, StoreVisitor *visit, void *context, Error *error);
+
 // Entries whose time is at or before `until` are gone, as are any that are put later. It costs
 // nothing: their room is freed in passing. A time below an earlier one says nothing.
 void store_expire(Store *store, int64_t until);
@@ -66,6 +70,11 @@ void store_expire(Store *store, int64_t until);
 // Ends a batch: frees what has been replaced, and spills if the budget is spent. Usually it has
 // nothing to do.
 MUST_CHECK bool store_settle(Store *store, Error *error);
+
+// For a loop that has no batches: counts a step, and settles after every few hundred.
+MUST_CHECK static inline bool store_settle_often(Store *store, size_t *step_count, Error *error) {
+    return ++*step_count % 512 != 0 || store_settle(store, error);
+}
 
 // Settles, and spills whatever the budget: for an owner that holds the same things in another form.
 MUST_CHECK bool store_spill(Store *store, Error *error);

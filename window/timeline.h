@@ -3,12 +3,14 @@
 // Time is cut into slices as wide as the join's bounds are apart, and a row's slice is part of its
 // key, so the rows within any bounds are in two buckets at most. Slices are grouped into panes,
 // each of which is dropped whole.
+//
+// Rows from before a spill or a restart are *cold*: they are in a vault alone, which is read only
+// while some of them can match. With a checkpoint every row goes there too as it comes.
 #ifndef WINDOW_TIMELINE_H
 #define WINDOW_TIMELINE_H
 
-#include "base/buffer.h"
-#include "window/index.h"
 #include "window/panes.h"
+#include "window/vault.h"
 
 typedef struct {
     Windowing slices, panes_cut;
@@ -17,32 +19,55 @@ typedef struct {
     Table model;
     Panes panes;
     uint64_t arrivals;
+    int64_t latest; // Of all rows' times.
     Buffer waiting; // A heap of HeldRow pointers, by time.
     Buffer key;     // Scratch.
+    Allowance allowance;
+
+    Vault rows;
+    Vault stored_waiting; // Those of the vault's rows that have had no match, with no keys.
+    bool is_mirrored;
+    uint64_t cold_count; // The first rows to arrive.
+    int64_t cold_latest;
+    Buffer offered; // Pointers to rows that may be in `stored_waiting`, to see if they matched.
 } Timeline;
 
-Timeline timeline_empty(int64_t width, bool expires, bool keeps_waiting);
-void timeline_release(Timeline *timeline);
+MUST_CHECK bool timeline_open(Timeline *timeline, int64_t width, bool expires, bool keeps_waiting,
+                              Disk *disk, Error *error);
+void timeline_close(Timeline *timeline); // Also after opening has failed.
 
 MUST_CHECK bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Bytes row,
                              Error *error);
 
-// Finds the buckets that hold the key's rows from `least` to `most`, and others besides. The two
-// are less than the width apart. A bucket may be NULL.
-MUST_CHECK bool timeline_find(Timeline *timeline, Bytes key, int64_t least, int64_t most,
-                              Bucket *buckets[2], Error *error);
+// Offers the key's rows from `least` to `most`, which are less than the width apart. The taker may
+// mark them as matched until the timeline next settles.
+typedef bool HeldRowTaker(void *context, HeldRow *row, Error *error);
+MUST_CHECK bool timeline_offer(Timeline *timeline, Bytes key, int64_t least, int64_t most,
+                               HeldRowTaker *take, void *context, Error *error);
 
-// The next row at or before `until` that never had a match, by time; or NULL.
-const HeldRow *timeline_take_unmatched(Timeline *timeline, int64_t until);
+// Takes up to `*count` of the rows at or before `until` that never had a match, by time.
+MUST_CHECK bool timeline_take_unmatched(Timeline *timeline, int64_t until, Bytes *rows,
+                                        uint32_t *count, Error *error);
 
 // Frees what it can of the rows at or before `until`, once the unmatched ones have been taken.
 void timeline_expire(Timeline *timeline, int64_t until);
 
+// Whether so much has been offered that the taker should finish with it, and let it settle.
+static inline bool timeline_is_crowded(const Timeline *timeline) {
+    return vault_is_crowded(&timeline->rows) || timeline->offered.size > MIB;
+}
+
+// Ends the rows that it has offered or given, and spills if the budget is spent.
+MUST_CHECK bool timeline_settle(Timeline *timeline, Error *error);
+
+MUST_CHECK bool timeline_end(Timeline *timeline, Error *error); // No more rows will be added.
+
 bool timeline_holds_more(const Timeline *timeline, size_t bytes);
 
-// The key of one of a pane's entries, as it was added.
-static inline Bytes timeline_entry_key(const Timeline *timeline, const uint8_t *entry) {
-    return bytes_drop(entry_key(entry, timeline->model.entries.head_size), sizeof(int64_t));
-}
+// As an operator's methods.
+MUST_CHECK bool timeline_adopt(Timeline *timeline, Timeline *narrower, RowWidener widener,
+                               Error *error);
+MUST_CHECK bool timeline_save(Timeline *timeline, Buffer *note, Error *error);
+MUST_CHECK bool timeline_restore(Timeline *timeline, Reader *note, Error *error);
 
 #endif

@@ -17,6 +17,7 @@ struct IntervalSide {
     Timeline held;
     int64_t watermark; // INT64_MAX once it has finished.
     bool caught_up;
+    bool has_finished_next; // The left side's alone.
     atomic_bool is_ahead;
 };
 
@@ -35,19 +36,27 @@ static int64_t interval_settled_until(const IntervalSide *side) {
     return saturating_add(saturating_add(theirs, -side->most), -1);
 }
 
+typedef struct {
+    Pairing *pairing;
+    uint32_t row;
+} Asker;
+
+static bool interval_take_candidate(void *context, HeldRow *candidate, Error *error) {
+    const Asker *asker = context;
+    return pairing_offer(asker->pairing, asker->row, candidate, error);
+}
+
+static bool interval_flush(IntervalSide *side, Pairing *pairing, Error *error) {
+    return pairing_flush(pairing, error) && timeline_settle(&side->other->held, error);
+}
+
 static bool interval_offer(IntervalSide *side, Pairing *pairing, uint32_t row, Bytes key,
                            int64_t time, Error *error) {
-    int64_t least = saturating_add(time, side->least), most = saturating_add(time, side->most);
-    Bucket *buckets[2];
-    if (!timeline_find(&side->other->held, key, least, most, buckets, error)) return false;
-    for (size_t end = 0; end < COUNT_OF(buckets); end++) {
-        for (uint32_t at = 0; buckets[end] != NULL && at < buckets[end]->count; at++) {
-            HeldRow *candidate = buckets[end]->rows[at];
-            if (candidate->time < least || candidate->time > most) continue;
-            if (!pairing_offer(pairing, row, candidate, error)) return false;
-        }
-    }
-    return true;
+    Timeline *held = &side->other->held;
+    return (!timeline_is_crowded(held) || interval_flush(side, pairing, error)) &&
+           timeline_offer(held, key, saturating_add(time, side->least),
+                          saturating_add(time, side->most), interval_take_candidate,
+                          &(Asker){pairing, row}, error);
 }
 
 static bool interval_push(Operator *self, Batch *batch, Work *work, Error *error) {
@@ -68,7 +77,7 @@ static bool interval_push(Operator *self, Batch *batch, Work *work, Error *error
         key->data = NULL; // It is not to be held.
         if (side->held.keeps_waiting && !pairing_offer(pairing, row, NULL, error)) return false;
     }
-    if (!pairing_flush(pairing, error)) return false;
+    if (!interval_flush(side, pairing, error)) return false;
     if (interval_has_finished(side->other)) return true;
     const Bytes *rows =
         rows_encode(join_side_shape(self->node, side->side), batch, work->arena, error);
@@ -80,18 +89,16 @@ static bool interval_push(Operator *self, Batch *batch, Work *work, Error *error
             return false;
         }
     }
-    return rows != NULL;
+    return rows != NULL && timeline_settle(&side->held, error);
 }
 
 // Gives a batch of the settled rows that never had a match, if there are any.
 static bool interval_give_unmatched(IntervalSide *side, bool *has_more, Work *work, Error *error) {
     Bytes *rows = arena_reserve_array(work->arena, BATCH_ROWS_MAX, sizeof *rows, error);
-    if (rows == NULL) return false;
-    uint32_t count = 0;
-    for (const HeldRow *row;
-         count < BATCH_ROWS_MAX &&
-         (row = timeline_take_unmatched(&side->held, interval_settled_until(side))) != NULL;) {
-        rows[count++] = held_row_bytes(row);
+    uint32_t count = BATCH_ROWS_MAX;
+    if (rows == NULL ||
+        !timeline_take_unmatched(&side->held, interval_settled_until(side), rows, &count, error)) {
+        return false;
     }
     *has_more = count == BATCH_ROWS_MAX;
     if (count == 0) return true;
@@ -112,12 +119,13 @@ static bool interval_settle(IntervalSide *side, Work *work, Error *error) {
     work->arena = &brief;
     bool given = true;
     for (bool has_more = side->held.keeps_waiting; given && has_more; arena_reset(&brief)) {
-        given = interval_give_unmatched(side, &has_more, work, error);
+        given = interval_give_unmatched(side, &has_more, work, error) &&
+                (!has_more || timeline_settle(&side->held, error));
     }
     work->arena = outer;
     arena_release(&brief);
     if (given) timeline_expire(&side->held, interval_settled_until(side));
-    return given;
+    return given && timeline_settle(&side->held, error);
 }
 
 static void interval_pace(IntervalSide *side) {
@@ -141,9 +149,13 @@ static bool interval_move(IntervalSide *side, int64_t watermark, Work *work, Err
     if (has_moved && !interval_settle(other, work, error)) return false;
     interval_pace(side);
     interval_pace(other);
-    Operator *next = interval_left(side)->next;
+    IntervalSide *left = side->side == SIDE_LEFT ? side : other;
+    Operator *next = left->base.next;
     if (interval_has_finished(side) && interval_has_finished(other)) {
-        return operator_finish(next, work, error);
+        // A side that had finished before a restart says so again.
+        bool is_due = !left->has_finished_next;
+        left->has_finished_next = true;
+        return !is_due || operator_finish(next, work, error);
     }
     bool has_time = side->base.node->timed && side->watermark != WATERMARK_NONE &&
                     other->watermark != WATERMARK_NONE;
@@ -158,44 +170,33 @@ static bool interval_advance(Operator *self, int64_t watermark, Work *work, Erro
 }
 
 static bool interval_finish(Operator *self, Work *work, Error *error) {
-    return interval_move((IntervalSide *)self, INT64_MAX, work, error);
-}
-
-static bool interval_adopt_bucket(IntervalSide *side, const IntervalSide *old, const uint8_t *entry,
-                                  Buffer *key, Buffer *row, Error *error) {
-    const Bucket *bucket = (const void *)entry;
-    for (uint32_t at = 0; at < bucket->count; at++) {
-        const HeldRow *held = bucket->rows[at];
-        if (!join_widen(side->base.node, old->base.node, side->side,
-                        timeline_entry_key(&old->held, entry), held, key, row, error) ||
-            !timeline_add(&side->held, buffer_bytes(key), held->time, held->matched,
-                          buffer_bytes(row), error)) {
-            return false;
-        }
-    }
-    return true;
+    IntervalSide *side = (IntervalSide *)self;
+    return (interval_has_finished(side->other) || timeline_end(&side->held, error)) &&
+           interval_move(side, INT64_MAX, work, error);
 }
 
 static bool interval_adopt(Operator *self, const Operator *narrower, Error *error) {
-    IntervalSide *side = (IntervalSide *)self;
-    const IntervalSide *old = (const IntervalSide *)narrower;
+    IntervalSide *side = (IntervalSide *)self, *old = (IntervalSide *)narrower;
     side->watermark = old->watermark;
     side->caught_up = old->caught_up;
-    Buffer key = {0}, row = {0};
-    bool adopted = true;
-    for (size_t pane = 0; pane < panes_count(&old->held.panes); pane++) {
-        EntryWalk walk = {.entries = &panes_at(&old->held.panes, pane)->table.entries};
-        for (const uint8_t *entry; adopted && (entry = entries_next(&walk)) != NULL;) {
-            adopted = interval_adopt_bucket(side, old, entry, &key, &row, error);
-        }
-    }
-    buffer_release(&key);
-    buffer_release(&row);
-    return adopted;
+    JoinWidening widening = {self->node, narrower->node, side->side};
+    return timeline_adopt(&side->held, &old->held, join_widener(&widening), error);
+}
+
+static bool interval_save(Operator *self, Buffer *note, Error *error) {
+    IntervalSide *side = (IntervalSide *)self;
+    buffer_append_uint64(note, (uint64_t)side->watermark);
+    return timeline_save(&side->held, note, error);
+}
+
+static bool interval_restore(Operator *self, Reader *note, Error *error) {
+    IntervalSide *side = (IntervalSide *)self;
+    side->watermark = (int64_t)reader_uint64(note);
+    return timeline_restore(&side->held, note, error);
 }
 
 static void interval_destroy(Operator *self) {
-    timeline_release(&((IntervalSide *)self)->held);
+    timeline_close(&((IntervalSide *)self)->held);
 }
 
 static IntervalSide *interval_create_side(const Workshop *workshop, const PlanNode *node,
@@ -204,7 +205,9 @@ static IntervalSide *interval_create_side(const Workshop *workshop, const PlanNo
                                             .advance = interval_advance,
                                             .finish = interval_finish,
                                             .adopt = interval_adopt,
-                                            .destroy = interval_destroy};
+                                            .destroy = interval_destroy,
+                                            .save = interval_save,
+                                            .restore = interval_restore};
     IntervalSide *side = operator_create(workshop, sizeof *side, &methods, node, error);
     if (side == NULL) return NULL;
     const PlanJoin *plan = &node->join;
@@ -215,9 +218,13 @@ static IntervalSide *interval_create_side(const Workshop *workshop, const PlanNo
     side->most = which == SIDE_LEFT ? most : -least;
     side->watermark = WATERMARK_NONE;
     int64_t width = saturating_add(saturating_add(most, -least), 1);
-    side->held = timeline_empty(MAX(width, 1), node->timed,
-                                which == SIDE_LEFT ? plan->keep_left : plan->keep_right);
-    return side;
+    bool keeps_waiting = which == SIDE_LEFT ? plan->keep_left : plan->keep_right;
+    if (timeline_open(&side->held, MAX(width, 1), node->timed, keeps_waiting, workshop->disk,
+                      error)) {
+        return side;
+    }
+    timeline_close(&side->held);
+    return NULL;
 }
 
 Operator *interval_create(const Workshop *workshop, const PlanNode *node, Error *error) {

@@ -1,5 +1,6 @@
 // LIMIT and OFFSET. The last row that it lets through ends the flows that lead to it.
 #include "engine/operator/operator.h"
+#include "window/disk/stack.h"
 
 typedef struct {
     Operator base;
@@ -39,9 +40,30 @@ static bool limit_adopt(Operator *self, const Operator *narrower, Error *error) 
     return true;
 }
 
+// What has gone by is saved, and not what is left, so a checkpoint fits the plan that reads it.
+static bool limit_save(Operator *self, Buffer *note, Error *error) {
+    PlanLimit whole = self->node->limit, left = ((Limit *)self)->left;
+    buffer_append_varint(note, whole.skip - left.skip);
+    buffer_append_varint(note, whole.take - left.take);
+    buffer_append_byte(note, self->is_spent);
+    return buffer_check(note, error);
+}
+
+static bool limit_restore(Operator *self, Reader *note, Error *error) {
+    PlanLimit *left = &((Limit *)self)->left;
+    uint64_t skipped = reader_varint(note), taken = reader_varint(note);
+    left->skip -= MIN(skipped, left->skip);
+    left->take -= MIN(taken, left->take);
+    self->is_spent = reader_uint8(note) != 0;
+    return note_check(note, error);
+}
+
 Operator *limit_create(const Workshop *workshop, const PlanNode *node, Error *error) {
-    static const OperatorMethods methods = {
-        .push = limit_push, .advance = limit_advance, .adopt = limit_adopt};
+    static const OperatorMethods methods = {.push = limit_push,
+                                            .advance = limit_advance,
+                                            .adopt = limit_adopt,
+                                            .save = limit_save,
+                                            .restore = limit_restore};
     Limit *limit = operator_create(workshop, sizeof *limit, &methods, node, error);
     if (limit == NULL) return NULL;
     limit->left = node->limit;

@@ -41,17 +41,24 @@ bool join_evaluate(const PlanNode *join, Side side, Batch *batch, JoinTerms *ter
     return true;
 }
 
-bool join_widen(const PlanNode *join, const PlanNode *narrower, Side side, Bytes old_key,
-                const HeldRow *old_row, Buffer *key, Buffer *row, Error *error) {
+static bool join_widen(const void *context, Bytes old_key, Bytes old_row, Buffer *key, Buffer *row,
+                       Error *error) {
+    const JoinWidening *widening = context;
+    const PlanNode *join = widening->join, *narrower = widening->narrower;
+    Side side = widening->side;
     const Expression *time = join->join.right_time, *old_time = narrower->join.right_time;
     if (time != NULL && !type_equal(expression_type(time), expression_type(old_time))) {
         return widen_refuse(expression_type(old_time), expression_type(time), error);
     }
-    key->size = row->size = 0;
-    return operator_widen_key(&(Reader){.input = old_key}, join_side_keys(narrower, side),
-                              join_side_keys(join, side), NULL, key, error) &&
-           row_widen(join_side_shape(join, side), join_side_shape(narrower, side),
-                     held_row_bytes(old_row), row, error);
+    return (old_key.size == 0 ||
+            operator_widen_key(&(Reader){.input = old_key}, join_side_keys(narrower, side),
+                               join_side_keys(join, side), NULL, key, error)) &&
+           row_widen(join_side_shape(join, side), join_side_shape(narrower, side), old_row, row,
+                     error);
+}
+
+RowWidener join_widener(const JoinWidening *widening) {
+    return (RowWidener){join_widen, widening};
 }
 
 Pairing *pairing_start(const Operator *join, Side side, const Batch *driver, Work *work,

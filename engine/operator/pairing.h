@@ -4,8 +4,8 @@
 #define ENGINE_OPERATOR_PAIRING_H
 
 #include "engine/operator/operator.h"
-#include "window/index.h"
 #include "window/rows.h"
+#include "window/vault.h"
 
 typedef enum { SIDE_LEFT, SIDE_RIGHT } Side;
 
@@ -22,9 +22,13 @@ typedef struct {
 MUST_CHECK bool join_evaluate(const PlanNode *join, Side side, Batch *batch, JoinTerms *terms,
                               Work *work, Error *error);
 
-// Makes `key` and `row` the same key and row in the types of a wider plan's join.
-MUST_CHECK bool join_widen(const PlanNode *join, const PlanNode *narrower, Side side, Bytes old_key,
-                           const HeldRow *old_row, Buffer *key, Buffer *row, Error *error);
+// One side's keys and rows, from the types of a narrower plan's join to those of this one.
+typedef struct {
+    const PlanNode *join, *narrower;
+    Side side;
+} JoinWidening;
+
+RowWidener join_widener(const JoinWidening *widening);
 
 typedef struct {
     const PlanNode *join;

@@ -1,52 +1,17 @@
-// ORDER BY. Each row is an entry whose key is its sort key, its number in order of arrival and then
-// the row itself, and whose head says where the row starts. Under a LIMIT it keeps only the rows
-// that can still come out.
-#include "base/widen.h"
+// ORDER BY. Under a LIMIT it keeps only the rows that can still come out.
 #include "engine/operator/operator.h"
 #include "window/rows.h"
-#include "window/sorted.h"
+#include "window/sorter.h"
 
 enum { SORT_SURPLUS_ROWS_MIN = 4096 };
 
 typedef struct {
     Operator base;
     RowShape shape;
-    Entries rows;
+    Sorter sorter;
     uint64_t arrivals;
-    Bytes last_wanted; // Under a LIMIT, rows that sort after this are not kept. Empty at first.
-    Buffer scratch;
+    Buffer last_wanted; // Under a LIMIT, later rows are kept only if below this. Empty at first.
 } Sort;
-
-static const uint8_t *sort_add(Entries *rows, Bytes key, uint64_t row_start, Error *error) {
-    uint32_t number;
-    uint8_t *entry = entries_add(rows, key, &number, error);
-    if (entry != NULL) store_le64(entry, row_start);
-    return entry;
-}
-
-static Bytes sort_entry_key(const uint8_t *entry) {
-    return entry_key(entry, sizeof(uint64_t));
-}
-
-static bool sort_open(const Sort *sort, Sorted *sorted, Error *error) {
-    return sorted_open(sorted, (const Entries *[]){&sort->rows}, 1, 1, error);
-}
-
-static bool sort_drop_surplus(Sort *sort, Error *error) {
-    Entries kept = {.head_size = sort->rows.head_size};
-    Sorted sorted;
-    bool done = sort_open(sort, &sorted, error);
-    while (done && kept.count < sort->base.node->sort.rows_wanted) {
-        const uint8_t *entry = sorted_next(&sorted);
-        entry = sort_add(&kept, sort_entry_key(entry), load_le64(entry), error);
-        done = entry != NULL;
-        if (done) sort->last_wanted = sort_entry_key(entry);
-    }
-    sorted_close(&sorted);
-    arena_release(&sort->rows.arena);
-    sort->rows = kept;
-    return done;
-}
 
 // Narrows the batch, and its keys with it.
 static bool sort_drop_unwanted(const Sort *sort, Batch *batch, Bytes *keys, Arena *arena,
@@ -55,7 +20,7 @@ static bool sort_drop_unwanted(const Sort *sort, Batch *batch, Bytes *keys, Aren
     if (rows == NULL) return false;
     uint32_t kept = 0;
     for (uint32_t at = 0; at < batch->selection.count; at++) {
-        if (bytes_compare(keys[at], bytes_take(sort->last_wanted, keys[at].size)) >= 0) continue;
+        if (bytes_compare(keys[at], buffer_bytes(&sort->last_wanted)) >= 0) continue;
         keys[kept] = keys[at];
         rows[kept++] = batch->selection.rows[at];
     }
@@ -78,29 +43,22 @@ static bool sort_push(Operator *self, Batch *batch, Work *work, Error *error) {
     }
     const Bytes *rows = rows_encode(sort->shape, batch, work->arena, error);
     if (rows == NULL) return false;
-    Buffer *whole = &sort->scratch;
     for (uint32_t at = 0; at < batch->selection.count; at++) {
-        whole->size = 0;
-        buffer_append(whole, keys[at]);
-        buffer_append_uint64(whole, sort->arrivals++);
-        size_t row_start = whole->size;
-        buffer_append(whole, rows[at]);
-        if (!buffer_check(whole, error)) return false;
-        if (sort_add(&sort->rows, buffer_bytes(whole), row_start, error) == NULL) return false;
+        SorterRow row = {keys[at], sort->arrivals++, rows[at]};
+        if (!sorter_add(&sort->sorter, row, error)) return false;
     }
-    size_t count = sort->rows.count;
+    size_t count = sort->sorter.rows.count;
     bool has_surplus = count > SORT_SURPLUS_ROWS_MIN && count / 2 > plan->rows_wanted;
-    return !has_surplus || sort_drop_surplus(sort, error);
+    return (!has_surplus ||
+            sorter_keep_first(&sort->sorter, plan->rows_wanted, &sort->last_wanted, error)) &&
+           sorter_settle(&sort->sorter, error);
 }
 
-static bool sort_give(Sort *sort, Sorted *sorted, Arena *arena, Work *work, Error *error) {
-    for (const uint8_t *entry = sorted_next(sorted); entry != NULL; arena_reset(arena)) {
-        Bytes *rows = arena_reserve_array(arena, BATCH_ROWS_MAX, sizeof *rows, error);
-        if (rows == NULL) return false;
-        uint32_t count = 0;
-        for (; entry != NULL && count < BATCH_ROWS_MAX; entry = sorted_next(sorted)) {
-            rows[count++] = bytes_drop(sort_entry_key(entry), (size_t)load_le64(entry));
-        }
+static bool sort_give(Sort *sort, SorterReader *reader, Arena *arena, Work *work, Error *error) {
+    for (;; arena_reset(arena)) {
+        uint32_t count;
+        const Bytes *rows = sorter_reader_fill(reader, BATCH_ROWS_MAX, &count, arena, error);
+        if (rows == NULL || count == 0) return rows != NULL;
         Batch batch;
         Failures none = {.arena = arena, .row_count = count};
         if (!rows_decode(sort->shape, rows, count, &batch, arena, error) ||
@@ -108,7 +66,6 @@ static bool sort_give(Sort *sort, Sorted *sorted, Arena *arena, Work *work, Erro
             return false;
         }
     }
-    return true;
 }
 
 // What follows sees no rows until the end, so it must not see time pass either.
@@ -119,42 +76,62 @@ static bool sort_advance(Operator *self, int64_t watermark, Work *work, Error *e
 
 static bool sort_finish(Operator *self, Work *work, Error *error) {
     Sort *sort = (Sort *)self;
-    Sorted sorted;
+    SorterReader reader;
     Arena arena = {0};
-    bool given = sort_open(sort, &sorted, error) && sort_give(sort, &sorted, &arena, work, error);
+    bool given = sorter_reader_open(&reader, &sort->sorter, error) &&
+                 sort_give(sort, &reader, &arena, work, error);
     arena_release(&arena);
-    sorted_close(&sorted);
+    sorter_reader_close(&reader);
+    sorter_clear(&sort->sorter);
     return given && operator_finish(self->next, work, error);
 }
 
-static bool sort_adopt(Operator *self, const Operator *narrower, Error *error) {
-    Sort *sort = (Sort *)self;
-    const Sort *old = (const Sort *)narrower;
-    const SortKeys *order = &self->node->sort.order;
-    Buffer *whole = &sort->scratch;
-    sort->arrivals = old->arrivals;
-    EntryWalk walk = {.entries = &old->rows};
-    for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
-        Reader reader = {.input = sort_entry_key(entry)};
-        whole->size = 0;
-        if (!operator_widen_key(&reader, narrower->node->sort.order.keys, order->keys,
-                                order->orders, whole, error)) {
-            return false;
-        }
-        buffer_append_uint64(whole, reader_uint64(&reader));
-        size_t row_start = whole->size;
-        if (!row_widen(sort->shape, old->shape, reader_rest(&reader), whole, error) ||
-            sort_add(&sort->rows, buffer_bytes(whole), row_start, error) == NULL) {
-            return false;
-        }
+typedef struct {
+    Sort *sort;
+    const Sort *old;
+    Buffer key, row;
+} Adoption;
+
+static bool sort_adopt_row(void *context, SorterRow row, Error *error) {
+    Adoption *adoption = context;
+    Sort *sort = adoption->sort;
+    const SortKeys *order = &sort->base.node->sort.order;
+    adoption->key.size = adoption->row.size = 0;
+    if (!operator_widen_key(&(Reader){.input = row.key}, adoption->old->base.node->sort.order.keys,
+                            order->keys, order->orders, &adoption->key, error) ||
+        !row_widen(sort->shape, adoption->old->shape, row.value, &adoption->row, error)) {
+        return false;
     }
-    return true;
+    row = (SorterRow){buffer_bytes(&adoption->key), row.arrival, buffer_bytes(&adoption->row)};
+    return sorter_add(&sort->sorter, row, error) &&
+           (sort->sorter.rows.count % BATCH_ROWS_MAX != 0 || sorter_settle(&sort->sorter, error));
+}
+
+static bool sort_adopt(Operator *self, const Operator *narrower, Error *error) {
+    Adoption adoption = {.sort = (Sort *)self, .old = (const Sort *)narrower};
+    adoption.sort->arrivals = adoption.old->arrivals;
+    bool adopted = sorter_visit(&adoption.old->sorter, sort_adopt_row, &adoption, error);
+    buffer_release(&adoption.key);
+    buffer_release(&adoption.row);
+    return adopted;
+}
+
+static bool sort_save(Operator *self, Buffer *note, Error *error) {
+    Sort *sort = (Sort *)self;
+    buffer_append_varint(note, sort->arrivals);
+    return sorter_save(&sort->sorter, note, error);
+}
+
+static bool sort_restore(Operator *self, Reader *note, Error *error) {
+    Sort *sort = (Sort *)self;
+    sort->arrivals = reader_varint(note);
+    return sorter_restore(&sort->sorter, note, error);
 }
 
 static void sort_destroy(Operator *self) {
     Sort *sort = (Sort *)self;
-    arena_release(&sort->rows.arena);
-    buffer_release(&sort->scratch);
+    sorter_clear(&sort->sorter);
+    buffer_release(&sort->last_wanted);
 }
 
 Operator *sort_create(const Workshop *workshop, const PlanNode *node, Error *error) {
@@ -162,10 +139,12 @@ Operator *sort_create(const Workshop *workshop, const PlanNode *node, Error *err
                                             .advance = sort_advance,
                                             .finish = sort_finish,
                                             .adopt = sort_adopt,
-                                            .destroy = sort_destroy};
+                                            .destroy = sort_destroy,
+                                            .save = sort_save,
+                                            .restore = sort_restore};
     Sort *sort = operator_create(workshop, sizeof *sort, &methods, node, error);
     if (sort == NULL) return NULL;
     sort->shape = (RowShape){node->row, operator_lanes(node)};
-    sort->rows.head_size = sizeof(uint64_t);
+    sort->sorter = sorter_empty(workshop->disk);
     return &sort->base;
 }

@@ -151,6 +151,16 @@ bool store_next(Store *store, StoreItem *item, Error *error) {
     return true;
 }
 
+bool store_visit(Store *store, StoreVisitor *visit, void *context, Error *error) {
+    if (!store_seek(store, BYTES(""), BYTES(""), error)) return false;
+    size_t count = 0;
+    for (StoreItem item; store_next(store, &item, error);) {
+        if (item.value.data == NULL) return store_settle(store, error);
+        if (!visit(context, item, error) || !store_settle_often(store, &count, error)) break;
+    }
+    return false;
+}
+
 bool store_scan_settle(StoreScan *scan, Error *error) {
     if (scan->is_open && scan->last.data != NULL) {
         buffer_set(&scan->from, scan->last);
