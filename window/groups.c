@@ -60,18 +60,24 @@ void group_serialise(const GroupShape *shape, const uint8_t *states, Buffer *buf
     }
 }
 
+bool group_read(const GroupShape *shape, uint8_t *empty, Reader *reader, Arena *arena,
+                Error *error) {
+    for (uint32_t at = 0; at < shape->call_count; at++) {
+        GroupCall call = shape->calls[at];
+        if (!call.aggregate->methods->deserialise(call.aggregate, empty + call.offset, reader,
+                                                  arena, error)) {
+            if (error->code == ERROR_DECODE) error->code = ERROR_CHECKPOINT;
+            return false;
+        }
+    }
+    return true;
+}
+
 uint8_t *group_deserialise(const GroupShape *shape, Bytes bytes, Arena *arena, Error *error) {
     uint8_t *states = group_create(shape, arena, error);
     Reader reader = {.input = bytes};
-    for (uint32_t at = 0; states != NULL && at < shape->call_count; at++) {
-        GroupCall call = shape->calls[at];
-        if (!call.aggregate->methods->deserialise(call.aggregate, states + call.offset, &reader,
-                                                  arena, error)) {
-            if (error->code == ERROR_DECODE) error->code = ERROR_CHECKPOINT;
-            return NULL;
-        }
-    }
-    if (states == NULL || (!reader.failed && reader_remaining(&reader) == 0)) return states;
+    if (states == NULL || !group_read(shape, states, &reader, arena, error)) return NULL;
+    if (!reader.failed && reader_remaining(&reader) == 0) return states;
     error_set(error, ERROR_CHECKPOINT, "a stored group does not fit the query's aggregates");
     return NULL;
 }

@@ -49,6 +49,8 @@ MUST_CHECK uint8_t *group_create(const GroupShape *shape, Arena *arena, Error *e
 
 // The states in their portable form, and back. Damaged bytes give ERROR_CHECKPOINT.
 void group_serialise(const GroupShape *shape, const uint8_t *states, Buffer *buffer);
+MUST_CHECK bool group_read(const GroupShape *shape, uint8_t *empty, Reader *reader, Arena *arena,
+                           Error *error);
 MUST_CHECK uint8_t *group_deserialise(const GroupShape *shape, Bytes bytes, Arena *arena,
                                       Error *error);
 

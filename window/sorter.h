@@ -29,6 +29,11 @@ static inline bool sorter_is_empty(const Sorter *sorter) {
 MUST_CHECK bool sorter_add(Sorter *sorter, SorterRow row, Error *error);
 MUST_CHECK bool sorter_settle(Sorter *sorter, Error *error); // Spills if the budget is spent.
 
+// The same, for a loop that has no batches: it looks after every few hundred rows.
+MUST_CHECK static inline bool sorter_settle_often(Sorter *sorter, Error *error) {
+    return sorter->rows.count % 512 != 0 || sorter_settle(sorter, error);
+}
+
 // Drops all but the first `count` of the rows in memory, of which there are more, and makes
 // `last_key` the key of the last that stays.
 MUST_CHECK bool sorter_keep_first(Sorter *sorter, uint64_t count, Buffer *last_key, Error *error);

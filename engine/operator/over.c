@@ -5,16 +5,17 @@
 //   by time      when the watermark has passed its time; rows come out in the order of time
 #include "engine/operator/operator.h"
 #include "engine/operator/over_shape.h"
-#include "window/over/backlog.h"
-#include "window/over/history.h"
+#include "window/over/reordering.h"
+#include "window/over/waiting.h"
 
 typedef struct {
     Operator base;
     OverShape shape;
-    Entries arrivals; // Since rows were last given.
-    Backlog backlog;
+    Waiting waiting;
     Entries due;
     History history;
+    Work *work;            // The one whose turn it is, while rows are being given.
+    Reordering reordering; // Takes rows that came from disk and must come out as they arrived.
     Arena answers_arena, batch_arena;
 } OverOperator;
 
@@ -28,11 +29,8 @@ static bool over_push(Operator *self, Batch *batch, Work *work, Error *error) {
         (over->shape.by_time && !work_drop_late_times(work, batch, parts[PART_PEERS], error))) {
         return false;
     }
-    if (over->arrivals.count + over->backlog.count + batch->selection.count > VECTOR_ROWS_MAX) {
-        return error_set(error, ERROR_LIMIT, "an OVER would hold more than %d rows at once",
-                         VECTOR_ROWS_MAX);
-    }
-    return held_add_all(&over->arrivals, &over->shape, parts, batch, work->arena, error);
+    return held_add_all(&over->waiting.arrivals, &over->shape, parts, batch, work->arena, error) &&
+           waiting_settle(&over->waiting, error);
 }
 
 static bool over_gather(const Answers *answers, const HeldRow *const *rows, Vector *column,
@@ -50,7 +48,7 @@ static bool over_gather(const Answers *answers, const HeldRow *const *rows, Vect
 }
 
 static bool over_give_batch(OverOperator *over, const HeldRow *const *rows, uint32_t count,
-                            const Answers *answers, Work *work, Error *error) {
+                            const Answers *answers, const uint64_t *numbers, Error *error) {
     const OverShape *shape = &over->shape;
     Arena *arena = &over->batch_arena;
     arena_reset(arena);
@@ -70,11 +68,14 @@ static bool over_give_batch(OverOperator *over, const HeldRow *const *rows, uint
             return false;
         }
     }
-    return operator_emit(over->base.next, &batch, &failures, work, error);
+    if (numbers != NULL)
+        return reordering_add(&over->reordering, &batch, &failures, numbers, error);
+    return operator_emit(over->base.next, &batch, &failures, over->work, error);
 }
 
-// Answers the rows, pushes them on and clears the store.
-static bool over_give(OverOperator *over, Entries *held, Work *work, Error *error) {
+// Answers the rows and pushes them on; or, unless by time, holds those with numbers for reordering.
+static bool over_give(void *context, const Entries *held, const uint64_t *numbers, Error *error) {
+    OverOperator *over = context;
     if (held->count == 0) return true;
     bool by_time = over->shape.by_time;
     Arena *arena = &over->answers_arena;
@@ -89,35 +90,61 @@ static bool over_give(OverOperator *over, Entries *held, Work *work, Error *erro
         for (uint32_t at = 0; !by_time && at < count; at++) {
             rows[at] = held_next(&walk);
         }
-        if (!over_give_batch(over, by_time ? rows + given : rows, count, answers, work, error)) {
+        if (!over_give_batch(over, by_time ? rows + given : rows, count, answers,
+                             by_time || numbers == NULL ? NULL : numbers + given, error)) {
             return false;
         }
     }
     arena_reset(arena);
-    held_clear(held);
     return true;
 }
 
-static bool over_give_until(OverOperator *over, int64_t last, Work *work, Error *error) {
-    if (!backlog_exchange(&over->backlog, &over->arrivals, last, &over->due, error)) return false;
-    held_clear(&over->arrivals);
-    return over_give(over, &over->due, work, error);
+static bool over_give_until(OverOperator *over, int64_t last, Error *error) {
+    Waiting *waiting = &over->waiting;
+    if (waiting_is_stored(waiting)) {
+        return waiting_take_stored(waiting, &over->history, last, over_give, over, error);
+    }
+    if (!backlog_exchange(&waiting->backlog, &waiting->arrivals, last, &over->due, error))
+        return false;
+    held_clear(&waiting->arrivals);
+    bool given = over_give(over, &over->due, NULL, error);
+    held_clear(&over->due);
+    return given && waiting_settle(waiting, error);
+}
+
+static bool over_take_reordered(void *context, Batch *batch, Failures *failures, Error *error) {
+    OverOperator *over = context;
+    return operator_emit(over->base.next, batch, failures, over->work, error);
+}
+
+static bool over_give_all(OverOperator *over, Error *error) {
+    Waiting *waiting = &over->waiting;
+    bool given =
+        waiting_is_stored(waiting)
+            ? waiting_take_stored(waiting, &over->history, INT64_MAX, over_give, over, error) &&
+                  reordering_give(&over->reordering, (ResultSink){over_take_reordered, over}, error)
+            : over_give(over, &waiting->arrivals, NULL, error);
+    held_clear(&waiting->arrivals);
+    partitions_forget(&over->history.partitions);
+    return given && waiting_settle(waiting, error);
 }
 
 // What it holds afterwards is at the watermark or later, and so is not late for what follows.
 static bool over_advance(Operator *self, int64_t watermark, Work *work, Error *error) {
     OverOperator *over = (OverOperator *)self;
+    over->work = work;
     if (!self->node->timed) watermark = WATERMARK_NONE;
     bool given = watermark == WATERMARK_NONE ||
-                 (over->shape.by_time ? over_give_until(over, watermark - 1, work, error)
-                                      : over_give(over, &over->arrivals, work, error));
+                 (over->shape.by_time ? over_give_until(over, watermark - 1, error)
+                                      : over_give_all(over, error));
     return given && operator_advance(self->next, watermark, work, error);
 }
 
 static bool over_finish(Operator *self, Work *work, Error *error) {
     OverOperator *over = (OverOperator *)self;
-    bool given = over->shape.by_time ? over_give_until(over, INT64_MAX, work, error)
-                                     : over_give(over, &over->arrivals, work, error);
+    over->work = work;
+    bool given =
+        over->shape.by_time ? over_give_until(over, INT64_MAX, error) : over_give_all(over, error);
     return given && operator_finish(self->next, work, error);
 }
 
@@ -134,25 +161,33 @@ static bool over_shapes_match(const OverShape *wide, const OverShape *narrow) {
 
 static bool over_adopt(Operator *self, const Operator *narrower, Error *error) {
     OverOperator *over = (OverOperator *)self;
-    const OverOperator *old = (const OverOperator *)narrower;
+    OverOperator *old = (OverOperator *)narrower;
     if (!over_shapes_match(&over->shape, &old->shape)) {
         return error_set(error, ERROR_MISFIT, "what an OVER holds would need another shape");
     }
-    EntryWalk walk = {.entries = &old->arrivals};
-    for (size_t at = 0; at < old->backlog.count + old->arrivals.count; at++) {
-        const HeldRow *row =
-            at < old->backlog.count ? old->backlog.items[at].row : held_next(&walk);
-        if (!held_copy_narrower(&over->arrivals, &over->shape, &old->shape, row, error)) {
-            return false;
-        }
-    }
-    return history_adopt(&over->history, &old->history, error);
+    over->history.peer_group = old->history.peer_group;
+    return waiting_adopt(&over->waiting, &old->waiting, error) &&
+           partitions_adopt(&over->history.partitions, &old->history.partitions, error);
+}
+
+static bool over_save(Operator *self, Buffer *note, Error *error) {
+    OverOperator *over = (OverOperator *)self;
+    buffer_append_varint(note, over->history.peer_group);
+    return waiting_save(&over->waiting, note, error) &&
+           partitions_save(&over->history.partitions, note, error);
+}
+
+static bool over_restore(Operator *self, Reader *note, Error *error) {
+    OverOperator *over = (OverOperator *)self;
+    over->history.peer_group = reader_varint(note);
+    return waiting_restore(&over->waiting, note, error) &&
+           partitions_restore(&over->history.partitions, note, error);
 }
 
 static void over_destroy(Operator *self) {
     OverOperator *over = (OverOperator *)self;
-    arena_release(&over->arrivals.arena);
-    backlog_release(&over->backlog);
+    waiting_close(&over->waiting);
+    reordering_release(&over->reordering);
     arena_release(&over->due.arena);
     history_close(&over->history);
     arena_release(&over->answers_arena);
@@ -164,12 +199,18 @@ Operator *over_create(const Workshop *workshop, const PlanNode *node, Error *err
                                             .advance = over_advance,
                                             .finish = over_finish,
                                             .adopt = over_adopt,
-                                            .destroy = over_destroy};
+                                            .destroy = over_destroy,
+                                            .save = over_save,
+                                            .restore = over_restore};
     OverOperator *over = operator_create(workshop, sizeof *over, &methods, node, error);
-    if (over == NULL || !over_lay_out(node, &over->shape, workshop->arena, error) ||
-        !history_open(&over->history, &over->shape, workshop->arena, error)) {
-        return NULL;
+    if (over == NULL || !over_lay_out(node, &over->shape, workshop->arena, error)) return NULL;
+    over->due = held_empty();
+    over->reordering =
+        reordering_empty((RowShape){node->row, over->shape.row.lanes}, workshop->disk);
+    if (history_open(&over->history, &over->shape, workshop->disk, workshop->arena, error) &&
+        waiting_open(&over->waiting, &over->shape, workshop->disk, error)) {
+        return &over->base;
     }
-    over->arrivals = over->due = over->backlog.rows = held_empty();
-    return &over->base;
+    over_destroy(&over->base);
+    return NULL;
 }

@@ -103,8 +103,7 @@ static bool sort_adopt_row(void *context, SorterRow row, Error *error) {
         return false;
     }
     row = (SorterRow){buffer_bytes(&adoption->key), row.arrival, buffer_bytes(&adoption->row)};
-    return sorter_add(&sort->sorter, row, error) &&
-           (sort->sorter.rows.count % BATCH_ROWS_MAX != 0 || sorter_settle(&sort->sorter, error));
+    return sorter_add(&sort->sorter, row, error) && sorter_settle_often(&sort->sorter, error);
 }
 
 static bool sort_adopt(Operator *self, const Operator *narrower, Error *error) {

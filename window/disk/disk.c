@@ -98,6 +98,10 @@ bool allowance_charge(Allowance *allowance, size_t bytes) {
            bytes >= disk->budget / SHARE_PARTS / disk->holder_count;
 }
 
+size_t disk_budget_bytes(const Disk *disk) {
+    return disk->budget;
+}
+
 size_t disk_spare_bytes(Disk *disk) {
     size_t charged = disk->charged;
     return disk->budget - MIN(charged, disk->budget);

@@ -68,8 +68,7 @@ bool backlog_exchange(Backlog *backlog, const Entries *arrivals, int64_t last, E
     if (!backlog_compact(backlog, error)) return false;
     EntryWalk walk = {.entries = arrivals};
     for (const HeldRow *row; (row = held_next(&walk)) != NULL;) {
-        const uint8_t *key = held_key(row).data;
-        BacklogItem item = {key[0] == KEY_PRESENT ? key_load_integer(key) : INT64_MAX, row};
+        BacklogItem item = {held_time(row), row};
         bool placed = item.time <= last ? held_copy(due, row, error) != NULL
                                         : backlog_add(backlog, item, error);
         if (!placed) return false;

@@ -98,10 +98,11 @@ bool frames_answer(const FrameRows *rows, Error *error) {
     return true;
 }
 
-bool frame_is_spent(const FrameCall *call, const void *frame, int64_t time) {
-    if (call->measure != MEASURE_SORT_KEY || call->start == INT64_MIN) return false;
+int64_t frame_needed_until(const FrameCall *call, const void *frame) {
+    if (call->measure != MEASURE_SORT_KEY || call->start == INT64_MIN) return INT64_MAX;
     const Queue *queue = frame;
-    return queue->oldest == NULL || queue->newest->position < queue_edge(time, call->start);
+    return queue->oldest == NULL ? INT64_MIN
+                                 : saturating_add(queue->newest->position, -call->start);
 }
 
 static QueueItem *queue_copy_state(const FrameCall *call, Queue *into, const FrameCall *narrower,

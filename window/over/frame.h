@@ -35,12 +35,17 @@ void frame_start(const FrameCall *call, void *frame);
 
 MUST_CHECK bool frames_answer(const FrameRows *rows, Error *error); // Admits them all first.
 
-// Whether the frame is as good as new for rows at this time and later.
-bool frame_is_spent(const FrameCall *call, const void *frame, int64_t time);
+// For rows after this time the frame is as good as new. INT64_MAX for never.
+int64_t frame_needed_until(const FrameCall *call, const void *frame);
 
 // Fills a new frame from one of `narrower`, which is the same call or that call as it was before a
 // type widened. ERROR_MISFIT when that cannot be exact.
 MUST_CHECK bool frame_copy(const FrameCall *call, void *into, const FrameCall *narrower,
                            const void *from, Arena *arena, Error *error);
+
+// A frame in a portable form, and back into a new one. Damaged bytes give ERROR_CHECKPOINT.
+void frame_serialise(const FrameCall *call, const void *frame, Buffer *buffer);
+MUST_CHECK bool frame_deserialise(const FrameCall *call, void *frame, Reader *reader, Arena *arena,
+                                  Error *error);
 
 #endif

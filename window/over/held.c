@@ -9,15 +9,15 @@ static HeldRow *held_add(Entries *held, const HeldRow *head, Bytes key, Error *e
 }
 
 // `slots` has each part of every row, in the order that keys have them.
-static bool held_join(Entries *held, const Bytes *const *slots, uint32_t at, Buffer *key,
-                      Error *error) {
+static HeldRow *held_join(Entries *held, const Bytes *const *slots, uint32_t at, Buffer *key,
+                          Error *error) {
     HeldRow head = {0};
     key->size = 0;
     for (size_t slot = 0; slot < PART_COUNT; slot++) {
         head.starts[slot] = (uint32_t)key->size;
         buffer_append(key, slots[slot][at]);
     }
-    return buffer_check(key, error) && held_add(held, &head, buffer_bytes(key), error) != NULL;
+    return buffer_check(key, error) ? held_add(held, &head, buffer_bytes(key), error) : NULL;
 }
 
 bool held_add_all(Entries *held, const OverShape *shape, const Vector *const *parts,
@@ -35,7 +35,7 @@ bool held_add_all(Entries *held, const OverShape *shape, const Vector *const *pa
     Buffer key = {0};
     bool added = true;
     for (uint32_t at = 0; added && at < batch->selection.count; at++) {
-        added = held_join(held, slots, at, &key, error);
+        added = held_join(held, slots, at, &key, error) != NULL;
     }
     buffer_release(&key);
     return added;
@@ -43,6 +43,24 @@ bool held_add_all(Entries *held, const OverShape *shape, const Vector *const *pa
 
 HeldRow *held_copy(Entries *held, const HeldRow *row, Error *error) {
     return held_add(held, row, held_key(row), error);
+}
+
+void held_append_head(Buffer *buffer, const HeldRow *row) {
+    for (size_t slot = 1; slot < PART_COUNT; slot++) {
+        buffer_append_varint(buffer, row->starts[slot] - row->starts[slot - 1]);
+    }
+}
+
+HeldRow *held_add_stored(Entries *held, Bytes key, Bytes head, Error *error) {
+    HeldRow row = {0};
+    Reader sizes = {.input = head}, parts = {.input = key};
+    for (size_t slot = 1; slot < PART_COUNT; slot++) {
+        reader_bytes(&parts, reader_varint(&sizes));
+        row.starts[slot] = (uint32_t)parts.offset;
+    }
+    if (!sizes.failed && !parts.failed) return held_add(held, &row, key, error);
+    error_set(error, ERROR_CHECKPOINT, "the stored state holds no rows of this OVER");
+    return NULL;
 }
 
 bool held_widen_part(const OverShape *shape, const OverShape *narrower, RowPart part, Bytes bytes,
@@ -60,8 +78,8 @@ bool held_widen_part(const OverShape *shape, const OverShape *narrower, RowPart 
     return buffer_check(buffer, error);
 }
 
-bool held_copy_narrower(Entries *held, const OverShape *shape, const OverShape *narrower,
-                        const HeldRow *row, Error *error) {
+HeldRow *held_copy_narrower(Entries *held, const OverShape *shape, const OverShape *narrower,
+                            const HeldRow *row, Error *error) {
     Buffer buffers[PART_COUNT] = {0}, key = {0};
     Bytes parts[PART_COUNT];
     const Bytes *slots[PART_COUNT];
@@ -72,12 +90,12 @@ bool held_copy_narrower(Entries *held, const OverShape *shape, const OverShape *
         parts[part] = buffer_bytes(&buffers[part]);
         slots[held_slot(shape, part)] = &parts[part];
     }
-    copied = copied && held_join(held, slots, 0, &key, error);
+    HeldRow *copy = copied ? held_join(held, slots, 0, &key, error) : NULL;
     for (RowPart part = 0; part < PART_COUNT; part++) {
         buffer_release(&buffers[part]);
     }
     buffer_release(&key);
-    return copied;
+    return copy;
 }
 
 void held_clear(Entries *held) {

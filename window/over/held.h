@@ -25,6 +25,12 @@ static inline Bytes held_key(const HeldRow *row) {
     return entry_key((const uint8_t *)row, sizeof *row);
 }
 
+// Of a row that is answered by time. INT64_MAX for NULL.
+static inline int64_t held_time(const HeldRow *row) {
+    const uint8_t *key = held_key(row).data;
+    return key[0] == KEY_PRESENT ? key_load_integer(key) : INT64_MAX;
+}
+
 static inline size_t held_slot(const OverShape *shape, RowPart part) {
     if (!shape->by_time || part > PART_TIES) return part;
     return part == PART_PARTITION ? PART_TIES : part - 1;
@@ -42,13 +48,17 @@ MUST_CHECK bool held_add_all(Entries *held, const OverShape *shape, const Vector
 
 MUST_CHECK HeldRow *held_copy(Entries *held, const HeldRow *row, Error *error);
 
+// A row's head in a portable form, and the row again from that and its key.
+void held_append_head(Buffer *buffer, const HeldRow *row);
+MUST_CHECK HeldRow *held_add_stored(Entries *held, Bytes key, Bytes head, Error *error);
+
 // Appends a part of `narrower` in the types of `shape`. ERROR_MISFIT when that cannot be exact.
 MUST_CHECK bool held_widen_part(const OverShape *shape, const OverShape *narrower, RowPart part,
                                 Bytes bytes, Buffer *buffer, Error *error);
 
 // Copies a row of `narrower`, likewise.
-MUST_CHECK bool held_copy_narrower(Entries *held, const OverShape *shape, const OverShape *narrower,
-                                   const HeldRow *row, Error *error);
+MUST_CHECK HeldRow *held_copy_narrower(Entries *held, const OverShape *shape,
+                                       const OverShape *narrower, const HeldRow *row, Error *error);
 
 void held_clear(Entries *held); // Keeps some memory for the next rows.
 

@@ -2,14 +2,6 @@
 
 #include "window/sorted.h"
 
-#define HISTORY_SLACK_BYTES MIB
-
-// The head of a partition's entry. The frames follow it.
-typedef struct {
-    int64_t row_number, rank, dense_rank; // Of its last row.
-    uint64_t peer_group;
-} PartitionCounts;
-
 // Rows that are answered together: about a batch, and as many more as their frames hold.
 typedef struct {
     HeldRow **rows;
@@ -25,25 +17,17 @@ static LookAhead history_look_ahead(const FrameCall *call) {
     return sees_peers ? LOOKS_AT_PEERS : LOOKS_AT_ROW;
 }
 
-bool history_open(History *history, const OverShape *shape, Arena *arena, Error *error) {
+bool history_open(History *history, const OverShape *shape, Disk *disk, Arena *arena,
+                  Error *error) {
     *history = (History){.shape = shape};
-    size_t size = sizeof(PartitionCounts);
     for (uint32_t at = 0; at < shape->call_count; at++) {
-        size += frame_size(&shape->calls[at]);
         history->look_ahead = MAX(history->look_ahead, history_look_ahead(&shape->calls[at]));
     }
-    uint8_t *blank = arena_allocate(arena, size, error);
-    if (blank == NULL) return false;
-    history->partitions = table_empty(size, blank);
-    for (size_t at = 0, offset = sizeof(PartitionCounts); at < shape->call_count; at++) {
-        frame_start(&shape->calls[at], blank + offset);
-        offset += frame_size(&shape->calls[at]);
-    }
-    return true;
+    return partitions_open(&history->partitions, shape, disk, arena, error);
 }
 
 void history_close(History *history) {
-    table_release(&history->partitions);
+    partitions_close(&history->partitions);
     arena_release(&history->slice_arena);
     arena_release(&history->scratch);
 }
@@ -58,55 +42,6 @@ static int64_t history_sort_key(const OverShape *shape, const HeldRow *row) {
     if (key[0] != KEY_PRESENT) return key[0] == KEY_NULL_FIRST ? INT64_MIN : INT64_MAX;
     int64_t value = key_load_integer(key);
     return MAX(MIN(value, INT64_MAX - 1), INT64_MIN + 1);
-}
-
-static bool history_copy_partition(History *history, Bytes key, const OverShape *narrower,
-                                   const uint8_t *from, Error *error) {
-    Table *table = &history->partitions;
-    size_t count = table->entries.count;
-    uint8_t *into = table_insert(table, key, error);
-    if (into == NULL) return false;
-    if (table->entries.count == count) {
-        return error_set(error, ERROR_MISFIT, "two partitions of an OVER would become one");
-    }
-    memcpy(into, from, sizeof(PartitionCounts));
-    into += sizeof(PartitionCounts);
-    from += sizeof(PartitionCounts);
-    for (uint32_t at = 0; at < narrower->call_count; at++) {
-        const FrameCall *call = &history->shape->calls[at], *narrow = &narrower->calls[at];
-        if (!frame_copy(call, into, narrow, from, &table->entries.arena, error)) return false;
-        into += frame_size(call);
-        from += frame_size(narrow);
-    }
-    return true;
-}
-
-// Whether a row that follows `last` can need this partition.
-static bool history_needs(const OverShape *shape, const uint8_t *partition, Bytes key,
-                          const HeldRow *last) {
-    if (!shape->by_time) return bytes_equal(key, held_part(shape, last, PART_PARTITION));
-    const uint8_t *frame = partition + sizeof(PartitionCounts);
-    for (uint32_t at = 0; at < shape->call_count; frame += frame_size(&shape->calls[at++])) {
-        if (!frame_is_spent(&shape->calls[at], frame, history_sort_key(shape, last))) return true;
-    }
-    return false;
-}
-
-static bool history_compact(History *history, const HeldRow *last, Error *error) {
-    Table old = history->partitions;
-    if (old.entries.arena.held <= 2 * history->kept_bytes + HISTORY_SLACK_BYTES) return true;
-    history->partitions = table_like(&old);
-    table_drop_slots(&old);
-    EntryWalk walk = {.entries = &old.entries};
-    bool copied = true;
-    for (const uint8_t *partition; copied && (partition = entries_next(&walk)) != NULL;) {
-        Bytes key = entry_key(partition, old.entries.head_size);
-        copied = !history_needs(history->shape, partition, key, last) ||
-                 history_copy_partition(history, key, history->shape, partition, error);
-    }
-    table_release(&old);
-    history->kept_bytes = history->partitions.entries.arena.held;
-    return copied;
 }
 
 // Looks up each run of rows that share a key once.
@@ -124,7 +59,7 @@ static bool history_find_partitions(History *history, Slice *slice, Error *error
         }
         runs[at] = key_count - 1;
     }
-    if (!table_insert_all(&history->partitions, keys, key_count, slice->partitions, error)) {
+    if (!partitions_find_all(&history->partitions, keys, key_count, slice->partitions, error)) {
         return false;
     }
     for (uint32_t at = slice->count; at-- > 0;) {
@@ -184,7 +119,7 @@ static bool history_answer_slice(History *history, Slice *slice, Answers *answer
                       .partitions = slice->partitions,
                       .frame_offset = sizeof(PartitionCounts),
                       .operands = operands,
-                      .arena = &history->partitions.entries.arena,
+                      .arena = &history->partitions.table.entries.arena,
                       .scratch = &history->scratch};
     for (uint32_t at = 0; at < shape->call_count; at++) {
         rows.call = &shape->calls[at];
@@ -193,7 +128,9 @@ static bool history_answer_slice(History *history, Slice *slice, Answers *answer
         if (!frames_answer(&rows, error)) return false;
         rows.frame_offset += frame_size(rows.call);
     }
-    return history_compact(history, slice->rows[slice->count - 1], error);
+    const HeldRow *last = slice->rows[slice->count - 1];
+    return partitions_settle(&history->partitions, held_part(shape, last, PART_PARTITION),
+                             shape->by_time ? history_sort_key(shape, last) : INT64_MIN, error);
 }
 
 // Whether the frame of `row` can hold the row after it, or one beyond.
@@ -203,6 +140,14 @@ static bool history_reaches(const History *history, const HeldRow *row, const He
            (shape->by_time || history_share(shape, row, next, PART_PARTITION)) &&
            (history->look_ahead == LOOKS_AT_PARTITION ||
             history_share(shape, row, next, PART_PEERS));
+}
+
+// A call takes its first row to start a new group of peers.
+bool history_may_part(const History *history, const HeldRow *row, const HeldRow *next) {
+    const OverShape *shape = history->shape;
+    if (!shape->by_time && !history_share(shape, row, next, PART_PARTITION)) return true;
+    return history->look_ahead != LOOKS_AT_PARTITION &&
+           !history_share(shape, row, next, PART_PEERS);
 }
 
 static bool history_answer_sorted(History *history, Sorted *sorted, const HeldRow **turns,
@@ -246,23 +191,5 @@ Answers *history_answer(History *history, const Entries *held, const HeldRow **t
     bool answered = sorted_open(&sorted, &held, 1, 1, error) &&
                     history_answer_sorted(history, &sorted, turns, answers, error);
     sorted_close(&sorted);
-    if (!shape->by_time) table_release(&history->partitions);
     return answered ? answers : NULL;
-}
-
-bool history_adopt(History *history, const History *narrower, Error *error) {
-    const Entries *old = &narrower->partitions.entries;
-    history->peer_group = narrower->peer_group;
-    EntryWalk walk = {.entries = old};
-    Buffer key = {0};
-    bool copied = true;
-    for (const uint8_t *partition; copied && (partition = entries_next(&walk)) != NULL;) {
-        key.size = 0;
-        copied =
-            held_widen_part(history->shape, narrower->shape, PART_PARTITION,
-                            entry_key(partition, old->head_size), &key, error) &&
-            history_copy_partition(history, buffer_bytes(&key), narrower->shape, partition, error);
-    }
-    buffer_release(&key);
-    return copied;
 }
