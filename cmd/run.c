@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "cmd/reply.h"
+#include "kproto/pool.h"
 
 #define SCRIPT_BYTES_MAX (16 * MIB)
 
@@ -54,19 +55,24 @@ static bool run_read_script(Command *command, Bytes *script, Error *error) {
     return is_read;
 }
 
-// One registry serves all. An outage ends a query, which is tried again, so that none is held where
-// TERMINATE cannot reach it.
-static bool run_open_registry(QuerySettings *settings, Error *error) {
-    if (settings->registry_url == NULL) return true;
-    RegistryOptions options = {.url = settings->registry_url,
-                               .user = settings->registry_user,
-                               .password = settings->registry_password,
-                               .first_timeout_ms = settings_start_patience_ms(settings),
-                               .timeout_ms = settings_patience_ms(settings),
-                               .stop = settings->stop,
-                               .warnings = settings->warnings};
-    settings->registry = registry_create(&options, error);
-    return settings->registry != NULL;
+// What all queries share. An outage of the registry is not borne for ever, so that no query is held
+// where TERMINATE cannot reach it: the query fails, and is tried again.
+static bool run_open_commons(QuerySettings *settings, Error *error) {
+    if (settings->registry_url != NULL) {
+        settings->registry = settings_open_registry(settings, settings->registry_url, error);
+        if (settings->registry == NULL) return false;
+    }
+    settings->kafka.pool = kafka_pool_create(error);
+    settings->sink.kafka = settings->kafka;
+    if (settings->kafka.pool != NULL)
+        settings->crew = crew_create(settings->worker_count - 1, error);
+    return settings->crew != NULL;
+}
+
+static void run_close_commons(QuerySettings *settings) {
+    crew_destroy(settings->crew);
+    kafka_pool_destroy(settings->kafka.pool);
+    registry_destroy(settings->registry);
 }
 
 // Each query holds a few sockets and pipes, and the usual soft limit is for a hundred.
@@ -131,13 +137,13 @@ bool run_file(Command *command, Console *console, Error *error) {
     settings.listener = (QueryListener){run_tell, &run};
     Bytes script;
     bool is_run =
-        run_read_script(command, &script, error) && run_open_registry(queries, error) &&
+        run_read_script(command, &script, error) && run_open_commons(queries, error) &&
         (settings.files = topics_create_in_files(storage_of_host(), error)) != NULL &&
         (command->brokers == NULL ||
          (settings.topics = topics_create_on_kafka(command->brokers, queries, error)) != NULL) &&
         run_serve(&run, &settings, script, error);
     if (settings.topics != NULL) settings.topics->destroy(settings.topics);
     if (settings.files != NULL) settings.files->destroy(settings.files);
-    registry_destroy(queries->registry);
+    run_close_commons(queries);
     return is_run;
 }

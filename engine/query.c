@@ -21,22 +21,6 @@ typedef struct {
     uint32_t retry_count; // Since rows were last committed.
 } Life;
 
-static Registry *settings_open_registry(const QuerySettings *settings, const char *url,
-                                        Error *error) {
-    int64_t patience_ms = settings_patience_ms(settings);
-    bool is_sources = url == settings->registry_url;
-    RegistryOptions options = {
-        .url = url,
-        .user = is_sources ? settings->registry_user : NULL,
-        .password = is_sources ? settings->registry_password : NULL,
-        .first_timeout_ms = settings_start_patience_ms(settings),
-        .timeout_ms = patience_ms == INT64_MAX ? -1 : patience_ms,
-        .stop = settings->stop,
-        .warnings = settings->warnings,
-    };
-    return registry_create(&options, error);
-}
-
 static bool run_open_registries(Run *run, Error *error) {
     const QuerySettings *settings = run->settings;
     run->registry = settings->registry;

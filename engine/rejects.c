@@ -103,10 +103,10 @@ bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record
     if (rejects->sinks->dead_letters != NULL) {
         dead_letter_write(&rejects->dead_letters.bytes, place_or_null, record, failure);
     }
-    if (!settings->skip_bad_records) {
+    if (!settings->skip_bad_records || failure->code == settings->unskipped_code) {
         if (!rejects_flush(rejects, error)) return false;
         bad_record_describe(place_or_null, failure, error);
-        if (error->hint[0] != '\0') return false;
+        if (error->hint[0] != '\0' || settings->skip_bad_records) return false;
         return error_hint(error, "--on-error skip passes over bad records, and --dead-letter FILE "
                                  "keeps them");
     }

@@ -18,3 +18,18 @@ int64_t settings_interval_ms(const QuerySettings *settings) {
 Storage *settings_storage(const QuerySettings *settings) {
     return settings->storage != NULL ? settings->storage : storage_of_host();
 }
+
+Registry *settings_open_registry(const QuerySettings *settings, const char *url, Error *error) {
+    int64_t patience_ms = settings_patience_ms(settings);
+    bool is_sources = url == settings->registry_url;
+    RegistryOptions options = {
+        .url = url,
+        .user = is_sources ? settings->registry_user : NULL,
+        .password = is_sources ? settings->registry_password : NULL,
+        .first_timeout_ms = settings_start_patience_ms(settings),
+        .timeout_ms = patience_ms == INT64_MAX ? -1 : patience_ms,
+        .stop = settings->stop,
+        .warnings = settings->warnings,
+    };
+    return registry_create(&options, error);
+}

@@ -5,6 +5,7 @@
 
 #include "base/storage.h"
 #include "engine/registry.h"
+#include "engine/run/crew.h"
 #include "engine/source/source.h"
 #include "kproto/bound.h"
 #include "kproto/settings.h"
@@ -100,6 +101,7 @@ typedef struct {
     bool coalesces;        // Of a key's updates between two commits, only the last need come out.
     bool discards_results; // The run is only to build state.
     bool skip_bad_records;
+    ErrorCode unskipped_code; // A bad record with this code fails the query even so.
     const char *dead_letter_path, *late_path;
 
     // State.
@@ -109,6 +111,8 @@ typedef struct {
     Storage *storage;            // NULL for the host's.
 
     uint32_t worker_count;
+    // If this is set, a source has one thread of its own, and the crew's while it has a backlog.
+    Crew *crew;
     const Latch *stop;
     Warnings warnings;
 } QuerySettings;
@@ -119,5 +123,9 @@ int64_t settings_patience_ms(const QuerySettings *settings);
 
 int64_t settings_interval_ms(const QuerySettings *settings); // Between commits.
 Storage *settings_storage(const QuerySettings *settings);
+
+// The credentials are for `registry_url` alone.
+MUST_CHECK Registry *settings_open_registry(const QuerySettings *settings, const char *url,
+                                            Error *error);
 
 #endif

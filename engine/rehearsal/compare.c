@@ -68,6 +68,14 @@ static const Type *member_type(const Type *type, Bytes name) {
     return at < 0 ? NULL : type->fields[at].type;
 }
 
+static uint32_t object_count_nulls(const JsonNode *object) {
+    uint32_t count = 0;
+    for (const JsonNode *member = object->first; member != NULL; member = member->next) {
+        count += member->kind == JSON_NULL;
+    }
+    return count;
+}
+
 static bool parts_are_as_expected(const JsonNode *expected, const JsonNode *actual,
                                   const Type *type, Nearness untyped) {
     if (expected->kind != actual->kind || expected->count != actual->count) return false;
@@ -78,7 +86,12 @@ static bool parts_are_as_expected(const JsonNode *expected, const JsonNode *actu
         } else {
             found = found == NULL ? actual->first : found->next;
         }
-        if (found == NULL) return false;
+        if (found == NULL) {
+            if (wanted->kind == JSON_NULL &&
+                object_count_nulls(expected) == object_count_nulls(actual))
+                continue;
+            return false;
+        }
         const Type *part = expected->kind == JSON_OBJECT ? member_type(type, found->name)
                            : type == NULL                ? NULL
                                                          : type->element;

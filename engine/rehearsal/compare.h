@@ -1,6 +1,7 @@
 // compare.h: whether a key or a value, as JSON, is the one that a test expects.
 //
 // An object has as many members, each under the expected name or that in upper case, in any order.
+// A member that is expected to be null may be so under another name, as ksql-test-runner allows.
 // A number may be expected as a string. How near it must be depends on its type.
 #ifndef ENGINE_REHEARSAL_COMPARE_H
 #define ENGINE_REHEARSAL_COMPARE_H

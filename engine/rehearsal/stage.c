@@ -74,14 +74,15 @@ static bool stage_run_statements(Stage *stage) {
     Error error;
     Bytes text;
     size_t offset = 0;
-    bool is_done = true;
+    bool is_done = true, is_set = true, is_last = false;
     while (is_done && script_next(test->script, &offset, &text)) {
-        is_done = stage_execute(stage, &session, text, &error);
+        is_last = !script_next(test->script, &(size_t){offset}, &(Bytes){0});
+        is_set = stage_set_topics(stage, is_last ? NULL : &text, &error);
+        is_done = is_set && stage_execute(stage, &session, text, &error);
     }
     arena_release(&session.arena);
     if (is_done) return true;
-    bool is_last = !script_next(test->script, &offset, &(Bytes){0});
-    if (is_last && test->expects_error && error.code != ERROR_MEMORY) return false;
+    if (is_set && is_last && test->expects_error && error.code != ERROR_MEMORY) return false;
     stage_blame(stage, &error);
     if (error.sql_size > 0) {
         Bytes fault = bytes_take(bytes_drop(text, error.sql_offset), error.sql_size);
@@ -128,10 +129,6 @@ static bool stage_check_queries(Stage *stage, Error *error) {
 
 static bool stage_play(Stage *stage, Error *error) {
     const Case *test = stage->test;
-    for (const JsonNode *topic = json_element(test->topics, 0); topic != NULL;
-         topic = topic->next) {
-        if (!stage_set_topic(stage, topic, error)) return false;
-    }
     if (!stage_run_statements(stage)) return true;
     stage->catalog = service_catalog(stage->service);
     if (!stage_feed(stage, error) || !stage_check_queries(stage, error)) return false;

@@ -19,6 +19,8 @@ typedef struct {
     QuerySettings settings;
     Topics *topics;
     Service *service;
+    bool *is_topic_set; // For each of the case's `topics`.
+    int32_t reference_count;
     Catalog catalog; // Once the statements have run.
     Buffer reason;   // Why the case has failed; empty while it has not.
     pthread_mutex_t log_lock;
@@ -35,8 +37,9 @@ MUST_CHECK const char *stage_text(Stage *stage, const JsonNode *object, const ch
 
 // The rest add what is amiss to the stage's `reason`. They fail only if they cannot judge.
 
-// Declares one of the case's `topics`, and registers its schemas.
-MUST_CHECK bool stage_set_topic(Stage *stage, const JsonNode *topic, Error *error);
+// Declares those of the case's `topics` that a statement is the first to mention, or all that are
+// left if it is NULL, and registers their schemas. So schemas get their ids in the order of use.
+MUST_CHECK bool stage_set_topics(Stage *stage, const Bytes *statement, Error *error);
 
 MUST_CHECK bool stage_write_input(Stage *stage, const JsonNode *record, Error *error);
 MUST_CHECK bool stage_check_outputs(Stage *stage, Error *error);

@@ -29,7 +29,8 @@ static bool draft_read(RegistryDraft *draft, const JsonNode *format, const JsonN
     return true;
 }
 
-// Each reference is registered under a subject of its own name.
+// Each reference is registered under a subject of its own name, and with an id that is out of the
+// way of those that a case counts on.
 static bool draft_add_references(Stage *stage, RegistryDraft *draft, const JsonNode *listed,
                                  Error *error) {
     Registry *registry = stage->settings.registry;
@@ -40,7 +41,7 @@ static bool draft_add_references(Stage *stage, RegistryDraft *draft, const JsonN
         const JsonNode *schema = json_member(reference, "schema");
         if (name == NULL) return false;
         if (schema == NULL) return error_set(error, ERROR_DECODE, "\"%.200s\" has no schema", name);
-        RegistryDraft own = {0};
+        RegistryDraft own = {.id = INT32_MAX - stage->reference_count++};
         RegistryVersion found;
         references = arena_grow_array(&stage->arena, references, draft->reference_count,
                                       sizeof *references, error);
@@ -71,7 +72,7 @@ static bool part_register(Stage *stage, const JsonNode *topic, const char *name,
            registry_register(stage->settings.registry, subject, &draft, &id, error);
 }
 
-bool stage_set_topic(Stage *stage, const JsonNode *topic, Error *error) {
+static bool topic_set(Stage *stage, const JsonNode *topic, Error *error) {
     const char *name = stage_text(stage, topic, "name", error);
     if (name == NULL) return false;
     TopicFacts facts = {.exists = true,
@@ -81,4 +82,36 @@ bool stage_set_topic(Stage *stage, const JsonNode *topic, Error *error) {
             part_register(stage, topic, name, "key", error) &&
             part_register(stage, topic, name, "value", error)) ||
            error_wrap(error, "could not set up the topic \"%.200s\"", name);
+}
+
+static bool text_mentions(Bytes text, Bytes name) {
+    for (; text.size >= name.size; text = bytes_drop(text, 1)) {
+        if (bytes_equal_any_case(bytes_take(text, name.size), name)) return true;
+    }
+    return false;
+}
+
+// An id that the case gives is taken before any is counted out.
+static bool topic_is_due(const JsonNode *topic, const Bytes *statement) {
+    Bytes name;
+    return statement == NULL || !json_get_text(json_member(topic, "name"), &name) ||
+           part_find(topic, "key", "SchemaId") != NULL ||
+           part_find(topic, "value", "SchemaId") != NULL || text_mentions(*statement, name);
+}
+
+bool stage_set_topics(Stage *stage, const Bytes *statement, Error *error) {
+    const JsonNode *topics = stage->test->topics;
+    if (topics == NULL) return true;
+    if (stage->is_topic_set == NULL) {
+        stage->is_topic_set =
+            arena_allocate_array(&stage->arena, topics->count, sizeof(bool), error);
+    }
+    bool *is_set = stage->is_topic_set;
+    for (const JsonNode *topic = topics->first; is_set != NULL && topic != NULL;
+         topic = topic->next, is_set++) {
+        if (*is_set || !topic_is_due(topic, statement)) continue;
+        *is_set = true;
+        if (!topic_set(stage, topic, error)) return false;
+    }
+    return is_set != NULL;
 }

@@ -1,11 +1,17 @@
 #include "engine/run/flow.h"
 
+#include <time.h>
+
 #include "base/memory.h"
 #include "base/threads.h"
 #include "engine/run/intake.h"
 
 // Chunks in hand beyond two for each worker, so that the others go on while one is descheduled.
 enum { SPARE_CHUNKS = 8 };
+
+// One of the crew takes so many chunks before it goes where help has been wanted for longest, and
+// looks so often whether the backlog that it came for is gone.
+enum { STINT_CHUNKS = 8, HELPER_PATIENCE_NS = 2 * 1000 * 1000 };
 
 typedef struct Flow Flow;
 
@@ -15,12 +21,16 @@ typedef struct {
     Decoder *decoder;
     pthread_t thread;
     bool started;
+    bool is_lent; // One of the crew is acting as this worker.
 } Worker;
 
 struct Flow {
     FlowPlan plan;
     Round *round;
     Worker *workers;
+    Crew *crew; // If there is one, only the first worker has a thread of its own.
+    CrewPost post;
+    atomic_bool has_backlog; // The last chunk said that more were waiting.
 
     pthread_mutex_t taking; // Guards the feed's source, and `closed`.
     bool closed;
@@ -79,10 +89,11 @@ static Job *flow_find_job(Flow *flow) {
     return job;
 }
 
+// The caller holds `taking`, which this unlocks.
 static Job *flow_take(Flow *flow) {
-    pthread_mutex_lock(&flow->taking);
     Job *job = flow->closed ? NULL : flow_find_job(flow);
     flow->closed = job == NULL || job->source_failed;
+    flow->has_backlog = !flow->closed && job->chunk != NULL && job->standing.lag > 0;
     if (job != NULL) {
         pthread_mutex_lock(&flow->lock);
         job->done = false;
@@ -172,37 +183,89 @@ static void flow_leave(Flow *flow) {
     round_give_last_turn(flow->round, &flow->plan);
 }
 
+static void worker_do(const Worker *worker, Job *job) {
+    job_begin(job, worker->flow->round->context->rejects, worker->index);
+    flow_process(worker->flow, worker, job);
+    flow_complete(worker->flow, job);
+}
+
+static bool worker_equip(Worker *worker, Error *error) {
+    const FlowPlan *plan = &worker->flow->plan;
+    if (worker->decoder != NULL || plan->feed->input == NULL) return true;
+    Format *format = plan->feed->input->format;
+    worker->decoder = format->methods->create_decoder(format, plan->scan->row, error);
+    return worker->decoder != NULL;
+}
+
 static void *flow_work(void *context) {
     Worker *worker = context;
     Flow *flow = worker->flow;
-    for (Job *job; (job = flow_take(flow)) != NULL;) {
-        job_begin(job, flow->round->context->rejects, worker->index);
-        flow_process(flow, worker, job);
-        flow_complete(flow, job);
+    for (;;) {
+        pthread_mutex_lock(&flow->taking);
+        Job *job = flow_take(flow);
+        if (job == NULL) break;
+        if (flow->crew != NULL && flow->has_backlog) crew_call(flow->crew, &flow->post);
+        worker_do(worker, job);
     }
+    if (flow->crew != NULL) crew_dismiss(flow->crew, &flow->post);
     flow_leave(flow);
     return NULL;
 }
 
-static bool flow_start_worker(Flow *flow, uint32_t index, Error *error) {
-    Worker *worker = &flow->workers[index];
-    *worker = (Worker){.flow = flow, .index = index};
-    Feed *feed = flow->plan.feed;
-    if (feed->input != NULL) {
-        Format *format = feed->input->format;
-        worker->decoder = format->methods->create_decoder(format, flow->plan.scan->row, error);
-        if (worker->decoder == NULL) return false;
+// One of the crew waits for neither a quiet source nor a slow sink: it gets NULL instead.
+static Job *flow_take_waiting(Flow *flow) {
+    for (bool is_ours = false; !is_ours;) {
+        if (!flow->has_backlog) return NULL;
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += HELPER_PATIENCE_NS;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        is_ours = pthread_mutex_timedlock(&flow->taking, &until) == 0;
     }
-    worker->started = thread_start(&worker->thread, flow_work, worker, error);
-    return worker->started;
+    pthread_mutex_lock(&flow->lock);
+    bool has_room = flow->next_ticket - flow->turn_ticket < flow->in_hand_max;
+    pthread_mutex_unlock(&flow->lock);
+    bool is_ahead = flow->plan.is_ahead != NULL && *flow->plan.is_ahead;
+    if (flow->has_backlog && has_room && !is_ahead) return flow_take(flow);
+    pthread_mutex_unlock(&flow->taking);
+    return NULL;
 }
 
-static void flow_start(Flow *flow, const FlowPlan *plan, Round *round) {
-    uint32_t worker_count = round->context->settings->worker_count;
+static bool flow_help(void *context) {
+    Flow *flow = context;
+    pthread_mutex_lock(&flow->lock);
+    Worker *worker = &flow->workers[1];
+    while (worker->is_lent) {
+        worker++;
+    }
+    worker->is_lent = true;
+    pthread_mutex_unlock(&flow->lock);
+    Error error;
+    bool has_more = worker_equip(worker, &error);
+    if (!has_more) round_fail(flow->round, &error);
+    for (int count = 0; has_more && count < STINT_CHUNKS; count++) {
+        Job *job = flow_take_waiting(flow);
+        has_more = job != NULL;
+        if (has_more) worker_do(worker, job);
+    }
+    pthread_mutex_lock(&flow->lock);
+    worker->is_lent = false;
+    pthread_mutex_unlock(&flow->lock);
+    return has_more;
+}
+
+// With `uses_caller`, the flow's one thread is this one, so it returns when the flow has ended.
+static void flow_start(Flow *flow, const FlowPlan *plan, Round *round, bool uses_caller) {
+    const QuerySettings *settings = round->context->settings;
+    uint32_t worker_count = settings->worker_count;
+    uint32_t thread_count = settings->crew != NULL ? 1 : worker_count;
     *flow = (Flow){.plan = *plan,
                    .round = round,
+                   .crew = settings->crew,
+                   .post = {flow_help, flow, .seat_count = worker_count - 1},
                    .in_hand_max = 2 * worker_count + SPARE_CHUNKS,
-                   .running_count = worker_count,
+                   .running_count = thread_count,
                    .return_link = &flow->returned};
     pthread_mutex_init(&flow->taking, NULL);
     pthread_mutex_init(&flow->lock, NULL);
@@ -212,10 +275,20 @@ static void flow_start(Flow *flow, const FlowPlan *plan, Round *round) {
     if (flow->in_hand != NULL) {
         flow->workers = memory_allocate(worker_count, sizeof(Worker), &error);
     }
-    for (uint32_t index = 0; index < worker_count; index++) {
-        if (flow->workers != NULL && flow_start_worker(flow, index, &error)) continue;
-        round_fail(round, &error);
-        flow_leave(flow);
+    for (uint32_t index = 0; flow->workers != NULL && index < worker_count; index++) {
+        flow->workers[index] = (Worker){.flow = flow, .index = index};
+    }
+    for (uint32_t index = 0; index < thread_count; index++) {
+        Worker *worker = flow->workers == NULL ? NULL : &flow->workers[index];
+        bool is_ready = worker != NULL && worker_equip(worker, &error);
+        if (is_ready && uses_caller) {
+            flow_work(worker);
+        } else if (is_ready && thread_start(&worker->thread, flow_work, worker, &error)) {
+            worker->started = true;
+        } else {
+            round_fail(round, &error);
+            flow_leave(flow);
+        }
     }
 }
 
@@ -244,7 +317,8 @@ RoundOutcome flows_run(RoundContext *context, const FlowPlan *plans, size_t coun
         return ROUND_FAILED;
     }
     for (size_t at = 0; at < count; at++) {
-        flow_start(&flows[at], &plans[at], &round);
+        flow_start(&flows[at], &plans[at], &round,
+                   context->settings->crew != NULL && at == count - 1);
     }
     for (size_t at = 0; at < count; at++) {
         flow_join(&flows[at]);

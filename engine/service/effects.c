@@ -62,11 +62,35 @@ static bool file_check_writer(const Service *service, const Action *action, Erro
     return true;
 }
 
+// A row that joins a producer's is written by that producer's latest schema.
+static bool encoding_follow_subject(Registry *registry, Entry *entry, bool is_key,
+                                    Encoding *encoding, Error *error) {
+    CodecOptions options;
+    const RegistrySchema *latest = NULL;
+    if (!codec_options_of(&options, entry->action.definition, is_key, registry, &entry->arena,
+                          error) ||
+        (registry != NULL && encoding->schema_id == 0 && codec_uses_registry(&options) &&
+         !registry_latest(registry, options.subject, &latest, error))) {
+        return false;
+    }
+    if (latest != NULL) encoding->schema_id = latest->id;
+    return true;
+}
+
+static const Packer *row_find_packer(Registry *registry, Entry *entry, Error *error) {
+    Definition *sink = arena_reserve(&entry->arena, sizeof *sink, error);
+    if (sink == NULL) return NULL;
+    *sink = *entry->action.definition;
+    return encoding_follow_subject(registry, entry, true, &sink->key_encoding, error) &&
+                   encoding_follow_subject(registry, entry, false, &sink->value_encoding, error)
+               ? packer_for_definition(sink, registry, &entry->arena, error)
+               : NULL;
+}
+
 // The bytes live in the entry's arena.
 static bool row_pack(const Service *service, Entry *entry, Bytes *packed, Error *error) {
     const Action *action = &entry->action;
-    const Packer *packer = packer_for_definition(
-        action->definition, service->settings.queries->registry, &entry->arena, error);
+    const Packer *packer = row_find_packer(service->settings.queries->registry, entry, error);
     Buffer scratch = {0}, out = {0};
     Failures failures = {.arena = &entry->arena, .row_count = 1};
     Packing packing = {.scratch = &scratch, .arena = &entry->arena, .failures = &failures};

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/quota.h"
 #include "base/threads.h"
 #include "base/value/number.h"
 #include "engine/query.h"
@@ -57,6 +58,9 @@ static void settings_take_properties(QuerySettings *settings, const Entry *entry
     if (property_is(entry, "ksql.fail.on.deserialization.error", "true")) {
         settings->skip_bad_records = false;
     }
+    if (property_is(entry, "ksql.timestamp.throw.on.invalid", "true")) {
+        settings->unskipped_code = ERROR_RANGE;
+    }
     if (property_is(entry, "cache.max.bytes.buffering", "0") ||
         property_is(entry, "statestore.cache.max.bytes", "0")) {
         settings->coalesces = false;
@@ -97,6 +101,15 @@ static void runner_detach_inputs(Runner *runner) {
     }
 }
 
+// The memory for state is divided evenly among the queries that keep any, as they are now.
+static uint64_t runner_share_memory(const Runner *runner) {
+    uint64_t whole = runner->service->settings.queries->state_memory_bytes, count = 0;
+    for (const Runner *one = runner->service->runners; one != NULL; one = one->next) {
+        count += plan_keeps_state(runner_query(one)->plan);
+    }
+    return MAX((whole > 0 ? whole : quota_memory_bytes() / 2) / MAX(count, 1), 1);
+}
+
 static bool runner_prepare(Runner *runner, Error *error) {
     const ServiceSettings *service = &runner->service->settings;
     const BoundQuery *query = runner_query(runner);
@@ -108,6 +121,7 @@ static bool runner_prepare(Runner *runner, Error *error) {
     settings->stop = &runner->stop;
     settings->warnings = (Warnings){runner_warn, runner};
     settings->commit.pauses_at_end = service->until_caught_up;
+    settings->state_memory_bytes = runner_share_memory(runner);
     settings->sink.definition = query->sink;
     settings_take_properties(settings, runner->entry);
     if (service->state_path != NULL) {

@@ -52,9 +52,11 @@ static bool script_add_step(Script *script, Bytes text, Session *session, Error 
     if (script->steps == NULL) return false;
     Step *step = &script->steps[script->step_count++];
     step->text = text;
-    if (!wording_of(text, session->variables, &step->wording, &script->arena, error)) return false;
-    if (!bytes_start_with(step->wording, BYTES("define ")) &&
-        !bytes_start_with(step->wording, BYTES("undefine "))) {
+    if (!wording_of(text, session->variables, &step->wording, &script->arena, error)) {
+        return step_blame(script, step, error);
+    }
+    if (!bytes_start_with(step->wording, BYTES("DEFINE ")) &&
+        !bytes_start_with(step->wording, BYTES("UNDEFINE "))) {
         return true;
     }
     Entry entry = {0};

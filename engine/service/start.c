@@ -15,8 +15,7 @@ static bool adoption_is_of(const Adoption *adoption, const BoundQuery *query) {
             bytes_equal_any_case(adoption->query, query->sink->name));
 }
 
-// Whether a row's results can depend on earlier rows.
-static bool plan_keeps_state(const PlanNode *node) {
+bool plan_keeps_state(const PlanNode *node) {
     for (; node != NULL; node = node->input) {
         PlanKind kind = node->kind;
         if (kind != PLAN_SCAN && kind != PLAN_FILTER && kind != PLAN_PROJECT &&

@@ -11,6 +11,8 @@ MUST_CHECK bool start_choose(Service *service, Entry *entry, Error *error);
 
 KafkaBound start_of(const Entry *entry, const Definition *source);
 
+bool plan_keeps_state(const PlanNode *node); // A row's results can depend on earlier rows.
+
 // The query took over from a group, and its state is what the records before its starts make.
 bool start_needs_rebuilding(const Entry *entry);
 

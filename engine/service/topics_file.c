@@ -38,18 +38,6 @@ static bool file_create(Topics *topics, const Definition *definition, Error *err
     return file_mark(topics, definition, &(uint64_t){0}, error);
 }
 
-static bool file_remove(Topics *topics, const Definition *definition, Error *error) {
-    Storage *storage = storage_of(topics);
-    char folder[PATH_MAX];
-    storage_folder_of(definition->path, folder);
-    if (storage->remove(storage, definition->path, error) &&
-        storage->sync_folder(storage, folder, error)) {
-        return true;
-    }
-    error->code = ERROR_DENIED; // Trying again would not help.
-    return false;
-}
-
 // What goes at `end`: the lines, after a line feed if the file's last line lacks one.
 static bool lines_make(Storage *storage, StorageFile file, uint64_t end, Bytes packed,
                        Buffer *lines, Error *error) {
@@ -130,7 +118,6 @@ Topics *topics_create_in_files(Storage *storage, Error *error) {
     if (files == NULL) return NULL;
     files->storage = storage;
     files->topics = (Topics){.create = file_create,
-                             .remove = file_remove,
                              .mark = file_mark,
                              .write = file_write,
                              .has_written = file_has_written,

@@ -5,9 +5,8 @@
 
 #include "sql/catalog.h"
 
-// Writes the variables in, drops comments and the semicolon, folds what is not quoted to lower case
-// and parts the tokens by one space. It drops OR REPLACE and IF NOT EXISTS too, since they do not
-// change what a statement makes.
+// The tokens, each followed by a space, with the variables written in and words in upper case. It
+// leaves out OR REPLACE and IF NOT EXISTS, which do not change what a statement makes.
 MUST_CHECK bool wording_of(Bytes text, Assignments variables, Bytes *wording, Arena *arena,
                            Error *error);
 

@@ -10,7 +10,7 @@
 
 static const char script[] = "CREATE STREAM a (n INT) WITH (PATH='a', VALUE_FORMAT='JSON');"
                              "INSERT INTO a VALUES (1);"
-                             "DROP STREAM a DELETE TOPIC;"
+                             "DROP STREAM a;"
                              "CREATE STREAM a (n INT) WITH (PATH='a', VALUE_FORMAT='JSON');"
                              "INSERT INTO a VALUES (2);"
                              "INSERT INTO a VALUES (2);";
@@ -38,11 +38,6 @@ static bool doomed_write(Storage *storage, StorageFile file, uint64_t offset, By
     return true;
 }
 
-static bool doomed_remove(Storage *storage, const char *path, Error *error) {
-    doomed_step(storage);
-    return storage_of_host()->remove(storage, path, error);
-}
-
 // What is written outlasts a killed process, so the test need not wait for a disk.
 static bool doomed_sync(Storage *storage, StorageFile file, Error *error) {
     (void)storage, (void)file, (void)error;
@@ -62,7 +57,6 @@ static void warning_refuse(void *context, const char *message, const char *hint)
 static void script_run(int steps) {
     Doomed doomed = {*storage_of_host(), steps};
     doomed.storage.write = doomed_write;
-    doomed.storage.remove = doomed_remove;
     doomed.storage.sync = doomed_sync;
     Error error;
     Latch stop;
@@ -104,7 +98,7 @@ TEST(a_script_killed_at_any_step_does_each_statement_once) {
         Buffer rows = {0};
         Error error;
         CHECK_OK(file_read_all("a", KIB, &rows, &error), &error);
-        EXPECT_THAT(strcmp(buffer_text(&rows), "{\"N\":2}\n{\"N\":2}\n") == 0,
+        EXPECT_THAT(strcmp(buffer_text(&rows), "{\"N\":1}\n{\"N\":2}\n{\"N\":2}\n") == 0,
                     "after a kill at step %d: %s", steps, buffer_text(&rows));
         buffer_release(&rows);
         CHECK(remove("a") == 0 && remove("catalog") == 0 && remove("queries") == 0);
