@@ -23,10 +23,11 @@ typedef enum { NULLS_AS_ZEROS, NULLS_AS_OPTIONAL, NULLS_AS_WRAPPERS } ProtobufNu
 // How a key, or a value, is written.
 typedef struct {
     EncodingKind kind;
-    bool is_bare;      // Its one column stands alone, and not in a record.
-    uint8_t delimiter; // DELIMITED.
-    int32_t schema_id; // A registered schema to write by; 0 to derive one.
-    Bytes full_name;   // Of the Avro record or Protobuf message; empty for the default.
+    bool is_bare;       // Its one column stands alone, and not in a record.
+    bool is_never_null; // A key whose columns are all NULL is a record of those all the same.
+    uint8_t delimiter;  // DELIMITED.
+    int32_t schema_id;  // A registered schema to write by; 0 to derive one.
+    Bytes full_name;    // Of the Avro record or Protobuf message; empty for the default.
     ProtobufNulls nulls;
 } Encoding;
 

@@ -57,7 +57,7 @@ static bool nulling_write(const CodecWriter *base, const CodecWrite *write, Erro
 }
 
 static bool codec_writes_nulls(const CodecOptions *options) {
-    if (options->style != CODEC_AS_DECLARED) return false;
+    if (options->style != CODEC_AS_DECLARED || options->encoding.is_never_null) return false;
     return options->key_of.size > 0 ||
            (options->encoding.is_bare && options->encoding.kind != ENCODING_DELIMITED);
 }

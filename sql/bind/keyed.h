@@ -32,6 +32,7 @@ typedef struct {
     KeyColumn *keys;
     uint32_t key_count;
     bool is_table;
+    bool is_rekeyed;   // PARTITION BY has changed the key.
     WindowKind window; // Of the key.
     int64_t window_size_ms;
     int64_t retention_ms;                        // 0 unless the WINDOW clause gives one.

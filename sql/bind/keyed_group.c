@@ -60,7 +60,8 @@ bool keyed_bind_partition(Scope *scope, KeyedRows *rows) {
     for (uint32_t at = 0; at < keys.count && !keyless; at++) {
         if (!keys_push(scope, "PARTITION BY", keys.items[at], rows)) return false;
     }
-    return rows->window == WINDOW_NONE || keys_are_same(&old, rows) ||
+    rows->is_rekeyed = !keys_are_same(&old, rows);
+    return rows->window == WINDOW_NONE || !rows->is_rekeyed ||
            bind_fail(scope->binder, ERROR_NOT_SUPPORTED, query->partition_place,
                      "a windowed stream cannot be given a new key");
 }

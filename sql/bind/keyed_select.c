@@ -146,9 +146,13 @@ static Item *select_find_key(Scope *scope, const KeyColumn *key) {
 // A tombstone's new key is NULL, unless it comes from the old key alone.
 static const Expression *select_partition_key(Binder *binder, const KeyedRows *rows,
                                               const Expression *key) {
-    for (uint32_t at = 0; at < rows->columns.count && key->kind != EXPRESSION_COLUMN; at++) {
+    for (uint32_t at = 0; at < rows->columns.count; at++) {
         const Column *column = &rows->columns.items[at];
-        if (column->in_key || !expression_contains(binder, key, column->value)) continue;
+        if (!bind_spend(binder, key->weight / 64, (Place){0})) return NULL;
+        bool is_null_anyway = key == column->value && column->role == COLUMN_PLAIN;
+        if (column->in_key || is_null_anyway || !expression_contains(binder, key, column->value)) {
+            continue;
+        }
         return keyed_if_tombstone(binder,
                                   expression_null(&binder->builder, key->type, binder->error), key);
     }

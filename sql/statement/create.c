@@ -322,6 +322,7 @@ bool bind_create_as(Draft *draft) {
     const PlanNode *plan = keyed_plan_sink(binder, &result, draft->definition, true, syntax->place);
     BoundQuery *query = query_make(binder, plan, result.state_shape);
     if (query == NULL) return false;
+    query_shape_key(&result, draft->definition);
     query->sink = draft->definition;
     draft->action->query = query;
     return create_succeed(draft, query);

@@ -50,6 +50,9 @@ MUST_CHECK bool bind_create_as(Draft *draft);
 // query.c. An id ends with the catalog's next number.
 MUST_CHECK BoundQuery *query_make(Binder *binder, const PlanNode *plan, Bytes state_shape);
 MUST_CHECK bool query_name(Binder *binder, BoundQuery *query, const char *prefix, Bytes sink);
+
+// A key of several columns that the query makes is a record, even where they are all NULL.
+void query_shape_key(const KeyedResult *result, Definition *sink);
 MUST_CHECK bool bind_select(Draft *draft);
 
 // insert.c

@@ -117,8 +117,11 @@ bool bind_insert_query(Draft *draft) {
     }
     const PlanNode *plan = keyed_plan_sink(binder, &result, target, true, statement->query->place);
     BoundQuery *query = query_make(binder, plan, result.state_shape);
-    if (query == NULL) return false;
-    query->sink = target;
+    Definition *sink = query == NULL ? NULL : bind_allocate(binder, 1, sizeof *sink);
+    if (sink == NULL) return false;
+    *sink = *target;
+    query_shape_key(&result, sink);
+    query->sink = sink;
     query->is_insert = true;
     draft->action->query = query;
     return insert_name_query(draft, query);

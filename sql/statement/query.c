@@ -44,6 +44,10 @@ bool query_name(Binder *binder, BoundQuery *query, const char *prefix, Bytes sin
     return id != NULL;
 }
 
+void query_shape_key(const KeyedResult *result, Definition *sink) {
+    sink->key_encoding.is_never_null = result->rows.is_rekeyed && result->keys.count > 1;
+}
+
 // A pull query only looks up rows that exist.
 static bool select_check_pull(Binder *binder, const Query *query, const PlanNode *plan) {
     while (plan != NULL && plan->kind != PLAN_JOIN && plan->kind != PLAN_TALLY) {
