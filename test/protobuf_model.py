@@ -61,7 +61,7 @@ def delimited(messages):
     return bytes(out)
 
 
-def random_fields(chance, is_proto2, types):
+def random_fields(chance, is_proto2, types, keys):
     numbers = chance.sample([*range(1, 40), 300, 2047, 2048, 70000, 2**29 - 1], 12)
     lines = []
     while len(numbers) > 2:
@@ -69,7 +69,7 @@ def random_fields(chance, is_proto2, types):
         field = f"{kind} f{number} = {number}"
         match chance.randrange(8):
             case 0:
-                lines.append(f"map<{chance.choice(KEYS)}, {kind}> f{number} = {number};")
+                lines.append(f"map<{chance.choice(keys)}, {kind}> f{number} = {number};")
             case 1:
                 other = numbers.pop()
                 rival = f"{chance.choice(SCALARS + types)} f{other} = {other}"
@@ -88,7 +88,7 @@ def random_fields(chance, is_proto2, types):
     return "\n  ".join(lines)
 
 
-def random_schema(chance):
+def random_schema(chance, keys):
     """Its outermost message is trial.M2."""
     is_proto2 = chance.random() < 0.5
     text = f'syntax = "proto{3 - is_proto2}"; package trial; {IMPORTS}\n'
@@ -99,7 +99,7 @@ def random_schema(chance):
     text += "}\n"
     types = ["Tide", *KNOWN]
     for level in range(3):
-        text += f"message M{level} {{\n  {random_fields(chance, is_proto2, types)}\n}}\n"
+        text += f"message M{level} {{\n  {random_fields(chance, is_proto2, types, keys)}\n}}\n"
         types += [f"M{level}", f".trial.M{level}"]
     return text
 
@@ -120,7 +120,7 @@ def random_scalar(chance, field):
 def fill(chance, message):
     message.SetInParent()
     if message.DESCRIPTOR.name == "Timestamp":
-        message.FromMicroseconds(chance.randrange(-(10**15), 4 * 10**15))
+        message.FromMilliseconds(chance.randrange(-(10**12), 4 * 10**12))
         return message
     for field in message.DESCRIPTOR.fields:
         if chance.random() < 0.35:
@@ -172,8 +172,8 @@ def row_of(message):
     return row
 
 
-def random_trial(seed, path, count):
+def random_trial(seed, path, count, keys=KEYS):
     """The class of a random message, whose schema is at the path, and some of its kind."""
     chance = random.Random(seed)
-    kind = compile_schema(path, random_schema(chance))("trial.M2")
+    kind = compile_schema(path, random_schema(chance, keys))("trial.M2")
     return kind, [fill(chance, kind()) for _ in range(count)]

@@ -1,6 +1,5 @@
 """Topics of Protobuf, written and read by confluent-kafka's serializers and Google's library."""
 
-import datetime
 import json
 
 import pytest
@@ -123,3 +122,85 @@ def test_bare_messages_of_which_an_empty_one_is_zeros(broker, topic, schema, que
     assert query("--schema", schema).rows == [{"n": 7}, {"n": 0}]
     broker.produce(topic, [frame(1, b"")])
     assert "--schema-registry" in query("--schema", schema).error["hint"]
+
+
+def consume(broker, topic, count):
+    consumer = Consumer({"bootstrap.servers": broker.address, "group.id": topic, "log_level": 0})
+    consumer.assign([TopicPartition(topic, 0, 0)])
+    records = consumer.consume(count, PATIENCE_S)
+    consumer.close()
+    return records
+
+
+@pytest.fixture
+def run(weir, broker, registry, tmp_path):
+    def run(statements):
+        (tmp_path / "script.sql").write_text(statements)
+        options = ("--broker", broker.address, "--schema-registry", registry.url)
+        result = weir("run", tmp_path / "script.sql", *options, "--until-caught-up")
+        assert result.status == 0, result.stderr
+
+    return run
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_writing_by_a_schema_id_gives_the_same_messages(broker, registry, topic, schema, run, seed):
+    kind, messages = random_trial(200 + seed, schema, 100, keys=["string"])
+    texts = {f"{topic}-value": schema.read_text()}
+    records = serialize(registry, topic, messages, texts)
+    broker.produce(topic, records)
+    number = registry.subjects[f"{topic}-value"][0]["id"]
+    by_id = f"VALUE_FORMAT='PROTOBUF', VALUE_SCHEMA_ID={number}, VALUE_SCHEMA_FULL_NAME='trial.M2'"
+    run(f"""CREATE STREAM given WITH (KAFKA_TOPIC='{topic}', {by_id});
+        CREATE STREAM copied WITH (KAFKA_TOPIC='{topic}2', {by_id}) AS SELECT * FROM given;""")
+    written = [record.value() for record in consume(broker, f"{topic}2", len(messages))]
+    assert {value[:7] for value in written} == {records[0]["value"][:7]}
+    assert [kind.FromString(value[7:]) for value in written] == messages
+
+
+@pytest.mark.parametrize("nulls", ["", "OPTIONAL", "WRAPPER"])
+def test_a_derived_schema_serves_protoc_and_the_deserializer(
+    broker, registry, topic, schema, run, nulls
+):
+    hold = {"tons": [3, -4], "marks": {"port": "red"}}
+    full = {"n": -5, "s": "", "fee": -1.5, "at": -1, "day": 19782, "hour": 1500, "hold": hold}
+    broker.produce(topic, [json.dumps(full), "{}"])
+    representation = f", VALUE_PROTOBUF_NULLABLE_REPRESENTATION='{nulls}'" * bool(nulls)
+    run(f"""CREATE STREAM given (n INT, s STRING, fee DECIMAL(20,2), `at` TIMESTAMP, `day` DATE,
+            `hour` TIME, hold STRUCT<tons ARRAY<BIGINT>, marks MAP<STRING, STRING>>)
+        WITH (KAFKA_TOPIC='{topic}', VALUE_FORMAT='JSON');
+        CREATE STREAM copied WITH (KAFKA_TOPIC='{topic}2', VALUE_FORMAT='PROTOBUF' {representation})
+        AS SELECT * FROM given;""")
+    [entry] = registry.subjects[f"{topic}2-value"]
+    assert "repeated ConnectDefault3Entry MARKS = 2;" in entry["schema"]
+    kind = compile_schema(schema, entry["schema"])("ConnectDefault1")
+    deserialize = ProtobufDeserializer(kind)
+    context = SerializationContext(f"{topic}2", MessageField.VALUE)
+    read = [deserialize(record.value(), context) for record in consume(broker, f"{topic}2", 2)]
+    assert [json_format.MessageToDict(message) for message in read] == [
+        {
+            "N": -5,
+            **({"S": ""} if nulls else {}),
+            "FEE": {"value": "/2o=", "precision": 3, "scale": 2},
+            "at": "1969-12-31T23:59:59.999Z",
+            "day": {"year": 2024, "month": 2, "day": 29},
+            "hour": {"seconds": 1, "nanos": 500000000},
+            "HOLD": {"TONS": ["3", "-4"], "MARKS": [{"key": "port", "value": "red"}]},
+        },
+        {},
+    ]
+
+
+def test_unframed_keys_and_values_have_the_library_s_bytes(broker, topic, schema, run):
+    text = "message Key { string k = 1; } message Value { int64 n = 1; repeated double d = 2; }"
+    kind = compile_schema(schema, PROTO3 + text)
+    key, value = kind("Key")(k="Fram"), kind("Value")(n=-2, d=[0, 1.5])
+    record = {"key": key.SerializeToString(), "value": value.SerializeToString()}
+    broker.produce(topic, [record, {"key": b"", "value": b""}])
+    run(f"""CREATE STREAM given (k STRING KEY, n BIGINT, d ARRAY<DOUBLE>)
+        WITH (KAFKA_TOPIC='{topic}', FORMAT='PROTOBUF_NOSR');
+        CREATE STREAM copied WITH (KAFKA_TOPIC='{topic}2')
+        AS SELECT k, n + LEN(k) AS n, d FROM given;""")
+    value.n = 2
+    written = [(each.key(), each.value()) for each in consume(broker, f"{topic}2", 2)]
+    assert written == [(record["key"], value.SerializeToString()), (b"", b"")]
