@@ -23,8 +23,8 @@ static ErrorCode decode(Trial trial, const Type *wanted, Bytes record, Batch *ba
     Failures failures = {.arena = trial.arena, .row_count = COPIES};
     const ProtobufProgram *program =
         protobuf_compile(trial.message, wanted, trial.mapping, trial.arena, &error);
-    if (program == NULL) return error.code;
     CHECK(batch_create(batch, wanted, COPIES, trial.arena, &error));
+    if (program == NULL) return error.code;
     CHECK(protobuf_decode(program, records, batch->selection, batch->columns, trial.arena,
                           &failures, &error));
     CHECK(failures.count == 0 || failures.count == COPIES);
@@ -43,7 +43,7 @@ static ErrorCode decode(Trial trial, const Type *wanted, Bytes record, Batch *ba
 
 static void check_round_trip(Trial trial, const Type *row, Bytes record) {
     Error error;
-    Batch first, second;
+    Batch first = {0}, second = {0};
     const ProtobufEncoder *encoder =
         protobuf_encoder_create(trial.message, row, trial.mapping, trial.arena, &error);
     if (decode(trial, row, record, &first) != ERROR_NONE || encoder == NULL) return;

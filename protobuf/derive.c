@@ -121,8 +121,9 @@ static bool derive_field(ProtobufDeriver *deriver, Buffer *text, Buffer *nested,
     buffer_append_byte(text, ' ');
     buffer_append(text, field.name);
     buffer_printf(text, " = %" PRIu32, number);
-    if (derived_scalars[type->kind].imports == IMPORTS_DECIMAL)
+    if (derived_scalars[type->kind].imports == IMPORTS_DECIMAL) {
         derive_decimal_option(text, type, indent);
+    }
     buffer_append_text(text, ";\n");
     return true;
 }
@@ -161,8 +162,9 @@ bool protobuf_derive(Buffer *text, const Type *row, Bytes full_name, ProtobufNul
     }
     if (deriver.imports != 0) buffer_append_byte(text, '\n');
     for (size_t at = 0; at < COUNT_OF(derived_imports); at++) {
-        if (deriver.imports >> at & 1)
+        if (deriver.imports >> at & 1) {
             buffer_printf(text, "import \"%s.proto\";\n", derived_imports[at]);
+        }
     }
     buffer_append_byte(text, '\n');
     buffer_append(text, buffer_bytes(&body));

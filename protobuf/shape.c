@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/value/connect.h"
+
 enum { DECIMAL_DIGITS_UNSTATED = 64, ONEOF_NAME_SIZE = PROTOBUF_NAME_SIZE_MAX + 16 };
 
 typedef struct {
@@ -128,13 +130,10 @@ const Type *protobuf_field_type(const ProtobufField *field, ProtobufMapping mapp
 }
 
 static bool protobuf_name_serves(Bytes name, const Field *column, ProtobufMapping mapping) {
-    if (!bytes_equal_any_case(name, column->name)) return false;
-    if (mapping == PROTOBUF_NATURAL) return column->declared;
-    for (size_t at = 0; at < name.size; at++) {
-        uint8_t byte = column->name.data[at];
-        if (byte >= 'a' && byte <= 'z') return bytes_equal(name, column->name);
+    if (mapping == PROTOBUF_NATURAL) {
+        return column->declared && bytes_equal_any_case(name, column->name);
     }
-    return true;
+    return bytes_equal(name, column->name) || connect_folds_to(name, column->name);
 }
 
 ProtobufMember protobuf_member_find(const ProtobufMessage *message, int32_t oneof,

@@ -61,8 +61,9 @@ static bool protobuf_format_observe(Format *base, const Chunk *chunk, uint32_t f
 }
 
 static const Type *protobuf_format_merge(const ProtobufFormat *format, Arena *arena, Error *error) {
-    if (format->bare != NULL)
+    if (format->bare != NULL) {
         return protobuf_row_type(format->bare, PROTOBUF_NATURAL, arena, error);
+    }
     const Type *row = type_struct(arena, &(Field){0}, 0, error);
     for (size_t at = 0; row != NULL && at < format->observed_count; at++) {
         const Type *own =

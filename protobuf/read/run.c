@@ -113,8 +113,9 @@ static bool protobuf_gather_list(ProtobufGathering *items, ProtobufCell stretch,
 
 static bool protobuf_gather_map(ProtobufGathering *items, ProtobufCell stretch, uint8_t origin,
                                 Buffer *entries) {
-    if (!protobuf_map_entries(entries, items->step->field, stretch, items->run->error))
+    if (!protobuf_map_entries(entries, items->step->field, stretch, items->run->error)) {
         return false;
+    }
     const ProtobufCell *cells = (const void *)entries->data;
     for (size_t at = 0; at < entries->size / sizeof *cells; at++) {
         if (!protobuf_gather(items, cells[at], origin)) return false;

@@ -1,6 +1,6 @@
 // The actions that fill a column of scalars.
 #include "base/utf8.h"
-#include "base/value/calendar.h"
+#include "base/value/connect.h"
 #include "base/value/value_text.h"
 #include "protobuf/read/step.h"
 
@@ -203,32 +203,20 @@ bool protobuf_connect_converts(const Type *from, const Type *to) {
     return bits > 0 || from->kind == TYPE_BOOLEAN || type_is_numeric(from);
 }
 
-static int64_t protobuf_connect_unit(const Type *type) {
-    return type->kind == TYPE_TIME || type->kind == TYPE_TIMESTAMP ? MILLISECOND_US : 1;
-}
-
-static bool protobuf_convert_count(ProtobufRun *run, int64_t count, Vector *vector, uint32_t row) {
-    const Type *type = vector->type;
-    int64_t *value = &vector->integers[row];
-    bool fits = !__builtin_mul_overflow(count, protobuf_connect_unit(type), value) &&
-                (type->kind != TYPE_TIME || (*value >= 0 && *value <= DAY_US)) &&
-                (type->kind != TYPE_DATE || date_is_finite(*value)) &&
-                (type->kind != TYPE_TIMESTAMP || timestamp_is_finite(*value));
-    return fits || error_set(run->error, ERROR_CONVERSION, "expected %s, but found %" PRId64,
-                             type_name(type).text, count);
-}
-
 static bool protobuf_convert(ProtobufRun *run, const Vector *own, uint32_t lane, Vector *vector,
                              uint32_t row) {
+    if (run->mapping == PROTOBUF_CONNECT && vector->type->kind != TYPE_TEXT) {
+        int64_t count = connect_to_integer(own->type->kind, own->integers[lane]);
+        return connect_from_integer(vector->type->kind, count, &vector->integers[row]) ||
+               error_set(run->error, ERROR_CONVERSION, "expected %s, but found %" PRId64,
+                         type_name(vector->type).text, count);
+    }
     run->scratch.size = 0;
-    if (run->mapping == PROTOBUF_CONNECT && protobuf_connect_bits(own->type) > 0) {
-        int64_t count = own->integers[lane] / protobuf_connect_unit(own->type);
-        if (vector->type->kind != TYPE_TEXT) return protobuf_convert_count(run, count, vector, row);
-        buffer_printf(&run->scratch, "%" PRId64, count);
-    } else if (own->type->layout == LAYOUT_BYTES) {
+    if (own->type->layout == LAYOUT_BYTES) {
         buffer_append(&run->scratch, own->texts[lane]);
     } else {
-        value_format(&run->scratch, own, lane);
+        (run->mapping == PROTOBUF_CONNECT ? connect_format : value_format)(&run->scratch, own,
+                                                                           lane);
     }
     Bytes text;
     if (!protobuf_keep_scratch(run, &text)) return false;

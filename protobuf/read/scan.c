@@ -201,15 +201,16 @@ static ALWAYS_INLINE bool protobuf_scan_one(const ProtobufTable *table, Protobuf
         } else if (route.manner == ROUTE_GATHER) {
             if (slot->at == NULL) slot->at = at;
             slot->bits = (size_t)(next - slot->at);
-        } else if (route.manner == ROUTE_REFUSE) {
-            return protobuf_explain(table->message, at, end, error);
-        } else if ((route.manner == ROUTE_JOIN ||
-                    protobuf_choose(table, route.slot, cells, stride)) &&
-                   UNLIKELY(slot->bits != 0)) {
-            slot->bits |= CELL_IN_PIECES;
-            has_pieces = true;
-        } else {
+        } else if (route.manner != ROUTE_REFUSE) {
+            bool is_message =
+                route.manner == ROUTE_JOIN || protobuf_choose(table, route.slot, cells, stride);
+            if (UNLIKELY(is_message && slot->bits != 0)) {
+                cell = (ProtobufCell){slot->at, slot->bits | CELL_IN_PIECES};
+                has_pieces = true;
+            }
             *slot = cell;
+        } else {
+            return protobuf_explain(table->message, at, end, error);
         }
     }
     return LIKELY(!has_pieces) || protobuf_join_all(table, cells, stride, end, arena, error);

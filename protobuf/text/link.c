@@ -135,8 +135,9 @@ static bool proto_finish_enum(ProtobufEnum *enumeration, Arena *arena, Error *er
     }
     qsort(symbols, count, sizeof *symbols, proto_compare_symbols);
     for (uint32_t at = 0; at < count; at++) {
-        if (at == 0 || symbols[at].number != symbols[kept - 1].number)
+        if (at == 0 || symbols[at].number != symbols[kept - 1].number) {
             symbols[kept++] = symbols[at];
+        }
     }
     enumeration->symbols = symbols;
     enumeration->symbol_count = kept;

@@ -129,16 +129,18 @@ static void protobuf_check_presence(const ProtobufPart *message, uint32_t index,
     const ProtobufPart *part = &message->parts[index];
     const ProtobufCell *cells = slots + (size_t)index * values.count;
     for (uint32_t at = 0; part->field->label == LABEL_REQUIRED && at < values.count; at++) {
-        if (cells[at].at != NULL || (vector->nulls != NULL && vector->nulls[values.rows[at]]))
+        if (cells[at].at != NULL || (vector->nulls != NULL && vector->nulls[values.rows[at]])) {
             continue;
+        }
         failures_add(writing->failures, values.records[at], ERROR_CONVERSION,
                      "field \"%s\": it is required, but is NULL", part->path);
     }
     for (uint32_t rival = 0; part->field->oneof != PROTOBUF_NO_ONEOF && rival < index; rival++) {
         if (message->parts[rival].field->oneof != part->field->oneof) continue;
         for (uint32_t at = 0; at < values.count; at++) {
-            if (cells[at].at == NULL || slots[(size_t)rival * values.count + at].at == NULL)
+            if (cells[at].at == NULL || slots[(size_t)rival * values.count + at].at == NULL) {
                 continue;
+            }
             failures_add(writing->failures, values.records[at], ERROR_CONVERSION,
                          "the fields \"%s\" and \"%s\" share a oneof, so one must be NULL",
                          message->parts[rival].path, part->path);
@@ -152,9 +154,8 @@ static bool protobuf_write_part(const ProtobufPart *part, ProtobufWriting *writi
                                 ProtobufCell *messages) {
     if (part->child >= 0) vector = &vector->children[part->child];
     if (part->grandchild >= 0) vector = &vector->children[part->grandchild];
-    if (!(vector->type->layout == LAYOUT_LIST
-              ? protobuf_write_lists(part, writing, vector, values, cells)
-              : protobuf_write_values(part, writing, vector, values, cells))) {
+    if (!(part->is_list ? protobuf_write_lists(part, writing, vector, values, cells)
+                        : protobuf_write_values(part, writing, vector, values, cells))) {
         return false;
     }
     ProtobufWire wire = protobuf_cell_wire(part->field);
@@ -176,8 +177,9 @@ static bool protobuf_write_message(const ProtobufPart *part, ProtobufWriting *wr
     memset(cells, 0, values.count * sizeof *cells);
     for (uint32_t index = 0; index < part->part_count; index++) {
         ProtobufCell *own = slots + (size_t)index * values.count;
-        if (!protobuf_write_part(&part->parts[index], writing, vector, values, own, cells))
+        if (!protobuf_write_part(&part->parts[index], writing, vector, values, own, cells)) {
             return false;
+        }
         protobuf_check_presence(part, index, writing, vector, values, slots);
     }
     uint64_t size = 0;

@@ -12,7 +12,7 @@ struct ProtobufPart {
     // The child of the vector in hand that it reads, and then that one's: a oneof's member. Each
     // may be -1, for none.
     int32_t child, grandchild;
-    bool omits_zero;
+    bool omits_zero, is_list;
     bool is_message;     // Its values are made by `parts`, and not by `protobuf_write_scalars`.
     ProtobufPart *parts; // By number.
     uint32_t part_count;

@@ -19,11 +19,12 @@ static bool protobuf_plan_field(ProtobufPlanner *planner, ProtobufPart *part, co
         type->kind == TYPE_LIST || (type->kind == TYPE_MAP && protobuf_field_is_map(field));
     if (type->kind == TYPE_NULL) return true;
     if (is_list == (field->label == LABEL_REPEATED)) {
+        part->is_list = is_list;
         if (is_list) type = type->element;
         if (field->message != NULL && type->kind == TYPE_STRUCT) {
             return protobuf_plan_message(planner, part, field->message, type);
         }
-        if (protobuf_field_meaning(field) == MEANING_WRAPPER &&
+        if (field->message != NULL && field->message->meaning == MEANING_WRAPPER &&
             protobuf_takes_scalar(field->message->fields, type)) {
             part->is_message = true;
             part->part_count = 1;
@@ -87,10 +88,12 @@ static int protobuf_compare_parts(const void *left, const void *right) {
 static bool protobuf_plan_message(ProtobufPlanner *planner, ProtobufPart *part,
                                   const ProtobufMessage *message, const Type *type) {
     part->is_message = true;
-    if (!protobuf_plan_members(planner, part, message, PROTOBUF_NO_ONEOF, *part, type))
+    if (!protobuf_plan_members(planner, part, message, PROTOBUF_NO_ONEOF, *part, type)) {
         return false;
-    if (part->part_count > 0)
+    }
+    if (part->part_count > 0) {
         qsort(part->parts, part->part_count, sizeof *part, protobuf_compare_parts);
+    }
     uint32_t next = 0;
     for (uint32_t at = 0; at < message->field_count; at++) {
         const ProtobufField *field = message->by_number[at];

@@ -11,6 +11,7 @@ enum { MICROSECOND_NS = 1000, PART_SIZE_MAX = 1 + VARINT_SIZE_MAX };
 
 bool protobuf_takes_scalar(const ProtobufField *field, const Type *type) {
     TypeKind kind = type->kind;
+    if (kind == TYPE_NULL) return true;
     switch (protobuf_field_meaning(field)) {
     case MEANING_TIMESTAMP: return kind == TYPE_TIMESTAMP || kind == TYPE_TIMESTAMPTZ;
     case MEANING_DURATION: return kind == TYPE_INTERVAL;

@@ -200,3 +200,61 @@ def test_empty_messages_cannot_stand_for_endless_values(query, schema):
     fields = "".join(f"int32 f{number} = {number};" for number in range(1, 3001))
     schema.write_text(PROTO3 + f"message A {{ repeated B b = 1; message B {{ {fields} }} }}")
     assert "the record stands for more than" in reason(query([b"\n\0" * 100]))
+
+
+@pytest.fixture
+def rehearse(weir, tmp_path):
+    """Copies values through `weir test`, from a stream of this registered schema."""
+
+    def rehearse(text, columns, given, expected, sink="VALUE_FORMAT='JSON'", source="PROTOBUF"):
+        case = {
+            "name": "copy",
+            "statements": [
+                f"CREATE STREAM a {columns} WITH (KAFKA_TOPIC='a', VALUE_FORMAT='{source}');",
+                f"CREATE STREAM b WITH (KAFKA_TOPIC='b', {sink}) AS SELECT * FROM a;",
+            ],
+            "topics": [{"name": "a", "valueFormat": "PROTOBUF", "valueSchema": PROTO3 + text}],
+            "inputs": [{"topic": "a", "value": value} for value in given],
+            "outputs": [{"topic": "b", "value": value} for value in expected],
+        }
+        if not text:
+            del case["topics"]
+        (tmp_path / "case.json").write_text(json.dumps({"tests": [case]}))
+        return weir("test", tmp_path / "case.json")
+
+    return rehearse
+
+
+def test_in_a_stream_a_oneof_is_a_struct(rehearse):
+    text = "message A { uint64 n = 1; oneof pay { string card = 2; int32 cash = 3; } }"
+    given = [{"n": -1, "pay_0": {"cash": 0}}, {}]
+    expected = [{"PAY_0": {"CARD": None, "CASH": 0}, "N": -1}, {"PAY_0": None, "N": 0}]
+    result = rehearse(text, "", given, expected)
+    assert result.status == 0, result.stderr
+
+
+def test_a_stream_converts_fields_to_its_declared_columns(rehearse):
+    text = """import "google/protobuf/timestamp.proto";
+        message A { int32 a = 1; double b = 2; google.protobuf.Timestamp c = 3; int64 d = 4; }"""
+    given = [{"a": 1, "b": 1e10, "c": 1500, "d": 7}]
+    expected = [{"A": 1, "B": "1.0E10", "C": 1500, "D": 7, "E": None}]
+    result = rehearse(text, "(a BIGINT, b STRING, c BIGINT, d TIMESTAMP, e INT)", given, expected)
+    assert result.status == 0, result.stderr
+    narrowed = rehearse(text, "(d INT)", given, [{"D": 7}])
+    assert narrowed.status == 1
+    assert "expected INTEGER, but found Protobuf's int64" in narrowed.stderr
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ("(v ARRAY<ARRAY<INT>>)", "Protobuf has no type for"),
+        ("(`v w` INT)", "is not a name that Protobuf allows"),
+        ("(v ARRAY<INT>)", "a repeated field cannot hold NULL"),
+    ],
+)
+def test_what_cannot_be_written_is_explained(rehearse, columns, expected):
+    value = [{"V": [None]}]
+    result = rehearse("", columns, value, value, "VALUE_FORMAT='PROTOBUF'", "JSON")
+    assert result.status == 1
+    assert expected in result.stderr
