@@ -137,8 +137,9 @@ static bool reduction_step(Reduction *now, Reduction *next, Call *call, uint32_t
     Call step = *call;
     step.arena = arena;
     step.failures = &failures;
-    if (!vector_gather(&parameters[1], lists->children, elements, count, arena, error))
+    if (!vector_gather(&parameters[1], lists->children, elements, count, arena, error)) {
         return false;
+    }
     if (lists->type->kind == TYPE_MAP) {
         parameters[2] = parameters[1].children[1];
         parameters[1] = parameters[1].children[0];
@@ -175,8 +176,10 @@ bool list_fold(Call *call, const ListFold *fold, Error *error) {
 }
 
 static bool list_reduce(Call *call, Error *error) {
-    const Vector *initial = call->argument_count > 2 ? &call->arguments[2] : NULL;
-    return list_fold(call, &(ListFold){call->arguments, initial, 1}, error);
+    ListFold fold = {.lists = call->arguments, .lambda = 1};
+    CHECK(fold.lists != NULL);
+    if (call->argument_count > 2) fold.initial = &call->arguments[2];
+    return list_fold(call, &fold, error);
 }
 
 // clang-format off

@@ -255,8 +255,9 @@ static bool kept_define(AggregateBinding *binding, Finisher *finish, const Type 
     static const AggregateMethods growing = {KEPT_METHODS};
     static const AggregateMethods retracting = {KEPT_METHODS, .retract = kept_retract};
     const Type *type = aggregate_argument_type(binding, 0);
-    if (type->kind == TYPE_NULL)
+    if (type->kind == TYPE_NULL) {
         return ksql_aggregate_refuse(binding, type, "a typed value", error);
+    }
     binding->settings->finish = finish;
     return aggregate_define(binding,
                             binding->function->variant <= KEEP_ONLY ? &retracting : &growing,
@@ -279,8 +280,9 @@ bool ksql_collect_bind(AggregateBinding *binding, Error *error) {
         return kept_define(binding, kept_finish_all,
                            type_map(arena, type, type_of(TYPE_BIGINT), error), error);
     default:
-        if (binding->request->most_values > 0)
+        if (binding->request->most_values > 0) {
             binding->settings->limit = binding->request->most_values;
+        }
         return kept_define(binding, kept_finish_all, type_list(arena, type, error), error);
     }
 }
@@ -293,8 +295,9 @@ static bool kept_take_limit(AggregateBinding *binding, Error *error) {
 
 bool ksql_top_bind(AggregateBinding *binding, Error *error) {
     Arena *arena = binding->builder->arena;
-    if (!ksql_aggregate_take_ordered(binding, error) || !kept_take_limit(binding, error))
+    if (!ksql_aggregate_take_ordered(binding, error) || !kept_take_limit(binding, error)) {
         return false;
+    }
     uint32_t count = binding->arguments.count;
     Field *fields = arena_reserve_array(arena, count, sizeof *fields, error);
     if (fields == NULL) return false;

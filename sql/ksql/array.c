@@ -132,8 +132,9 @@ static void remove_pick(ListPicker *picker, uint32_t row) {
     if (lists->nulls[row]) vector_set_null(picker->call->result, row);
     Span span = list_span(lists, row);
     FOR_ELEMENTS (element, span) {
-        if (vector_compare(lists->children, element, &lists[1], row) != 0)
+        if (vector_compare(lists->children, element, &lists[1], row) != 0) {
             list_pick(picker, element);
+        }
     }
 }
 

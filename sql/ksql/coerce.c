@@ -36,8 +36,9 @@ typedef struct {
 static const Type *common_type(Arena *arena, const Type *common, Joiner joiner, Error *error);
 
 static const Type *common_number(Arena *arena, const Type *left, const Type *right, Error *error) {
-    if (MAX(left->kind, right->kind) != TYPE_DECIMAL)
+    if (MAX(left->kind, right->kind) != TYPE_DECIMAL) {
         return left->kind > right->kind ? left : right;
+    }
     int whole = MAX(left->precision - left->scale, right->precision - right->scale);
     int scale = MAX(left->scale, right->scale);
     return type_decimal(arena, (uint32_t)(whole + scale), (uint32_t)scale, error);

@@ -92,8 +92,9 @@ static bool between_bind(Binding *binding, Error *error) {
 // Each of these is the standard function of its name.
 static bool standard_bind(Binding *binding, Error *error) {
     const Expression *operand = binding->arguments[0];
-    if (binding->function->variant)
+    if (binding->function->variant) {
         operand = ksql_condition(binding->builder, operand, "NOT", error);
+    }
     if (operand == NULL) return false;
     binding->replacement =
         expression_apply(binding->builder, binding->function->names, &operand, 1, error);

@@ -61,7 +61,7 @@ static bool path_next(Bytes *path, Buffer *name) {
     } else if (!scan_byte(path, '.')) {
         return false;
     }
-    while (path->size > 0 && memchr(ends, path->data[0], strlen(ends)) == NULL) {
+    while (path->size > 0 && strchr(ends, path->data[0]) == NULL) {
         if (path->size > 1) scan_byte(path, '\\');
         buffer_append_byte(name, path->data[0]);
         *path = bytes_drop(*path, 1);
@@ -77,15 +77,18 @@ static bool extract_row(Call *call, uint32_t row, Error *error) {
     while (sound && path.size > 0 && value.data != NULL) {
         sound = path_next(&path, &call->text);
         JsonStep step = {JSON_STEP_EITHER, buffer_bytes(&call->text), JSON_NO_INDEX, path};
-        if (!number_parse_int64(step.name, &step.index) || step.index < 0)
+        if (!number_parse_int64(step.name, &step.index) || step.index < 0) {
             step.index = JSON_NO_INDEX;
+        }
         value = json_path_find((JsonPath){&step, 1, false}, value);
     }
     call->text.size = 0;
-    if (!sound)
+    if (!sound) {
         call_fail(call, row, ERROR_RANGE, "a path is $ and then steps such as .name or [0]");
-    if (sound && value.data != NULL)
+    }
+    if (sound && value.data != NULL) {
         return json_text(call, value, true, &call->result->texts[row], error);
+    }
     vector_set_null(call->result, row);
     return true;
 }
@@ -96,8 +99,9 @@ static void is_json_row(Call *call, uint32_t row) {
 
 static void length_row(Call *call, uint32_t row) {
     Bytes array;
-    if (json_argument(call, 0, row, '[', &array))
+    if (json_argument(call, 0, row, '[', &array)) {
         call->result->integers[row] = json_item_count(array);
+    }
 }
 
 // An integer equals only a number that is written as one, and a DOUBLE only one that is not.
@@ -123,8 +127,9 @@ static bool contains_row(Call *call, uint32_t row, Error *error) {
     *found = false;
     if (array.data == NULL || array.data[0] != '[') return true;
     for (JsonItems items = json_items(array); !*found && json_items_next(&items);) {
-        if (items.value.data[0] == '"' && !json_text(call, items.value, true, &text, error))
+        if (items.value.data[0] == '"' && !json_text(call, items.value, true, &text, error)) {
             return false;
+        }
         *found = json_equals(items.value, text, &call->arguments[1], row);
     }
     return true;
@@ -175,6 +180,7 @@ static void concat_as_arrays(Call *call, uint32_t row) {
     buffer_append_byte(&call->text, '[');
     for (uint32_t at = 0; at < call->argument_count; at++) {
         Bytes value = json_first_value(&call->arguments[at], row);
+        CHECK(value.data != NULL); // Or the row would be NULL.
         bool is_array = value.data[0] == '[';
         JsonItems items = json_items(value);
         for (bool more = !is_array || json_items_next(&items); more;

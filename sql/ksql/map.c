@@ -123,8 +123,9 @@ static bool map_union(Call *call, Error *error) {
 bool ksql_bind_alike(Binding *binding, Error *error) {
     const Expression **items = binding->arguments;
     for (uint32_t at = 0; at < binding->argument_count; at++) {
-        if (binding->written[at].value->type->kind == TYPE_NULL)
+        if (binding->written[at].value->type->kind == TYPE_NULL) {
             items[at] = binding->written[at].value;
+        }
     }
     const Type *type = ksql_unify_strictly(binding->builder, items, binding->argument_count, error);
     if (type == NULL) return false;

@@ -208,8 +208,9 @@ static void format_number(Buffer *buffer, PatternPart part, int64_t value) {
     uint8_t digits[NUMBER_TEXT_SIZE];
     size_t size = number_format_int64(digits, value < 0 ? -value : value);
     if (value < 0) buffer_append_byte(buffer, '-');
-    if (value > 0 && is_year && part.count >= 4 && size > part.count)
+    if (value > 0 && is_year && part.count >= 4 && size > part.count) {
         buffer_append_byte(buffer, '+');
+    }
     buffer_append_repeated(buffer, '0', part.count - MIN(size, part.count));
     buffer_append(buffer, (Bytes){digits, size});
 }

@@ -81,8 +81,9 @@ static bool split_row(RegexRows *rows, uint32_t row, Bytes text) {
     const uint8_t *from = text.data, *start = text.data;
     for (Bytes match; match_next(rows, text, &from, &match);) {
         if (match.size == 0 && match.data == text.data) continue;
-        if (!text_list_append(call, row, bytes_between(start, match.data), rows->error))
+        if (!text_list_append(call, row, bytes_between(start, match.data), rows->error)) {
             return false;
+        }
         start = match.data + match.size;
     }
     if (!text_list_append(call, row, bytes_between(start, text.data + text.size), rows->error)) {

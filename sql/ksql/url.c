@@ -19,8 +19,9 @@ static void unescape(Call *call, uint32_t row, Bytes text, bool is_form) {
 // The variant is the part.
 static void part_row(Call *call, uint32_t row) {
     Uri uri;
-    if (url_argument(call, row, &uri))
+    if (url_argument(call, row, &uri)) {
         unescape(call, row, uri.parts[call->function->variant], false);
+    }
 }
 
 static void port_row(Call *call, uint32_t row) {

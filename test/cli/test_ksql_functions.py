@@ -13,7 +13,9 @@ from program import ROOT
 def select(weir, tmp_path, items, rows):
     source = tmp_path / "t.ndjson"
     source.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    text_columns = [f"--column={name}=VARCHAR" for name, value in rows[0].items() if isinstance(value, str)]
+    text_columns = [
+        f"--column={name}=VARCHAR" for name, value in rows[0].items() if isinstance(value, str)
+    ]
     done = weir("--from", source, "--rules", "ksql", *text_columns, f"SELECT {items} FROM t")
     return [list(json.loads(line).values()) for line in done.stdout.split("\n") if line]
 
@@ -21,16 +23,23 @@ def select(weir, tmp_path, items, rows):
 def test_each_example_gives_what_the_manual_says(weir, tmp_path):
     page = (ROOT / "docs/ksql-functions.md").read_text()
     scalars, tables = (
-        [(e.replace("\\|", "|"), g) for e, g in re.findall(r"\| `([^`]*)` \| `([^`]*)` \|$", part, re.MULTILINE)]
+        [
+            (e.replace("\\|", "|"), g)
+            for e, g in re.findall(r"\| `([^`]*)` \| `([^`]*)` \|$", part, re.MULTILINE)
+        ]
         for part in page.split("## Table functions")
     )
     assert len(scalars) > 140
     assert len(tables) == 2
     items = ", ".join(f"IFNULL(CAST(({example}) AS STRING), 'NULL')" for example, _ in scalars)
     [values] = select(weir, tmp_path, items, [{"n": 1}])
-    assert [(example, value) for (example, _), value in zip(scalars, values, strict=True)] == scalars
+    assert [
+        (example, value) for (example, _), value in zip(scalars, values, strict=True)
+    ] == scalars
     for example, gives in tables:
-        assert [value for [value] in select(weir, tmp_path, example, [{"n": 1}])] == json.loads(gives)
+        assert [value for [value] in select(weir, tmp_path, example, [{"n": 1}])] == json.loads(
+            gives
+        )
 
 
 PATTERNS = [
@@ -45,16 +54,46 @@ PATTERNS = [
     "ppd LLL y A xxx",
     "g N X",
 ]
-WRITTEN_ONLY = ["QQQ QQQQ q W c ccc MMMMM EEEEE GGGG n D DD ''", "z zzzz", "yyy yyyyy XX XXXX xxxxx ZZZZ"]
-ZONES = ["UTC", "+05:30", "-03:00", "America/Chicago", "Europe/Oslo", "Australia/Sydney", "Asia/Tokyo"]
-URL_PIECES = ["http:", "//", "//", "a.example", "10.0.0.1", "[::1]", "b_c", "me@", ":81", ":", "/", "/x%20y", "?"]
+WRITTEN_ONLY = [
+    "QQQ QQQQ q W c ccc MMMMM EEEEE GGGG n D DD ''",
+    "z zzzz",
+    "yyy yyyyy XX XXXX xxxxx ZZZZ",
+]
+ZONES = [
+    "UTC",
+    "+05:30",
+    "-03:00",
+    "America/Chicago",
+    "Europe/Oslo",
+    "Australia/Sydney",
+    "Asia/Tokyo",
+]
+URL_PIECES = [
+    "http:",
+    "//",
+    "//",
+    "a.example",
+    "10.0.0.1",
+    "[::1]",
+    "b_c",
+    "me@",
+    ":81",
+    ":",
+    "/",
+    "/x%20y",
+    "?",
+]
 URL_PIECES += ["k=v&", "#", "top", "%", "%C3%A9", "é", " ", "+", "1", ".", "-", "[", "|"]
 
 
 def pattern_questions(rng):
     for _ in range(1500):
         pattern = rng.choice(PATTERNS + WRITTEN_ONLY)
-        yield {"ms": rng.randrange(10**12, 2 * 10**12), "pattern": pattern, "zone": rng.choice(ZONES)}
+        yield {
+            "ms": rng.randrange(10**12, 2 * 10**12),
+            "pattern": pattern,
+            "zone": rng.choice(ZONES),
+        }
 
 
 @pytest.fixture(scope="module")
@@ -62,17 +101,29 @@ def java():
     """Questions, each with the answers of the JDK's classes."""
     rng = random.Random(7)
     times = list(pattern_questions(rng))
-    urls = [{"url": start + "".join(rng.choices(URL_PIECES, k=rng.randint(1, 5)))} for start in ["", "ftp://"] * 2000]
+    urls = [
+        {"url": start + "".join(rng.choices(URL_PIECES, k=rng.randint(1, 5)))}
+        for start in ["", "ftp://"] * 2000
+    ]
     lines = "".join("\t".join(map(str, question.values())) + "\n" for question in times + urls)
     oracle = Path(__file__).with_name("JavaAnswers.java")
-    printed = subprocess.check_output(["java", "-Dfile.encoding=UTF-8", oracle], input=lines, text=True)
-    answers = [[None if part == "\\N" else part for part in line.split("\t")] for line in printed.splitlines()]
+    printed = subprocess.check_output(
+        ["java", "-Dfile.encoding=UTF-8", oracle], input=lines, text=True
+    )
+    answers = [
+        [None if part == "\\N" else part for part in line.split("\t")]
+        for line in printed.splitlines()
+    ]
     return list(zip(times + urls, answers, strict=True))
 
 
 def disagreements(weir, tmp_path, items, cases):
     ours = select(weir, tmp_path, items, [question for question, _ in cases])
-    return [(question, theirs, own) for (question, theirs), own in zip(cases, ours, strict=True) if own != theirs]
+    return [
+        (question, theirs, own)
+        for (question, theirs), own in zip(cases, ours, strict=True)
+        if own != theirs
+    ]
 
 
 def test_times_are_written_as_java_writes_them(weir, tmp_path, java):
@@ -81,14 +132,25 @@ def test_times_are_written_as_java_writes_them(weir, tmp_path, java):
 
 
 def test_times_are_read_as_java_reads_them(weir, tmp_path, java):
-    cases = [({**q, "text": answers[0]}, answers[1:]) for q, answers in java if q.get("pattern") in PATTERNS]
+    cases = [
+        ({**q, "text": answers[0]}, answers[1:])
+        for q, answers in java
+        if q.get("pattern") in PATTERNS
+    ]
     assert all(answers != [None] for _, answers in cases)
-    assert disagreements(weir, tmp_path, "CAST(STRINGTOTIMESTAMP(text, pattern, zone) AS STRING)", cases) == []
+    assert (
+        disagreements(
+            weir, tmp_path, "CAST(STRINGTOTIMESTAMP(text, pattern, zone) AS STRING)", cases
+        )
+        == []
+    )
 
 
 def test_urls_are_divided_as_java_divides_them(weir, tmp_path, java):
     parts = ["PROTOCOL", "HOST", "PORT", "PATH", "QUERY", "FRAGMENT"]
-    items = [f"CAST(URL_EXTRACT_{part}(url) AS STRING)" for part in parts] + ["URL_ENCODE_PARAM(url)"]
+    items = [f"CAST(URL_EXTRACT_{part}(url) AS STRING)" for part in parts] + [
+        "URL_ENCODE_PARAM(url)"
+    ]
     cases = [(question, answers) for question, answers in java if "url" in question]
     assert sum(answers[1] is not None for _, answers in cases) > 20
     assert disagreements(weir, tmp_path, ", ".join(items), cases) == []

@@ -78,7 +78,8 @@ static inline bool call_bind(CallForm form, const char *type, PlanCall *call, Ar
     AggregateRequest request = {{arguments, count},
                                 form.style == CALL_DISTINCT,
                                 {{keys, form.style == CALL_ORDERED ? 2 : 0}, orders},
-                                {{&columns[CALL_COLUMN_ARRIVAL], 1}, orders}};
+                                {{&columns[CALL_COLUMN_ARRIVAL], 1}, orders},
+                                .most_values = 0};
     return aggregate_bind(form.function, &request, call, &builder, &error);
 }
 
