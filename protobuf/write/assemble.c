@@ -129,9 +129,7 @@ static void protobuf_check_presence(const ProtobufPart *message, uint32_t index,
     const ProtobufPart *part = &message->parts[index];
     const ProtobufCell *cells = slots + (size_t)index * values.count;
     for (uint32_t at = 0; part->field->label == LABEL_REQUIRED && at < values.count; at++) {
-        if (cells[at].at != NULL || (vector->nulls != NULL && vector->nulls[values.rows[at]])) {
-            continue;
-        }
+        if (cells[at].at != NULL || vector->nulls[values.rows[at]]) continue;
         failures_add(writing->failures, values.records[at], ERROR_CONVERSION,
                      "field \"%s\": it is required, but is NULL", part->path);
     }
@@ -190,7 +188,7 @@ static bool protobuf_write_message(const ProtobufPart *part, ProtobufWriting *wr
     if (to == NULL) return false;
     for (uint32_t at = 0; at < values.count; at++) {
         cursors[at] = to;
-        if (vector->nulls == NULL || !vector->nulls[values.rows[at]]) cells[at].at = to;
+        if (!vector->nulls[values.rows[at]]) cells[at].at = to;
         to += (size_t)cells[at].bits;
     }
     for (uint32_t index = 0; index < part->part_count; index++, slots += values.count) {
@@ -207,7 +205,10 @@ static bool protobuf_write_message(const ProtobufPart *part, ProtobufWriting *wr
 bool protobuf_encode(const ProtobufEncoder *encoder, const Vector *columns, Selection rows,
                      Bytes *messages, Arena *arena, Failures *failures, Error *error) {
     ProtobufWriting writing = {encoder->mapping, arena, failures, error};
-    Vector row = {.children = (Vector *)columns};
+    if (rows.count == 0) return true;
+    Vector row = {.nulls = arena_allocate(arena, rows.rows[rows.count - 1] + 1, error),
+                  .children = (Vector *)columns};
+    if (row.nulls == NULL) return false;
     ProtobufCell *cells = protobuf_reserve(&writing, rows.count, sizeof *cells);
     ProtobufValues values = {rows.rows, rows.rows, rows.count};
     if (cells == NULL || !protobuf_write_message(&encoder->root, &writing, &row, values, cells)) {

@@ -74,7 +74,8 @@ def test_references_and_several_types(weir, broker, registry, topic, schema, que
     place = PROTO3 + "package sea; message Place { sint32 x = 1; }"
     main = """syntax = "proto3"; import "place.proto"; enum Unused { NONE = 0; }
         message Sailed { string ship = 1; sea.Place from = 2; }
-        message Log { map<string, bool> flags = 1; message Docked { string ship = 1; bool late = 2; } }"""
+        message Log { map<string, bool> flags = 1;
+            message Docked { string ship = 1; bool late = 2; } }"""
     schema.with_name("place.proto").write_text(place)
     kind = compile_schema(schema, main)
     messages = [kind("Log.Docked")(ship="Fram"), kind("Sailed")(ship="Gjoa", **{"from": {"x": -4}})]
