@@ -180,6 +180,19 @@ static bool runner_announce(Runner *runner, Error *error) {
     return true;
 }
 
+// The ends that a query catches up to must lie after what the queries before it have written.
+static bool runner_await_sources(Runner *runner, Error *error) {
+    const BoundQuery *query = runner_query(runner);
+    for (uint32_t at = 0; !runner->settings.follow && at < query->source_count; at++) {
+        Topics *topics = service_topics_of(runner->service, query->sources[at]);
+        if (topics->await_commits != NULL &&
+            !topics->await_commits(topics, query->sources[at], &runner->stop, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool runner_may_retry(const Runner *runner, const Error *error) {
     const Service *service = runner->service;
     return service_is_durable(service) && !service->settings.until_caught_up &&
@@ -192,7 +205,7 @@ static void runner_run_with_retries(Runner *runner) {
         Error error;
         int64_t start_ms = clock_steady_ms();
         bool is_done =
-            runner_announce(runner, &error) &&
+            runner_announce(runner, &error) && runner_await_sources(runner, &error) &&
             query_run(&runner->settings, runner->entry->action.text, &runner->monitor, &error);
         if (is_done || error.code == ERROR_STOPPED) {
             runner_tell(runner, is_done ? QUERY_DONE : QUERY_STOPPED, "");

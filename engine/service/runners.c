@@ -172,7 +172,7 @@ bool service_start(Service *service, Error *error) {
     pthread_mutex_lock(&service->statement_lock);
     service->is_started = annals_settle(service, error);
     bool is_started = service->is_started;
-    start_check_adoptions(service);
+    adoptions_report_idle(service);
     for (Runner *runner = service->runners; runner != NULL; runner = runner->next) {
         if (runner_state(runner) == QUERY_PAUSED) runner_tell(runner, QUERY_PAUSED, "until RESUME");
     }

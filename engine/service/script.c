@@ -1,7 +1,7 @@
 // A script that has run before goes on where it stopped. Each of its statements claims the first
 // recorded one that reads the same, and is then passed over.
 #include "base/clock.h"
-#include "engine/service/state.h"
+#include "engine/service/start.h"
 #include "engine/service/wording.h"
 
 typedef struct {
@@ -170,6 +170,7 @@ static bool script_try(Script *script, Error *error) {
         is_sound = is_sound || is_inconclusive || step_blame(script, step, error);
         is_inconclusive |= entries[at].action.deletes_topic;
     }
+    is_sound = is_sound && (is_inconclusive || adoptions_check_names(service, &catalog, error));
     for (size_t at = 0; at < script->step_count; at++) {
         arena_release(&entries[at].arena);
     }

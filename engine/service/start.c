@@ -55,23 +55,26 @@ static bool adoption_list_starts(const Definition *source, bool rebuilds, Bytes 
     return buffer_check(starts, error);
 }
 
-static bool source_adopt(Service *service, Entry *entry, const Definition *source,
-                         const char *group, bool *is_known, Error *error) {
+static bool source_find_committed(Service *service, Entry *entry, const Definition *source,
+                                  const char *group, Bytes *committed, Error *error) {
     Topics *topics = service_reach(service, source, error);
     if (topics == NULL) return false;
     if (topics->find_committed == NULL) {
         return error_set(error, ERROR_USAGE, "%.*s is not on a topic", BYTES_SHOWN(source->name));
     }
-    Bytes earliest, committed;
-    if (!topics->find_committed(topics, source, group, &committed, &entry->arena, error) ||
-        !topics->find_edge(topics, source, KAFKA_BOUND_EARLIEST, &earliest, &entry->arena, error)) {
-        return false;
-    }
-    *is_known |= committed.size > 0;
+    return topics->find_committed(topics, source, group, committed, &entry->arena, error);
+}
+
+static bool source_adopt(Service *service, Entry *entry, const Definition *source, Bytes committed,
+                         Error *error) {
+    Topics *topics = service_topics_of(service, source);
+    Bytes earliest;
     Buffer starts = {0};
-    bool is_adopted = adoption_list_starts(source, plan_keeps_state(entry->action.query->plan),
-                                           earliest, committed, &starts, error) &&
-                      entry_learn(entry, "start", source->name, buffer_bytes(&starts), error);
+    bool is_adopted =
+        topics->find_edge(topics, source, KAFKA_BOUND_EARLIEST, &earliest, &entry->arena, error) &&
+        adoption_list_starts(source, plan_keeps_state(entry->action.query->plan), earliest,
+                             committed, &starts, error) &&
+        entry_learn(entry, "start", source->name, buffer_bytes(&starts), error);
     buffer_release(&starts);
     return is_adopted;
 }
@@ -79,15 +82,26 @@ static bool source_adopt(Service *service, Entry *entry, const Definition *sourc
 static bool start_adopt(Service *service, Entry *entry, const char *group, Error *error) {
     const BoundQuery *query = entry->action.query;
     if (!service_is_durable(service)) return error_set(error, ERROR_USAGE, "it needs --state-dir");
+    Bytes *committed =
+        arena_reserve_array(&entry->arena, query->source_count, sizeof(Bytes), error);
+    if (committed == NULL) return false;
     bool is_known = false;
     for (uint32_t at = 0; at < query->source_count; at++) {
-        if (!source_adopt(service, entry, query->sources[at], group, &is_known, error))
+        if (!source_find_committed(service, entry, query->sources[at], group, &committed[at],
+                                   error)) {
             return false;
+        }
+        is_known |= committed[at].size > 0;
     }
-    if (is_known) return entry_learn(entry, "group", query->id, bytes_of(group), error);
-    error_set(error, ERROR_USAGE, "that group has committed no offsets in the query's sources");
-    return error_hint(error, "ksqlDB's EXPLAIN gives a query's group, which is like "
-                             "_confluent-ksql-default_query_CTAS_TOTALS_5");
+    if (!is_known) {
+        error_set(error, ERROR_USAGE, "that group has committed no offsets in the query's sources");
+        return error_hint(error, "ksqlDB's EXPLAIN gives a query's group, which is like "
+                                 "_confluent-ksql-default_query_CTAS_TOTALS_5");
+    }
+    for (uint32_t at = 0; at < query->source_count; at++) {
+        if (!source_adopt(service, entry, query->sources[at], committed[at], error)) return false;
+    }
+    return entry_learn(entry, "group", query->id, bytes_of(group), error);
 }
 
 static bool source_starts_at_latest(const Service *service, const Entry *entry,
@@ -153,7 +167,22 @@ void start_describe(const Entry *entry, Buffer *text) {
     }
 }
 
-void start_check_adoptions(const Service *service) {
+bool adoptions_check_names(const Service *service, const Catalog *catalog, Error *error) {
+    for (uint32_t at = 0; at < service->settings.adoption_count; at++) {
+        const Adoption *adoption = &service->settings.adoptions[at];
+        bool is_named = false;
+        for (uint32_t query = 0; query < catalog->query_count; query++) {
+            is_named |= adoption_is_of(adoption, catalog->queries[query]);
+        }
+        if (is_named) continue;
+        error_set(error, ERROR_USAGE, "--adopt names \"%.*s\", which is no query's id or sink",
+                  BYTES_SHOWN(adoption->query));
+        return error_hint(error, "give an INSERT INTO its id with WITH (QUERY_ID='...')");
+    }
+    return true;
+}
+
+void adoptions_report_idle(const Service *service) {
     for (uint32_t at = 0; at < service->settings.adoption_count; at++) {
         const Adoption *adoption = &service->settings.adoptions[at];
         bool is_made = false;

@@ -19,7 +19,10 @@ bool start_needs_rebuilding(const Entry *entry);
 void start_describe(const Entry *entry, Buffer *text); // "reads ORDERS from its earliest records".
 
 // Warns of each adoption that no query has made. The caller holds the statement lock.
-void start_check_adoptions(const Service *service);
+void adoptions_report_idle(const Service *service);
+
+// Fails unless each adoption names a query of the catalog, lest a misspelt one start elsewhere.
+MUST_CHECK bool adoptions_check_names(const Service *service, const Catalog *catalog, Error *error);
 
 // A property under its own name, or with ksqlDB's prefix for those of Kafka Streams; else NULL.
 const Bytes *entry_find_property(const Entry *entry, const char *name);

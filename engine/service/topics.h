@@ -1,5 +1,5 @@
 // topics.h: where the messages of streams and tables are kept: on a Kafka cluster, in files, or in
-// memory. One thread at a time may use it, but for the last three methods, which any thread may.
+// memory. One thread at a time may use it, but for the last four methods, which any thread may.
 #ifndef ENGINE_SERVICE_TOPICS_H
 #define ENGINE_SERVICE_TOPICS_H
 
@@ -46,6 +46,11 @@ struct Topics {
                         const Ticket *ticket, bool *has, Error *error);
 
     void (*destroy)(Topics *topics);
+
+    // A commit returns a moment before its messages can be read. This waits until they can, but not
+    // for long, since another writer's open transaction looks the same.
+    bool (*await_commits)(Topics *topics, const Definition *definition, const Latch *stop,
+                          Error *error);
 
     // These complete the settings of a query that reads or writes the definition that they hold.
     bool (*attach_sink)(Topics *topics, QuerySettings *settings, Arena *arena, Error *error);

@@ -2,13 +2,18 @@
 // number, so Kafka itself says whether it happened.
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/value/number.h"
 #include "engine/service/topics.h"
 #include "engine/source/kafka.h"
 #include "kproto/producer.h"
 
-enum { TIMEOUT_MS = 15 * 1000 }; // Somebody waits for a statement.
+enum {
+    TIMEOUT_MS = 15 * 1000, // Somebody waits for a statement.
+    COMMIT_PATIENCE_MS = 5000,
+    COMMIT_POLL_MS = 10,
+};
 
 typedef struct {
     Topics topics;
@@ -171,6 +176,45 @@ static bool kafka_has_written(Topics *topics, const Definition *definition, Byte
     return true;
 }
 
+// `settings` are the admin's own, whose isolation level this changes.
+static bool admin_await_commits(KafkaAdmin *admin, KafkaSettings *settings, const char *topic,
+                                const Latch *stop, Arena *arena, Error *error) {
+    KafkaTopicFacts facts;
+    if (!kafka_admin_describe(admin, topic, &facts, error)) return false;
+    uint32_t count = facts.exists ? facts.partitions : 0;
+    int64_t *written = arena_reserve_array(arena, count, 2 * sizeof *written, error);
+    settings->read_committed = false;
+    if (written == NULL || !kafka_admin_find_edges(admin, topic, true, written, count, error)) {
+        return false;
+    }
+    settings->read_committed = true;
+    int64_t *stable = written + count, deadline_ms = clock_steady_ms() + COMMIT_PATIENCE_MS;
+    uint32_t ready_count = 0;
+    do {
+        if (!kafka_admin_find_edges(admin, topic, true, stable, count, error)) return false;
+        while (ready_count < count && stable[ready_count] >= written[ready_count]) {
+            ready_count++;
+        }
+    } while (ready_count < count && clock_steady_ms() < deadline_ms &&
+             !latch_wait(stop, COMMIT_POLL_MS));
+    return true;
+}
+
+static bool kafka_await_commits(Topics *topics, const Definition *definition, const Latch *stop,
+                                Error *error) {
+    KafkaAccess access = ((KafkaTopics *)topics)->access;
+    KafkaSettings settings = *access.settings;
+    access.settings = &settings;
+    access.stop = stop;
+    Arena arena = {0};
+    KafkaAdmin *admin = kafka_admin_open(&access, error);
+    bool is_awaited = admin != NULL &&
+                      admin_await_commits(admin, &settings, definition->topic, stop, &arena, error);
+    kafka_admin_close(admin);
+    arena_release(&arena);
+    return is_awaited;
+}
+
 static const char *uri_of(Topics *topics, const Definition *definition, Arena *arena,
                           Error *error) {
     return arena_printf(arena, error, KAFKA_URI_PREFIX "%s/%s", ((KafkaTopics *)topics)->brokers,
@@ -210,6 +254,7 @@ Topics *topics_create_on_kafka(const char *brokers, const QuerySettings *setting
                              .write = kafka_write,
                              .has_written = kafka_has_written,
                              .destroy = kafka_destroy,
+                             .await_commits = kafka_await_commits,
                              .attach_sink = kafka_attach_sink,
                              .attach_input = kafka_attach_input};
     kafka->brokers = brokers;

@@ -78,7 +78,8 @@ def test_protobuf_counts_are_exact_across_a_sigkill(weir, broker, command, sink)
     topic, expected = broker.create_topic(partitions=3), Counter()
     with Registry() as registry:
         client = SchemaRegistryClient({"url": registry.url})
-        serialize, deserialize = ProtobufSerializer(activity, client), ProtobufDeserializer(count)
+        serialize = ProtobufSerializer(activity, client)
+        deserialize = ProtobufDeserializer(count)
         context = SerializationContext(topic, MessageField.VALUE)
 
         def act(times):
@@ -97,10 +98,11 @@ def test_protobuf_counts_are_exact_across_a_sigkill(weir, broker, command, sink)
         def is_current():
             return {name: counts[-1] for name, counts in history().items()} == expected
 
-        # The columns come from the registry, and this record lies before the query's start.
-        source = 'syntax = "proto3"; message Activity { string last_name = 1; string activity = 2; }'
-        registry.post(f"{topic}-value", {"schemaType": "PROTOBUF", "schema": source})
-        broker.produce(topic, [b"\0\0\0\0\1\0" + activity(last_name="x").SerializeToString()])
+        # This record lies before the query's start. A real registry turns the descriptor that the
+        # serializer gives it into text.
+        broker.produce(topic, [serialize(activity(last_name="early", activity="x"), context)])
+        registry.schemas[0]["schema"] = """syntax = "proto3";
+            message Activity { string last_name = 1; string activity = 2; }"""
         arguments = command(
             f"""CREATE STREAM user_activity WITH (KAFKA_TOPIC='{topic}', VALUE_FORMAT='PROTOBUF');
             CREATE TABLE activity_count WITH (KAFKA_TOPIC='{sink}') AS
@@ -188,8 +190,10 @@ def test_adopted_queries_go_on_from_the_groups_offsets(weir, broker, command, si
 
 def test_adoption_is_refused_without_the_history_or_the_offsets(weir, broker, command, adoptable):
     topic, script = adoptable
-    broker.admin.delete_records([TopicPartition(topic, 0, 2)]).popitem()[1].result()
+    for deletion in broker.admin.delete_records([TopicPartition(topic, 0, 2)]).values():
+        deletion.result()
     gone = weir(*command(script, f"--adopt=copies={topic}-group", f"--adopt=sums={topic}-group"))
     assert "from offset 0, but it now begins at 2" in gone.error["message"]
     assert "CTAS_SUMS_" in gone.error["message"]
     assert "no offsets" in weir(*command(script, "--adopt=sums=nobody")).error["message"]
+    assert "no query's id" in weir(*command(script, "--adopt=summs=x")).error["message"]
