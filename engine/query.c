@@ -41,7 +41,7 @@ static bool run_open_inputs(Run *run, uint32_t count, Error *error) {
     while (run->opened_count < count) {
         uint32_t at = run->opened_count++;
         if (!input_open(&inputs[at], run->settings, &run->settings->inputs[at], run->registry,
-                        error) ||
+                        run->plant.disk, error) ||
             !run_learn_input(run, &inputs[at], error)) {
             return false;
         }

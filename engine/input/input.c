@@ -46,7 +46,7 @@ static Source *input_open_topic(const Input *input, Error *error) {
     };
     Source *topic = kafka_source_open(&options, error);
     if (topic == NULL || !input->own->is_table) return topic;
-    return latest_source_open(topic, settings->stop, error);
+    return latest_source_open(topic, settings->stop, input->disk, error);
 }
 
 // A source that took in the records that the query sets aside would be changed by it, and might
@@ -142,8 +142,8 @@ static bool input_read_schema(Input *input, const char *path, Error *error) {
 }
 
 bool input_open(Input *input, const QuerySettings *settings, const InputSettings *own,
-                Registry *registry, Error *error) {
-    *input = (Input){.settings = settings, .own = own, .registry = registry};
+                Registry *registry, Disk *disk, Error *error) {
+    *input = (Input){.settings = settings, .own = own, .registry = registry, .disk = disk};
     if (own->definition != NULL && own->definition->path != NULL) {
         input->kind =
             own->definition->value_encoding.kind == ENCODING_JSON ? FORMAT_JSON : FORMAT_CSV;

@@ -9,6 +9,7 @@
 #include "engine/format/format.h"
 #include "engine/registry.h"
 #include "engine/settings.h"
+#include "window/disk/disk.h"
 
 enum { SAMPLE_RECORDS = 10000 };
 
@@ -33,6 +34,7 @@ typedef struct {
     const QuerySettings *settings;
     const InputSettings *own;
     Registry *registry; // Borrowed; NULL if there is none.
+    Disk *disk;         // For a topic that is a table.
     const char *name;
     Source *source;
     FormatKind kind; // FORMAT_UNKNOWN, with no format, until a record has shown which it is.
@@ -53,7 +55,7 @@ typedef struct {
 
 // Opens the source. Close the input even if this fails.
 MUST_CHECK bool input_open(Input *input, const QuerySettings *settings, const InputSettings *own,
-                           Registry *registry, Error *error);
+                           Registry *registry, Disk *disk, Error *error);
 void input_close(Input *input);
 
 // Chooses the format and learns the row from the first records. An input with no definition needs

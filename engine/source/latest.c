@@ -1,21 +1,17 @@
 #include "engine/source/latest.h"
 
-#include <stdlib.h>
-
 #include "base/memory.h"
 #include "window/rows.h"
-#include "window/table.h"
+#include "window/sorter.h"
+#include "window/store.h"
 
 #define KEPT_LANES                                                             \
     (LANE_BIT(LANE_PARTITION) | LANE_BIT(LANE_OFFSET) | LANE_BIT(LANE_TOPIC) | \
      LANE_BIT(LANE_TIMESTAMP) | LANE_BIT(LANE_KEY) | LANE_BIT(LANE_HEADERS))
 
-enum { DELETED_KEYS_SPARE = 4096 }; // So many are left in even a small table.
-
 static const Type latest_no_columns = {.kind = TYPE_STRUCT, .layout = LAYOUT_STRUCT, .depth = 1};
 static const RowShape latest_lanes = {&latest_no_columns, KEPT_LANES};
 
-// One allocation, whose tail holds the three runs of bytes.
 typedef struct {
     Place place;
     Bytes value, schema_id, lanes;
@@ -33,27 +29,36 @@ typedef struct {
     Source table, changes;
     Source *topic;
     const Latch *stop;
-    Table records;     // By message key. A head is a pointer to a KeptRecord, or NULL.
-    size_t live_count; // Of those that are not NULL.
-    KeptRecord **ordered;
+    Store *records; // By message key. NULL once there can be no changes.
+    Sorter first;   // The table as it first stood, by partition and offset.
+    SorterReader reader;
+    bool is_reading;
     size_t count, next;
-    Buffer key; // Scratch.
+    Buffer key, value; // Scratch.
 } Latest;
 
 static Latest *latest_of_changes(Source *changes) {
     return (void *)((uint8_t *)changes - offsetof(Latest, changes));
 }
 
-static KeptRecord *record_keep(KeptRecord model, Error *error) {
-    Bytes *parts[] = {&model.value, &model.schema_id, &model.lanes};
-    KeptRecord *record = memory_resize(
-        NULL, 1, sizeof model + model.value.size + model.schema_id.size + model.lanes.size, error);
-    if (record == NULL) return NULL;
-    uint8_t *tail = (uint8_t *)(record + 1);
-    for (size_t part = 0; part < COUNT_OF(parts); tail += parts[part++]->size) {
-        parts[part]->data = memcpy(tail, parts[part]->data, parts[part]->size);
-    }
-    *record = model;
+static void record_append(Buffer *buffer, KeptRecord record) {
+    buffer_append_varint(buffer, (uint32_t)record.place.partition);
+    buffer_append_varint(buffer, (uint64_t)record.place.offset);
+    buffer_append_varint(buffer, record.schema_id.size);
+    buffer_append(buffer, record.schema_id);
+    buffer_append_varint(buffer, record.lanes.size);
+    buffer_append(buffer, record.lanes);
+    buffer_append(buffer, record.value);
+}
+
+static KeptRecord record_read(const Latest *latest, Bytes bytes) {
+    Reader reader = {.input = bytes};
+    KeptRecord record = {.place.topic = latest->topic->name};
+    record.place.partition = (int32_t)reader_varint(&reader);
+    record.place.offset = (int64_t)reader_varint(&reader);
+    record.schema_id = reader_bytes(&reader, reader_varint(&reader));
+    record.lanes = reader_bytes(&reader, reader_varint(&reader));
+    record.value = reader_rest(&reader);
     return record;
 }
 
@@ -79,40 +84,19 @@ static LatestChunk *latest_chunk_create(size_t capacity, Error *error) {
     return own;
 }
 
-// Copies the record, which a later one may replace while the chunk is out. Does nothing without
-// both.
-static bool latest_chunk_add(LatestChunk *own, const KeptRecord *record, Change change,
-                             Error *error) {
-    if (own == NULL || record == NULL) return true;
+// Copies the record, which a later one may replace while the chunk is out. Does nothing without a
+// chunk.
+static bool latest_chunk_add(LatestChunk *own, KeptRecord record, Change change, Error *error) {
+    if (own == NULL) return true;
     uint32_t at = own->chunk.count++;
-    own->values[at] = record->value;
-    own->schema_ids[at] = record->schema_id;
-    own->lanes[at] = record->lanes;
-    own->places[at] = record->place;
+    own->values[at] = record.value;
+    own->schema_ids[at] = record.schema_id;
+    own->lanes[at] = record.lanes;
+    own->places[at] = record.place;
     own->changes[at] = change;
     return arena_keep_padded(&own->arena, &own->values[at], error) &&
            arena_keep(&own->arena, &own->schema_ids[at], error) &&
            arena_keep(&own->arena, &own->lanes[at], error);
-}
-
-// A table cannot remove a key, so it is made anew once most of its keys have been deleted.
-static bool latest_shed_deleted(Latest *latest, Error *error) {
-    const Entries *old = &latest->records.entries;
-    if (old->count - latest->live_count <= latest->live_count + DELETED_KEYS_SPARE) return true;
-    Table live = table_like(&latest->records);
-    EntryWalk walk = {.entries = old};
-    for (const uint8_t *entry; (entry = entries_next(&walk)) != NULL;) {
-        if (*(KeptRecord *const *)(const void *)entry == NULL) continue;
-        uint8_t *copy = table_insert(&live, entry_key(entry, old->head_size), error);
-        if (copy == NULL) {
-            table_release(&live);
-            return false;
-        }
-        memcpy(copy, entry, old->head_size);
-    }
-    table_release(&latest->records);
-    latest->records = live;
-    return true;
 }
 
 static bool latest_apply_record(Latest *latest, const Vector *keys, uint32_t row, KeptRecord model,
@@ -124,14 +108,18 @@ static bool latest_apply_record(Latest *latest, const Vector *keys, uint32_t row
         buffer_append_uint64(&latest->key, (uint64_t)model.place.offset);
     }
     if (!buffer_check(&latest->key, error)) return false;
-    KeptRecord **slot = (void *)table_insert(&latest->records, buffer_bytes(&latest->key), error);
-    if (slot == NULL || !latest_chunk_add(changes, *slot, CHANGE_RETRACT, error)) return false;
-    latest->live_count -= *slot != NULL;
-    memory_free(*slot);
-    *slot = model.value.size == 0 ? NULL : record_keep(model, error);
-    latest->live_count += *slot != NULL;
-    if (model.value.size == 0) return latest_shed_deleted(latest, error);
-    return *slot != NULL && latest_chunk_add(changes, *slot, CHANGE_INSERT, error);
+    Bytes key = buffer_bytes(&latest->key), old = {0};
+    if (changes != NULL && !store_get(latest->records, key, &old, error)) return false;
+    if (old.data != NULL &&
+        !latest_chunk_add(changes, record_read(latest, old), CHANGE_RETRACT, error)) {
+        return false;
+    }
+    if (model.value.size == 0) return store_delete(latest->records, key, error);
+    latest->value.size = 0;
+    record_append(&latest->value, model);
+    return buffer_check(&latest->value, error) &&
+           store_put(latest->records, key, buffer_bytes(&latest->value), STORE_FOREVER, error) &&
+           latest_chunk_add(changes, model, CHANGE_INSERT, error);
 }
 
 static bool latest_apply_batch(Latest *latest, const Chunk *chunk, uint32_t first,
@@ -153,7 +141,7 @@ static bool latest_apply_batch(Latest *latest, const Chunk *chunk, uint32_t firs
             return false;
         }
     }
-    return lanes != NULL;
+    return lanes != NULL && store_settle(latest->records, error);
 }
 
 // Loads, applies and releases one of the topic's chunks, and notes what changed if asked to.
@@ -203,10 +191,14 @@ static bool latest_catch_up(Latest *latest, int64_t *ends, uint32_t count, Error
     return true;
 }
 
-static int kept_records_compare(const void *left, const void *right) {
-    Place ours = (*(KeptRecord *const *)left)->place, theirs = (*(KeptRecord *const *)right)->place;
-    if (ours.partition != theirs.partition) return ours.partition < theirs.partition ? -1 : 1;
-    return ours.offset < theirs.offset ? -1 : 1;
+static bool latest_put_in_order(void *context, StoreItem item, Error *error) {
+    Latest *latest = context;
+    Place place = record_read(latest, item.value).place;
+    uint8_t partition[sizeof place.partition];
+    store_be32(partition, (uint32_t)place.partition);
+    latest->count++;
+    SorterRow row = {{partition, sizeof partition}, (uint64_t)place.offset, item.value};
+    return sorter_add(&latest->first, row, error) && sorter_settle_often(&latest->first, error);
 }
 
 static bool latest_read(Latest *latest, Error *error) {
@@ -214,13 +206,29 @@ static bool latest_read(Latest *latest, Error *error) {
     int64_t *ends = memory_allocate(count, sizeof *ends, error);
     bool read = ends != NULL && latest_catch_up(latest, ends, count, error);
     memory_free(ends);
-    if (read) latest->ordered = memory_allocate(latest->live_count, sizeof(KeptRecord *), error);
-    if (latest->ordered == NULL) return false;
-    EntryWalk walk = {.entries = &latest->records.entries};
-    for (KeptRecord **slot; (slot = (void *)entries_next(&walk)) != NULL;) {
-        if (*slot != NULL) latest->ordered[latest->count++] = *slot;
+    if (!read || !store_visit(latest->records, latest_put_in_order, latest, error)) return false;
+    if (latest->topic->endless) return true;
+    store_destroy(latest->records);
+    latest->records = NULL;
+    return true;
+}
+
+static void latest_stop_reading(Latest *latest) {
+    sorter_reader_close(&latest->reader);
+    latest->is_reading = false;
+}
+
+static bool latest_fill(Latest *latest, LatestChunk *own, size_t count, Error *error) {
+    if (!latest->is_reading && !sorter_reader_open(&latest->reader, &latest->first, error))
+        return false;
+    latest->is_reading = true;
+    for (; own->chunk.count < count && own->arena.held < 2 * CHUNK_BYTES; latest->next++) {
+        SorterRow row;
+        if (!sorter_reader_next(&latest->reader, &row, &own->arena, error) ||
+            !latest_chunk_add(own, record_read(latest, row.value), CHANGE_INSERT, error)) {
+            return false;
+        }
     }
-    qsort(latest->ordered, latest->count, sizeof *latest->ordered, kept_records_compare);
     return true;
 }
 
@@ -233,8 +241,7 @@ static SourceStatus latest_next(Source *source, int64_t timeout_ms, const Latch 
     size_t count = MIN(latest->count - latest->next, BATCH_ROWS_MAX);
     LatestChunk *own = latest_chunk_create(count, error);
     if (own == NULL) return SOURCE_FAILED;
-    while (own->chunk.count < count && own->arena.held < 2 * CHUNK_BYTES) {
-        if (latest_chunk_add(own, latest->ordered[latest->next++], CHANGE_INSERT, error)) continue;
+    if (!latest_fill(latest, own, count, error)) {
         latest_release(source, &own->chunk);
         return SOURCE_FAILED;
     }
@@ -245,11 +252,12 @@ static SourceStatus latest_next(Source *source, int64_t timeout_ms, const Latch 
 
 static bool latest_rewind(Source *source, Error *error) {
     (void)error;
+    latest_stop_reading((Latest *)source);
     ((Latest *)source)->next = 0;
     return true;
 }
 
-// The table is in memory, so all of it is shown, whatever the count.
+// The table has been read, so all of it is shown, whatever the count.
 static bool latest_sample(Source *source, uint64_t count, Sampler sampler, Error *error) {
     (void)count;
     SourceStatus status = SOURCE_END;
@@ -266,6 +274,8 @@ static bool latest_sample(Source *source, uint64_t count, Sampler sampler, Error
 static SourceStatus latest_next_change(Source *source, int64_t timeout_ms, const Latch *interrupt,
                                        Chunk **chunk, Error *error) {
     Latest *latest = latest_of_changes(source);
+    latest_stop_reading(latest); // A table that is followed is never read again.
+    sorter_clear(&latest->first);
     SourceStatus status =
         latest->topic->methods->next(latest->topic, timeout_ms, interrupt, chunk, error);
     if (status != SOURCE_CHUNK) return status;
@@ -310,13 +320,11 @@ static void latest_close_changes(Source *source) {
 
 static void latest_close(Source *source) {
     Latest *latest = (Latest *)source;
-    EntryWalk walk = {.entries = &latest->records.entries};
-    for (KeptRecord **slot; (slot = (void *)entries_next(&walk)) != NULL;) {
-        memory_free(*slot);
-    }
-    table_release(&latest->records);
+    latest_stop_reading(latest);
+    sorter_clear(&latest->first);
+    store_destroy(latest->records);
     buffer_release(&latest->key);
-    memory_free(latest->ordered);
+    buffer_release(&latest->value);
     latest->topic->methods->close(latest->topic);
     memory_free(latest);
 }
@@ -341,19 +349,24 @@ static const SourceMethods latest_change_methods = {
     .close = latest_close_changes,
 };
 
-Source *latest_source_open(Source *topic, const Latch *stop, Error *error) {
+Source *latest_source_open(Source *topic, const Latch *stop, Disk *disk, Error *error) {
     Latest *latest = memory_allocate(1, sizeof *latest, error);
     if (latest == NULL) {
         topic->methods->close(topic);
         return NULL;
     }
     Source common = {.name = topic->name, .backlog_unit = "records", .partition_count = 1};
-    *latest = (Latest){common, common, topic, stop, .records = table_empty(ARENA_ALIGNMENT, NULL)};
+    *latest = (Latest){common,
+                       common,
+                       topic,
+                       stop,
+                       .records = store_create(disk, error),
+                       .first = sorter_empty(disk)};
     latest->table.methods = &latest_table_methods;
     latest->table.can_rewind = true;
     latest->changes.methods = &latest_change_methods;
     latest->changes.endless = true;
-    if (latest_read(latest, error)) return &latest->table;
+    if (latest->records != NULL && latest_read(latest, error)) return &latest->table;
     latest_close(&latest->table);
     return NULL;
 }
