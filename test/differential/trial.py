@@ -4,6 +4,7 @@ import json
 import math
 import random
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 from datetime import timedelta
@@ -22,6 +23,7 @@ Answer = list[Row] | str  # The rows, or why there are none.
 
 TICKS = [timedelta(milliseconds=250), timedelta(seconds=1), timedelta(seconds=7), timedelta(days=3)]
 NUMBER_TYPES = ("DOUBLE", "FLOAT", "DECIMAL", "HUGEINT")
+RESUMED_SHARE = 1.0
 # Queries of these steps alone drop exactly the rows whose time is below the watermark.
 JUDGED_BY_ROW = [["session"], ["interval_join", "project"], ["interval_join", "group"]]
 
@@ -96,6 +98,10 @@ def difference(ours: Answer, theirs: Answer, is_sorted: bool) -> str | None:
     return None if len(ours) == len(theirs) else counts
 
 
+def parse_rows(text: str) -> list[Row]:
+    return [list(json.loads(line, parse_float=Decimal).values()) for line in text.split("\n")[:-1]]
+
+
 @dataclass
 class Outcome:
     features: list[str]
@@ -148,10 +154,27 @@ class Trial:
         except (AssertionError, subprocess.TimeoutExpired) as crash:
             fault: str | None = f"weir crashed or hung: {crash}"
         else:
-            lines = result.stdout.split("\n")[:-1]
-            rows = [list(json.loads(line, parse_float=Decimal).values()) for line in lines]
+            rows = parse_rows(result.stdout)
             fault = difference(result.stderr if result.status else rows, expected, self.is_sorted)
         return fault and f"{fault}\nweir {shlex.join(options)}{f' <{path}' * is_piped}"
+
+    def check_resumed(self, delay: timedelta | None, expected: Answer) -> str | None:
+        """Runs stop at records that are spoiled, and each goes on from the last one's commit."""
+        path, out, state = self.path("stdin"), self.path("out"), self.folder / "checkpoint"
+        options = ["--from", str(path), *self.options(delay), "--to", str(out)]
+        options += ["--checkpoint", str(state), "--commit-interval", "1ms"]
+        lines = path.read_bytes().split(b"\n")[:-1]
+        first = tables.SAMPLED_ROWS if len(lines) > tables.SAMPLED_ROWS else len(lines) // 4
+        stops = sorted(self.chance.choices(range(first, len(lines)), k=2))
+        shutil.rmtree(state, ignore_errors=True)
+        out.unlink(missing_ok=True)
+        for stop in [*stops, None]:
+            spoiled = [line[:-1] + b"]" if at == stop else line for at, line in enumerate(lines)]
+            path.write_bytes(b"".join(line + b"\n" for line in spoiled))
+            result = Weir()(*options, self.sql.weir)
+        ours = result.stderr if result.status else parse_rows(out.read_text(encoding="utf-8"))
+        fault = difference(ours, expected, self.is_sorted)
+        return fault and f"{fault}\nweir {shlex.join(options)}, stopped at records {stops}"
 
     def check_late_rows(self, database: duckdb.DuckDBPyConnection, delay: timedelta) -> str | None:
         """DuckDB is given only the rows that are on time."""
@@ -171,6 +194,10 @@ class Trial:
         least_delay = max(max(tables.lags(records)) for records in streams)
         delay = self.chance.choice([least_delay] * 3 + [timedelta(days=100_000)])
         fault = self.check(None, expected) or self.check(delay, expected)
+        # A checkpoint knows a file by its start, so that must lie before what is spoiled.
+        can_resume = len(self.tables["stdin"]) >= 30
+        if fault is None and can_resume and self.chance.random() < RESUMED_SHARE:
+            fault = self.check_resumed(self.chance.choice([None, delay, delay]), expected)
         if fault is None and self.features in JUDGED_BY_ROW:
             fault = self.check_late_rows(database, least_delay // self.chance.choice([2, 10]))
         if fault is not None:

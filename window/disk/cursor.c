@@ -104,12 +104,23 @@ void run_cursor_release(RunCursor *cursor) {
     buffer_release(&cursor->read);
 }
 
+// Checks that the index and the filter lead to the cursor's entry.
+static bool run_verify_entry(const RunCursor *cursor, Error *error) {
+    DiskRun *run = cursor->run;
+    const RunMark *mark;
+    bool may_hold;
+    return run_locate(run, cursor->entry.key, &mark, error) &&
+           run_may_hold(run, filter_key(cursor->entry.key), &may_hold, error) &&
+           ((may_hold && mark != NULL && mark->offset == cursor->block_offset) ||
+            run_refuse(run, cursor->block_offset, "an entry cannot be looked up", error));
+}
+
 static bool run_verify_entries(RunCursor *cursor, Buffer *previous, Error *error) {
     DiskRun *run = cursor->run;
     for (uint64_t count = 0;; count++) {
         if (!run_cursor_step(cursor, error)) return false;
         if (!cursor->has_entry) {
-            return count == run->entry_count ||
+            return (count > 0 && count == run->entry_count) ||
                    run_refuse(run, run->index_offset, "entries are missing", error);
         }
         if (count > 0 && bytes_compare(buffer_bytes(previous), cursor->entry.key) >= 0) {
@@ -117,18 +128,14 @@ static bool run_verify_entries(RunCursor *cursor, Buffer *previous, Error *error
         }
         previous->size = 0;
         buffer_append(previous, cursor->entry.key);
-        if (!buffer_check(previous, error)) return false;
+        if (!buffer_check(previous, error) || !run_verify_entry(cursor, error)) return false;
     }
 }
 
 bool run_verify(DiskRun *run, Error *error) {
     RunCursor cursor = {.run = run};
     Buffer previous = {0};
-    const RunMark *mark;
-    bool may_hold;
-    bool is_sound = run_verify_entries(&cursor, &previous, error) &&
-                    run_locate(run, BYTES(""), &mark, error) &&
-                    run_may_hold(run, (FilterKey){0}, &may_hold, error);
+    bool is_sound = run_verify_entries(&cursor, &previous, error);
     run_cursor_release(&cursor);
     buffer_release(&previous);
     return is_sound;
