@@ -5,7 +5,7 @@
 #include "base/value/time_text.h"
 #include "engine/operator/grouping.h"
 #include "engine/operator/operator.h"
-#include "window/aggregator.h"
+#include "window/group/aggregator.h"
 
 typedef struct {
     Operator base;

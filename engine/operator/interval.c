@@ -2,7 +2,7 @@
 // itself until the other side's watermark shows that no match can still come.
 #include "engine/operator/join.h"
 #include "engine/operator/pairing.h"
-#include "window/timeline.h"
+#include "window/join/timeline.h"
 
 // A side may get ahead of the other until it holds so much.
 #define INTERVAL_LEAD_BYTES_MAX (8 * MIB)

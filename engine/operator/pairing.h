@@ -4,8 +4,8 @@
 #define ENGINE_OPERATOR_PAIRING_H
 
 #include "engine/operator/operator.h"
+#include "window/join/vault.h"
 #include "window/rows.h"
-#include "window/vault.h"
 
 typedef enum { SIDE_LEFT, SIDE_RIGHT } Side;
 

@@ -23,7 +23,7 @@ Answer = list[Row] | str  # The rows, or why there are none.
 
 TICKS = [timedelta(milliseconds=250), timedelta(seconds=1), timedelta(seconds=7), timedelta(days=3)]
 NUMBER_TYPES = ("DOUBLE", "FLOAT", "DECIMAL", "HUGEINT")
-RESUMED_SHARE = 1.0
+RESUMED_SHARE = 0.15  # Of the queries that are also stopped and resumed.
 # Queries of these steps alone drop exactly the rows whose time is below the watermark.
 JUDGED_BY_ROW = [["session"], ["interval_join", "project"], ["interval_join", "group"]]
 

@@ -9,7 +9,7 @@
 #ifndef WINDOW_SESSION_SESSIONS_H
 #define WINDOW_SESSION_SESSIONS_H
 
-#include "window/hoard.h"
+#include "window/group/hoard.h"
 #include "window/results.h"
 
 // The earliest pane's groups by last time and key, once it is whole.

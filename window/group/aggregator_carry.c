@@ -1,5 +1,5 @@
 // Carries an aggregator's state over: to a later run of the query, or to a plan with wider types.
-#include "window/aggregator_state.h"
+#include "window/group/aggregator_state.h"
 
 bool aggregator_save(Aggregator *aggregator, Buffer *note, Error *error) {
     if (!aggregator_take_panes(aggregator, PERIOD_NEVER.end, error) ||

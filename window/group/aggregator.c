@@ -1,8 +1,8 @@
-#include "window/aggregator.h"
+#include "window/group/aggregator.h"
 
 #include "base/key.h"
-#include "window/aggregator_state.h"
-#include "window/merging.h"
+#include "window/group/aggregator_state.h"
+#include "window/group/merging.h"
 
 static bool aggregator_has_sessions(const Aggregator *aggregator) {
     return aggregator->shape->window.kind == WINDOW_SESSION;

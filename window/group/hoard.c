@@ -1,4 +1,4 @@
-#include "window/hoard.h"
+#include "window/group/hoard.h"
 
 Hoard hoard_empty(const Table *model, const GroupShape *shape, bool is_probed, Disk *disk) {
     return (Hoard){.archive = archive_empty(shape, false, is_probed, disk),

@@ -1,4 +1,4 @@
-#include "window/index.h"
+#include "window/join/index.h"
 
 #include <stdlib.h>
 

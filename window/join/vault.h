@@ -1,10 +1,10 @@
 // vault.h: a join's rows in a store, for when they must be saved or do not fit in an index. Each
 // row is an entry under its key, its time if the vault is ordered by that, and its arrival. No key
 // is a prefix of another.
-#ifndef WINDOW_VAULT_H
-#define WINDOW_VAULT_H
+#ifndef WINDOW_JOIN_VAULT_H
+#define WINDOW_JOIN_VAULT_H
 
-#include "window/index.h"
+#include "window/join/index.h"
 #include "window/store.h"
 
 // The order of one key's rows.

@@ -1,4 +1,4 @@
-#include "window/archive.h"
+#include "window/group/archive.h"
 
 #include "base/key.h"
 #include "base/memory.h"

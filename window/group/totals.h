@@ -3,10 +3,10 @@
 // While it fits in memory and is never saved, that is one table. Otherwise each round's changes are
 // a run, which joins the earlier rounds' once it has been given, and memory holds only a cache of
 // whole groups. So a checkpoint costs what has changed even in a group that is very large.
-#ifndef WINDOW_TOTALS_H
-#define WINDOW_TOTALS_H
+#ifndef WINDOW_GROUP_TOTALS_H
+#define WINDOW_GROUP_TOTALS_H
 
-#include "window/hoard.h"
+#include "window/group/hoard.h"
 #include "window/results.h"
 
 typedef struct {

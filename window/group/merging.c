@@ -1,7 +1,7 @@
 // Many groups are given by two threads in a relay: while one hands a batch on, the other gathers
 // the next. Each takes the second lock before it lets go of the first, which keeps the batches in
 // order.
-#include "window/merging.h"
+#include "window/group/merging.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
-#include "window/totals.h"
+#include "window/group/totals.h"
 
-#include "window/merging.h"
+#include "window/group/merging.h"
 
 Totals totals_empty(const Table *model, const GroupShape *shape, Disk *disk) {
     return (Totals){hoard_empty(model, shape, true, disk), table_like(model), {.disk = disk}};

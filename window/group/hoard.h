@@ -1,9 +1,9 @@
 // hoard.h: one table of groups that spills when it must. Groups are merged in by key, in any order,
 // and read back in key order.
-#ifndef WINDOW_HOARD_H
-#define WINDOW_HOARD_H
+#ifndef WINDOW_GROUP_HOARD_H
+#define WINDOW_GROUP_HOARD_H
 
-#include "window/archive.h"
+#include "window/group/archive.h"
 
 typedef struct {
     Archive archive;

@@ -5,8 +5,8 @@
 // A group's key holds its pane's start in the window's place. A timed aggregator has a table for
 // each pane, so that windows close one by one; an untimed one keeps all in one table. Tables go
 // to an archive when the budget is spent or the state is saved, and results merge what is there.
-#ifndef WINDOW_AGGREGATOR_H
-#define WINDOW_AGGREGATOR_H
+#ifndef WINDOW_GROUP_AGGREGATOR_H
+#define WINDOW_GROUP_AGGREGATOR_H
 
 #include "window/disk/disk.h"
 #include "window/results.h"

@@ -6,11 +6,11 @@
 //
 // Rows from before a spill or a restart are *cold*: they are in a vault alone, which is read only
 // while some of them can match. With a checkpoint every row goes there too as it comes.
-#ifndef WINDOW_TIMELINE_H
-#define WINDOW_TIMELINE_H
+#ifndef WINDOW_JOIN_TIMELINE_H
+#define WINDOW_JOIN_TIMELINE_H
 
+#include "window/join/vault.h"
 #include "window/panes.h"
-#include "window/vault.h"
 
 typedef struct {
     Windowing slices, panes_cut;

@@ -1,7 +1,7 @@
 // index.h: rows by key, for joins. An index is a table whose heads are buckets of rows; the rows
 // are in the encoding of rows.h, and live in the table's arena.
-#ifndef WINDOW_INDEX_H
-#define WINDOW_INDEX_H
+#ifndef WINDOW_JOIN_INDEX_H
+#define WINDOW_JOIN_INDEX_H
 
 #include "base/buffer.h"
 #include "window/table.h"

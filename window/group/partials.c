@@ -1,4 +1,4 @@
-#include "window/partials.h"
+#include "window/group/partials.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "window/vault.h"
+#include "window/join/vault.h"
 
 #include "base/key.h"
 

@@ -1,4 +1,4 @@
-#include "window/timeline.h"
+#include "window/join/timeline.h"
 
 #include "base/value/calendar.h"
 

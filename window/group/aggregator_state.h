@@ -1,11 +1,11 @@
 // aggregator_state.h: what the parts of an aggregator share.
-#ifndef WINDOW_AGGREGATOR_STATE_H
-#define WINDOW_AGGREGATOR_STATE_H
+#ifndef WINDOW_GROUP_AGGREGATOR_STATE_H
+#define WINDOW_GROUP_AGGREGATOR_STATE_H
 
-#include "window/aggregator.h"
-#include "window/partials.h"
+#include "window/group/aggregator.h"
+#include "window/group/partials.h"
+#include "window/group/totals.h"
 #include "window/session/sessions.h"
-#include "window/totals.h"
 
 struct Aggregator {
     const GroupShape *shape; // Of the groups that it holds.

@@ -3,8 +3,8 @@
 // checkpoint and a spill are therefore the same step, and each costs only what is new.
 //
 // Any thread may write or read, beside the others.
-#ifndef WINDOW_ARCHIVE_H
-#define WINDOW_ARCHIVE_H
+#ifndef WINDOW_GROUP_ARCHIVE_H
+#define WINDOW_GROUP_ARCHIVE_H
 
 #include <pthread.h>
 

@@ -1,9 +1,9 @@
 // partials.h: the workers' shares of an aggregation. Each worker folds rows into its own panes; any
 // thread may take panes away meanwhile. A worker that finds the budget spent spills its own.
-#ifndef WINDOW_PARTIALS_H
-#define WINDOW_PARTIALS_H
+#ifndef WINDOW_GROUP_PARTIALS_H
+#define WINDOW_GROUP_PARTIALS_H
 
-#include "window/archive.h"
+#include "window/group/archive.h"
 
 typedef struct {
     pthread_mutex_t lock;

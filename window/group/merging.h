@@ -1,9 +1,9 @@
 // merging.h: gives a span's groups as results, in key order, each merged with those that share its
 // key. It changes the entries, so the tables are good for nothing afterwards.
-#ifndef WINDOW_MERGING_H
-#define WINDOW_MERGING_H
+#ifndef WINDOW_GROUP_MERGING_H
+#define WINDOW_GROUP_MERGING_H
 
-#include "window/archive.h"
+#include "window/group/archive.h"
 #include "window/results.h"
 
 typedef struct {
