@@ -68,8 +68,9 @@ class Tally:
             "SESSION": f"{self.size} MILLISECONDS",
         }.get(self.kind)
         window = f"WINDOW {self.kind} ({measure}, GRACE PERIOD {self.grace} MILLISECONDS)"
+        ids = ", COLLECT_LIST(id) AS ids" * self.has_list
         return (
-            f"SELECT g, COUNT(*) AS n, SUM(v) AS total {', COLLECT_LIST(id) AS ids' * self.has_list}"
+            f"SELECT g, COUNT(*) AS n, SUM(v) AS total {ids}"
             f" FROM {source} {window if measure else ''} WHERE v > -4 GROUP BY g"
             f" {'HAVING SUM(v) % 3 <> 0' * self.has_having} {'EMIT FINAL' * self.is_final}"
         )

@@ -112,6 +112,7 @@ bool java_pattern_compile(JavaPattern *pattern, Bytes text, Error *error) {
             sound = error_set(error, ERROR_RANGE, "the pattern has a stray %c", byte);
         }
     }
+    pattern_lay_out(pattern);
     return sound;
 }
 

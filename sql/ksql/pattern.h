@@ -18,7 +18,16 @@ typedef struct {
     Bytes literal;  // Borrowed from the pattern's text.
 } PatternPart;
 
+// Where a pattern of fixed widths has its fields, from the year to the fraction, and its literals.
+enum { PLAIN_FIELD_COUNT = 7, PLAIN_BYTES_MAX = 40 };
 typedef struct {
+    uint8_t size, literal_count; // The size is 0 for any other pattern.
+    Span fields[PLAIN_FIELD_COUNT];
+    uint8_t literals[PLAIN_BYTES_MAX], literal_places[PLAIN_BYTES_MAX];
+} PlainLayout;
+
+typedef struct {
+    PlainLayout plain;
     PatternPart parts[JAVA_PATTERN_PARTS_MAX];
     uint32_t count;
     unsigned subjects;
@@ -53,6 +62,10 @@ typedef struct {
 // Letters match in any case. The whole text must fit the pattern.
 MUST_CHECK bool java_pattern_parse(const JavaPattern *pattern, Bytes text, const ZoneCatalog *zones,
                                    ParsedTime *parsed);
+
+// A quick way for the usual texts of a pattern that has a layout. False decides nothing.
+void pattern_lay_out(JavaPattern *pattern);
+bool pattern_parse_plain(const JavaPattern *pattern, Bytes text, ParsedTime *parsed);
 
 // For the two of them. PATTERN_OF_DATE or the like; 0 for a literal or a bracket.
 unsigned pattern_subject(uint8_t letter);

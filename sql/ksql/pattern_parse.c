@@ -273,6 +273,7 @@ static int64_t reading_roll_over(Reading *reading) {
 
 bool java_pattern_parse(const JavaPattern *pattern, Bytes text, const ZoneCatalog *zones,
                         ParsedTime *parsed) {
+    if (pattern_parse_plain(pattern, text, parsed)) return true;
     Reading reading = {.rest = text};
     if (!read_section(&reading, pattern, &(uint32_t){0}, zones)) return false;
     int64_t days = pattern->is_lenient ? reading_roll_over(&reading) : 0;
