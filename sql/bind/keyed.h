@@ -90,21 +90,29 @@ MUST_CHECK bool keyed_bind_group(Scope *scope, KeyedRows *rows); // Before the i
 MUST_CHECK bool keyed_plan_group(Scope *scope, KeyedRows *rows); // and after.
 
 // keyed_select.c
+void keyed_start(Binder *binder, const Catalog *catalog);
+MUST_CHECK const PlanNode *keyed_bind_select(Binder *binder, const Query *query);
+
+// Makes every step below the projection. The items, and the expressions of `rows`, are left for
+// `scope_resolve`, which `keyed_push_item` calls.
+MUST_CHECK bool keyed_bind_clauses(Scope *scope, KeyedRows *rows);
+MUST_CHECK bool keyed_push_item(Scope *scope, const Item *item, Columns *columns);
+MUST_CHECK Step *keyed_project(Binder *binder, Step *input, Columns columns, Place place);
+
+// keyed_sink.c
 
 // A query that lacks only its last projection. The expressions are over the row of `rows.step`.
 typedef struct {
     KeyedRows rows;
-    Columns keys, values; // Of a persistent query's messages. Any other query has only values.
-    Bytes state_shape;    // As in `BoundQuery`.
+    Columns keys, values;
+    Bytes state_shape; // As in `BoundQuery`.
 } KeyedResult;
 
-void keyed_start(Binder *binder, const Catalog *catalog);
 MUST_CHECK bool keyed_bind_persistent(Binder *binder, const Query *query, KeyedResult *result);
 
-// If `restamps`, the messages take their timestamps from the sink's TIMESTAMP column.
+// The messages take their timestamps from the sink's TIMESTAMP column, if it has one.
 MUST_CHECK const PlanNode *keyed_plan_sink(Binder *binder, const KeyedResult *result,
-                                           const Definition *sink, bool restamps, Place place);
-MUST_CHECK const PlanNode *keyed_bind_select(Binder *binder, const Query *query);
+                                           const Definition *sink, Place place);
 
 // keyed_relations.c: a query over the relations of `BindOptions`, as streams that have no key.
 MUST_CHECK const PlanNode *keyed_bind_relations(Binder *binder, const Query *query);

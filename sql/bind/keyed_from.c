@@ -139,6 +139,7 @@ static bool scan_project(Binder *binder, KeyedRows *rows, Place place) {
         if (!expressions_push(binder, &values, rows->columns.items[at].value)) return false;
     }
     rows->step = step_project(binder, rows->step, values, place);
+    if (rows->step != NULL) rows->step->passes_all = binder->options != NULL;
     for (uint32_t at = 0; at < rows->columns.count && rows->step != NULL; at++) {
         rows->columns.items[at].value = make_column(binder, rows->step->node.row, at);
         if (rows->columns.items[at].value == NULL) return false;

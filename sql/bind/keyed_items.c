@@ -136,6 +136,7 @@ static bool star_expand(Naming *naming, const Syntax *star) {
     Scope *scope = naming->scope;
     const Syntax *owner = star->star->owner;
     if (owner != NULL && !keyed_check_table(scope, owner)) return false;
+    scope->passes_all = true;
     if (scope->query->partition.count > 0 && !scope->query->grouped &&
         (owner == NULL || !naming_is_join(naming))) {
         return star_expand_partitioned(naming, star);

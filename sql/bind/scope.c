@@ -45,6 +45,13 @@ bool scope_has_deferred(const Scope *scope, const Expression *expression, Deferr
     return search.found;
 }
 
+const Syntax *scope_first_deferred(const Scope *scope, DeferredKind kind) {
+    for (uint32_t at = 0; at < scope->deferred_count; at++) {
+        if (scope->deferred[at]->kind == kind) return scope->deferred[at]->syntax;
+    }
+    return NULL;
+}
+
 int32_t scope_find_key(const Scope *scope, const Expression *value) {
     for (uint32_t at = 0; at < scope->keys.count; at++) {
         if (scope->keys.items[at] == value) return (int32_t)at;

@@ -165,7 +165,8 @@ MUST_CHECK bool scope_resolve_all(Scope *scope, Expressions list, Expressions *r
 MUST_CHECK bool scope_resolve_keys(Scope *scope, SortKeys keys, SortKeys *resolved, Place place);
 MUST_CHECK bool scope_filter(Scope *scope, const Expression *condition, Place place);
 bool scope_has_deferred(const Scope *scope, const Expression *expression, DeferredKind kind);
-int32_t scope_find_key(const Scope *scope, const Expression *value); // -1 if it is none.
+const Syntax *scope_first_deferred(const Scope *scope, DeferredKind kind); // Or NULL.
+int32_t scope_find_key(const Scope *scope, const Expression *value);       // -1 if it is none.
 
 // False, with the error, unless `allowed`. `what` is "an aggregate" or the like.
 MUST_CHECK bool scope_permit(Scope *scope, bool allowed, const char *what, const Syntax *syntax);

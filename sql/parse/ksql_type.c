@@ -12,6 +12,17 @@ static const struct {
     {"TIME", TYPE_TIME},       {"TIMESTAMP", TYPE_TIMESTAMP},
 };
 
+bool type_count_parts(const Type *type, uint32_t *count, Error *error) {
+    if (++*count > SQL_TYPE_PARTS_MAX) {
+        return error_set(error, ERROR_LIMIT, "written out, these types have more than %d parts",
+                         SQL_TYPE_PARTS_MAX);
+    }
+    for (uint32_t at = 0; at < type->field_count; at++) {
+        if (!type_count_parts(type->fields[at].type, count, error)) return false;
+    }
+    return type->element == NULL || type_count_parts(type->element, count, error);
+}
+
 // Like the builders of types, the rules below return NULL on failure.
 
 // decimal := DECIMAL "(" precision "," scale ")"
@@ -73,7 +84,10 @@ static const Type *parse_named_type(Parser *parser) {
         if (!parser_accept(parser, "STRING")) parse_type_number(parser);
         parser_expect(parser, ")");
     }
-    return type;
+    return !parser->failed && type != NULL &&
+                   type_count_parts(type, &parser->type_part_count, parser->error)
+               ? type
+               : NULL;
 }
 
 // type := (decimal | container | struct | named) {ARRAY}

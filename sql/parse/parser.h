@@ -12,7 +12,7 @@ typedef struct {
     Bytes text;
     const Token *token; // The next one.
     uint32_t end;       // Of the last token that was taken.
-    uint32_t depth;
+    uint32_t depth, type_part_count;
     bool failed;
     const Catalog *ksql; // Under ksqlDB's rules, the types that have names; else NULL.
     Arena *arena;

@@ -10,6 +10,8 @@
 enum {
     SQL_BYTES_MAX = 1 << 20,
     SQL_NESTING_MAX = 200, // Brackets, calls, subqueries and the like, inside each other.
+    // A named type, or a column's, can double in size with each statement that builds on it.
+    SQL_TYPE_PARTS_MAX = 100000,
 };
 
 typedef struct Syntax Syntax;
@@ -207,6 +209,9 @@ struct Query {
     Emit emit;
     Place group_place, partition_place, order_place, emit_place;
 };
+
+// Adds the parts of a type, counting a shared one at each use. False once they are too many.
+MUST_CHECK bool type_count_parts(const Type *type, uint32_t *count, Error *error);
 
 static inline bool name_given(Name name) {
     return name.text.data != NULL;

@@ -319,7 +319,7 @@ bool bind_create_as(Draft *draft) {
         !create_check_replacement(draft, old)) {
         return false;
     }
-    const PlanNode *plan = keyed_plan_sink(binder, &result, draft->definition, true, syntax->place);
+    const PlanNode *plan = keyed_plan_sink(binder, &result, draft->definition, syntax->place);
     BoundQuery *query = query_make(binder, plan, result.state_shape);
     if (query == NULL) return false;
     query_shape_key(&result, draft->definition);

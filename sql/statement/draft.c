@@ -76,7 +76,10 @@ static bool type_holds_map(const Type *type) {
 bool draft_add_column(Draft *draft, DefinedColumn column, Place place) {
     Binder *binder = draft->binder;
     Definition *definition = draft->definition;
-    if (!bind_spend(binder, 1 + definition->column_count / 64, place)) return false;
+    if (!bind_spend(binder, 1 + definition->column_count / 64, place) ||
+        !type_count_parts(column.type, &draft->type_part_count, binder->error)) {
+        return error_place(binder->error, place);
+    }
     for (uint32_t at = 0; at < definition->column_count; at++) {
         if (!bytes_equal(definition->columns[at].name, column.name)) continue;
         return bind_fail(binder, ERROR_BIND, place, "%.*s has two columns named \"%.*s\"",

@@ -14,6 +14,7 @@ typedef struct {
     Action *action;
     Properties properties;
     Definition *definition;
+    uint32_t type_part_count;
     const Definition *inherited; // A query's leftmost source; else NULL.
 } Draft;
 

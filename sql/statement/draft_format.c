@@ -36,10 +36,6 @@ static bool side_choose_default(Side side, bool has_key) {
     if (source != NULL) {
         encoding->kind = side.is_key ? source->key_encoding.kind : source->value_encoding.kind;
     }
-    if (side.is_key && source != NULL && !has_key && draft->statement->query->partition.count > 0) {
-        encoding->kind = ENCODING_NONE;
-        return true;
-    }
     if (path != NULL) {
         bool is_csv = bytes_end_with(bytes_of(path), BYTES(".csv"));
         encoding->kind = is_csv ? ENCODING_DELIMITED : ENCODING_JSON;
@@ -63,9 +59,15 @@ static bool side_choose_kind(Side side, bool has_key) {
     const Property *own = side_property(side, PROPERTY_KEY_FORMAT);
     const Property *format = own->given ? own : both;
     if (!properties_exclude(binder, both, own)) return false;
-    if (!format->given) return side_choose_default(side, has_key);
-    return encoding_find(format->text, &side.encoding->kind, binder->error) ||
-           error_place(binder->error, format->place);
+    const Query *query = side.draft->statement->query;
+    bool drops_key = side.is_key && !has_key && query->partition.count > 0;
+    if (!format->given) return drops_key || side_choose_default(side, has_key);
+    if (!encoding_find(format->text, &side.encoding->kind, binder->error)) {
+        return error_place(binder->error, format->place);
+    }
+    return !drops_key || side.encoding->kind == ENCODING_NONE ||
+           bind_fail(binder, ERROR_BIND, format->place,
+                     "PARTITION BY NULL leaves no key, so the key's format can only be NONE");
 }
 
 // Fails unless the property is absent or the format has a use for it.

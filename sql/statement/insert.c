@@ -115,12 +115,14 @@ bool bind_insert_query(Draft *draft) {
         !insert_check_result(draft, target, &result)) {
         return false;
     }
-    const PlanNode *plan = keyed_plan_sink(binder, &result, target, true, statement->query->place);
-    BoundQuery *query = query_make(binder, plan, result.state_shape);
-    Definition *sink = query == NULL ? NULL : bind_allocate(binder, 1, sizeof *sink);
+    Definition *sink = bind_allocate(binder, 1, sizeof *sink);
     if (sink == NULL) return false;
     *sink = *target;
+    sink->timestamp_column = BYTES(""); // The messages keep the times that they have.
     query_shape_key(&result, sink);
+    const PlanNode *plan = keyed_plan_sink(binder, &result, sink, statement->query->place);
+    BoundQuery *query = query_make(binder, plan, result.state_shape);
+    if (query == NULL) return false;
     query->sink = sink;
     query->is_insert = true;
     draft->action->query = query;

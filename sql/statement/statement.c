@@ -1,4 +1,5 @@
 // statement.c: from a statement to its action, and the statements that only name something.
+#include "base/value/number.h"
 #include "sql/encoding.h"
 #include "sql/parse/keyword.h"
 #include "sql/statement/draft.h"
@@ -95,21 +96,55 @@ static bool bind_type_name(Draft *draft) {
     return !built_in && draft_excuse(draft);
 }
 
-// Most of ksqlDB's properties tune Kafka Streams, and are kept but have no effect.
-static bool bind_property(Draft *draft) {
+// The settings that have an effect. Most of ksqlDB's tune Kafka Streams, and have none.
+static const struct {
+    const char *name;
+    const char *choices; // NULL for any text, "#" for a whole number, and "?" for a format.
+} known_settings[] = {
+    {"auto.offset.reset", "earliest latest"},
+    {"cache.max.bytes.buffering", "#"},
+    {"commit.interval.ms", "#"},
+    {"ksql.fail.on.deserialization.error", "true false"},
+    {"ksql.functions.collect_list.limit", "#"},
+    {"ksql.functions.collect_set.limit", "#"},
+    {"ksql.output.topic.name.prefix", NULL},
+    {"ksql.persistence.default.format.key", "?"},
+    {"ksql.persistence.default.format.value", "?"},
+    {"ksql.persistence.wrap.single.values", "true false"},
+    {"ksql.timestamp.throw.on.invalid", "true false"},
+    {"statestore.cache.max.bytes", "#"},
+};
+
+static bool setting_check_value(Draft *draft, const char *choices) {
     Binder *binder = draft->binder;
-    Action *action = draft->action;
-    if (bytes_end_with(action->name, BYTES(".auto.offset.reset"))) {
-        action->name = BYTES("auto.offset.reset");
+    Bytes value = draft->action->value;
+    if (choices == NULL || draft->action->kind == ACTION_UNSET) return true;
+    if (choices[0] == '?') return encoding_find(value, &(EncodingKind){0}, binder->error);
+    bool counts = choices[0] == '#';
+    if (counts ? number_parse_uint64(value, &(uint64_t){0}) : words_include(choices, value)) {
+        return true;
     }
-    if (action->kind == ACTION_UNSET) return true;
-    if (bytes_start_with(action->name, BYTES("ksql.persistence.default.format."))) {
-        return encoding_find(action->value, &(EncodingKind){0}, binder->error);
+    return bind_fail(binder, ERROR_BIND, draft->statement->place, "%.*s is %s%s",
+                     BYTES_SHOWN(draft->action->name),
+                     counts ? "a whole number" : "one of: ", counts ? "" : choices);
+}
+
+// An unknown name is accepted, unless it is within two letters of a known one.
+static bool bind_property(Draft *draft) {
+    Bytes *name = &draft->action->name, prefix = BYTES("ksql.streams.");
+    if (bytes_start_with(*name, prefix)) *name = bytes_drop(*name, prefix.size);
+    Suggestion suggestion = {.wanted = *name};
+    for (size_t row = 0; row < COUNT_OF(known_settings); row++) {
+        Bytes known = bytes_of(known_settings[row].name);
+        if (bytes_equal(known, *name)) {
+            return setting_check_value(draft, known_settings[row].choices);
+        }
+        suggest(&suggestion, known);
     }
-    return !bytes_equal(action->name, BYTES("auto.offset.reset")) ||
-           words_include("earliest latest", action->value) ||
-           bind_fail(binder, ERROR_BIND, draft->statement->place,
-                     "auto.offset.reset is 'earliest' or 'latest'");
+    if (!suggestion.found || suggestion.distance > 2) return true;
+    bind_fail(draft->binder, ERROR_BIND, draft->statement->name.place,
+              "there is no setting \"%.*s\"", BYTES_SHOWN(*name));
+    return bind_hint_nearest(draft->binder, &suggestion);
 }
 
 static bool bind_by_action(Draft *draft) {

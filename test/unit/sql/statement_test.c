@@ -223,6 +223,10 @@ TEST(other_statements_say_what_they_name) {
 
 TEST(mistakes_are_refused_with_their_reason) {
     static const char *const cases[][2] = {
+        {"SET 'auto.offset.rest'='earliest'", "did you mean \"auto.offset.reset\"?"},
+        {"SET 'ksql.streams.commit.interval.ms'='soon'", "commit.interval.ms is a whole number"},
+        {"CREATE STREAM s WITH (FORMAT='JSON') AS SELECT * FROM rides PARTITION BY NULL",
+         "can only be NONE"},
         {"CREAT STREAM s", "did you mean CREATE?"},
         {"CREATE SINK CONNECTOR c WITH ('a'='b')", "a connector is not supported"},
         {"DEFINE v = 'a b'; DROP STREAM ${v}", "must be one name"},
@@ -286,6 +290,24 @@ TEST(mistakes_are_refused_with_their_reason) {
         }
         EXPECT_ERROR(&session.error, session.error.code, cases[at][1]);
         EXPECT(error_is_mistake(session.error.code) && session.error.sql_size > 0);
+    }
+}
+
+TEST(types_that_double_reach_a_limit) {
+    for (int way = 0; way < 2; way++) {
+        Session session =
+            session_after("CREATE TYPE t0 AS INT; CREATE STREAM t0 (v INT) WITH (PATH='t')");
+        Buffer script = {0};
+        for (int level = 0; level < 40; level++) {
+            buffer_printf(
+                &script,
+                way == 0 ? "CREATE TYPE t%d AS STRUCT<a t%d, b t%d>;"
+                         : "CREATE STREAM t%d AS SELECT STRUCT(a := t%d.v, b := v) AS v FROM t%d;",
+                level + 1, level, level);
+        }
+        EXPECT(!session_run(&session, buffer_text(&script)));
+        EXPECT_ERROR(&session.error, ERROR_LIMIT, "more than 100000 parts");
+        buffer_release(&script);
     }
 }
 
