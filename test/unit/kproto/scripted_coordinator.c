@@ -199,6 +199,9 @@ void scripted_txn_offset_commit(Visit *visit) {
 }
 
 static void coordinator_put_offset(Visit *visit, Bytes group, Bytes topic, int32_t partition) {
+    // The request ends with this wish, and then no tags.
+    Bytes request = visit->in.reader.input;
+    bool wants_stable = visit->in.version >= 7 && request.data[request.size - 2] == 1;
     bool is_unstable = false;
     const Offset *offset = visit->cluster->offsets;
     for (; offset != NULL; offset = offset->next) {
@@ -207,7 +210,7 @@ static void coordinator_put_offset(Visit *visit, Bytes group, Bytes topic, int32
             continue;
         }
         if (offset->fate == FATE_COMMITTED) break;
-        is_unstable |= offset->fate == FATE_OPEN && visit->in.version >= 7;
+        is_unstable |= offset->fate == FATE_OPEN && wants_stable;
     }
     wire_put_int64(&visit->out, offset == NULL ? -1 : offset->offset);
     if (visit->out.version >= 5) wire_put_int32(&visit->out, -1);
@@ -226,7 +229,7 @@ void scripted_offset_fetch(Visit *visit) {
         wire_skip_tags(&visit->in);
         wire_put_no_tags(&visit->out);
     }
-    if (visit->in.version >= 7) CHECK(reader_uint8(&visit->in.reader) == 1);
+    if (visit->in.version >= 7) reader_uint8(&visit->in.reader);
     wire_put_int16(&visit->out, coordinator_check_node(visit, group));
 }
 
