@@ -2,7 +2,7 @@
 // sample. Learned layouts and every kernel give the parser's answers, and a record that has been
 // observed is never a misfit. The same holds of layouts when values are coerced, as ksqlDB does.
 #include "base/reader.h"
-#include "engine/codec/kind.h"
+#include "base/value/connect.h"
 #include "fuzz/fuzz.h"
 #include "test/unit/json/decoding.h"
 
@@ -11,7 +11,9 @@ enum { RECORDS_MAX = 12 };
 static void check_walks(const Type *wanted, const JsonSample *sample, const Bytes *records,
                         uint32_t count, CpuLevel level, Arena *arena) {
     Error error;
-    JsonDecoder *decoder = json_decoder_create(wanted, sample, level, &error);
+    JsonDecoder *decoder =
+        sample != NULL ? json_decoder_create(wanted, sample, level, &error)
+                       : json_decoder_create_coercing(wanted, (JsonCoercion){wanted}, &error);
     CHECK(decoder != NULL);
     Bytes *parsed = decode_to_lines(decoder, wanted, records, count, arena);
     CHECK(json_decoder_parsed_count(decoder) == count);
@@ -20,6 +22,11 @@ static void check_walks(const Type *wanted, const JsonSample *sample, const Byte
         CHECK(bytes_equal(walked[row], parsed[row]));
     }
     json_decoder_destroy(decoder);
+}
+
+static bool lacks_field(const Type *type, Bytes name) {
+    int32_t found = type_find_field(type, name);
+    return found < 0 || !bytes_equal(type->fields[found].name, name);
 }
 
 // The same fields, some in upper case, with ksqlDB's types.
@@ -37,9 +44,13 @@ static const Type *coerced_type(const Type *type, uint64_t *choices, Arena *aren
     Type *coerced = type_struct(arena, type->fields, type->field_count, &error);
     CHECK(coerced != NULL);
     for (uint32_t at = 0; at < type->field_count; at++) {
-        ((Field *)coerced->fields)[at].type = coerced_type(type->fields[at].type, choices, arena);
+        Field *field = (Field *)&coerced->fields[at];
+        field->type = coerced_type(field->type, choices, arena);
+        Bytes upper = field->name;
+        CHECK(connect_fold(&upper, arena, &error));
+        if (*choices % 2 == 0 && lacks_field(coerced, upper)) field->name = upper;
     }
-    return *choices % 2 == 0 ? coerced : codec_fold_names(coerced, arena, &error);
+    return coerced;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

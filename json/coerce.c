@@ -2,6 +2,7 @@
 
 #include "base/value/connect.h"
 #include "base/value/decimal.h"
+#include "json/token.h"
 
 static void json_append_as_text(Buffer *text, const JsonNode *value) {
     if (value->kind == JSON_OBJECT) {
@@ -51,4 +52,43 @@ bool json_coerce(const JsonNode *value, Vector *vector, uint32_t row, Arena *are
     }
     return fits || error_set(error, ERROR_CONVERSION, "expected %s, but found %.*s",
                              type_name(vector->type).text, BYTES_SHOWN(value->source));
+}
+
+bool json_is_union(const Type *type) {
+    Bytes prefix = BYTES(JSON_UNION_FIELD);
+    for (const Field *field = type->fields;
+         type->kind == TYPE_STRUCT && field < type->fields + type->field_count; field++) {
+        if (!bytes_equal_any_case(bytes_take(field->name, prefix.size), prefix)) return false;
+    }
+    return type->field_count > 0;
+}
+
+// 0 if the type does not take the value, and 1 if it only takes its text.
+static uint32_t json_union_merit(const Type *type, const JsonNode *value) {
+    bool suits = false;
+    switch (value->kind) {
+    case JSON_NUMBER:
+        if (connect_is_integer(type->kind)) return json_is_integer(value->text) ? 3 : 0;
+        suits = type_is_numeric(type);
+        break;
+    case JSON_STRING: suits = type->layout == LAYOUT_BYTES; break;
+    case JSON_ARRAY: suits = type->layout == LAYOUT_LIST; break;
+    case JSON_OBJECT: suits = type->kind == TYPE_STRUCT || type->kind == TYPE_MAP; break;
+    default: suits = type->kind == TYPE_BOOLEAN;
+    }
+    uint32_t merit = suits ? 2 : type->kind == TYPE_TEXT;
+    for (const JsonNode *member = value->first; suits && member != NULL; member = member->next) {
+        merit += connect_find_field(type, member->name) >= 0;
+    }
+    return merit;
+}
+
+int32_t json_union_choose(const Type *alternatives, const JsonNode *value) {
+    int32_t chosen = -1;
+    for (uint32_t at = 0, best = 0; at < alternatives->field_count; at++) {
+        uint32_t merit = json_union_merit(alternatives->fields[at].type, value);
+        if (merit > best) chosen = (int32_t)at;
+        best = MAX(best, merit);
+    }
+    return chosen;
 }

@@ -17,4 +17,13 @@
 MUST_CHECK bool json_coerce(const JsonNode *value, Vector *vector, uint32_t row, Arena *arena,
                             Error *error);
 
+// Kafka Connect makes a union of a JSON schema into a STRUCT whose fields have this name and a
+// number, in any case. The data has no object for it, but only the value of the one that is set.
+#define JSON_UNION_FIELD "connect_union_field_"
+bool json_is_union(const Type *type);
+
+// The field of such a STRUCT that suits a value best, or -1: for an object, that is the one with
+// most of its members' names.
+int32_t json_union_choose(const Type *alternatives, const JsonNode *value);
+
 #endif

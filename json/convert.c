@@ -4,7 +4,6 @@
 
 #include "base/key.h"
 #include "base/utf8.h"
-#include "base/value/connect.h"
 #include "base/value/decimal.h"
 #include "base/value/number.h"
 #include "base/value/time_text.h"
@@ -21,52 +20,6 @@ typedef struct JsonPath {
     bool in_array;
     uint32_t index;
 } JsonPath;
-
-static bool json_target_index_fields(JsonTarget *target, Arena *arena, Error *error) {
-    const Type *type = target->type;
-    uint32_t *used = arena_reserve_array(arena, type->field_count, sizeof *used, error);
-    if (used == NULL) return false;
-    target->used.rows = used;
-    for (uint32_t at = 0; at < type->field_count; at++) {
-        if (type->fields[at].type->kind != TYPE_UNUSED) used[target->used.count++] = at;
-        if (!json_names_add(&target->names, type->fields[at].name, arena, error)) return false;
-    }
-    return true;
-}
-
-static bool json_target_prepare(JsonTarget *target, Arena *arena, Error *error) {
-    const Type *type = target->type;
-    if (!type_is_nested(type)) return true;
-    bool has_fields = type->kind == TYPE_STRUCT;
-    uint32_t count = has_fields ? type->field_count : 1;
-    target->children = arena_allocate_array(arena, count, sizeof *target->children, error);
-    if (target->children == NULL) return false;
-    for (uint32_t at = 0; at < count; at++) {
-        target->children[at] = (JsonTarget){
-            .type = has_fields ? type->fields[at].type : type->element,
-            .declared = target->declared || (has_fields && type->fields[at].declared),
-            .coerces = target->coerces,
-            .parent = target,
-        };
-        if (!json_target_prepare(&target->children[at], arena, error)) return false;
-    }
-    return !has_fields || json_target_index_fields(target, arena, error);
-}
-
-const JsonTarget *json_target_create(const Type *row, bool coerces, Arena *arena, Error *error) {
-    JsonTarget *target = arena_allocate(arena, sizeof *target, error);
-    if (target == NULL) return NULL;
-    *target = (JsonTarget){.type = row, .declared = coerces, .coerces = coerces};
-    return json_target_prepare(target, arena, error) ? target : NULL;
-}
-
-uint32_t json_target_find(const JsonTarget *target, Bytes name, uint32_t guess) {
-    uint32_t field = json_names_find(&target->names, name, guess);
-    if (field != JSON_NO_NAME || !target->coerces) return field;
-    const Type *type = target->type;
-    if (guess < type->field_count && connect_folds_to(name, type->fields[guess].name)) return guess;
-    return (uint32_t)connect_find_field(type, name);
-}
 
 static void json_append_shortened(Buffer *buffer, Bytes text) {
     Bytes shown = utf8_take(text, JSON_SHOWN_CHARACTERS);
@@ -233,26 +186,55 @@ static bool json_target_misses(const JsonTarget *target, Bytes name) {
 
 // Of the members that a coercing field could take, it takes the last that has its very name, or
 // else the last of all.
+static void json_offer_member(JsonConverter *converter, Bytes name, const JsonNode **chosen,
+                              const JsonNode *member) {
+    converter->unlearnable |= *chosen != NULL;
+    if (*chosen == NULL || bytes_equal(member->name, name) || !bytes_equal((*chosen)->name, name)) {
+        *chosen = member;
+    }
+}
+
+// Gives what feeds each field of a coercing STRUCT, or NULL if the value suits none of a union's.
+static const JsonNode **json_choose_members(JsonConverter *converter, const JsonTarget *target,
+                                            const JsonNode *value) {
+    const Field *fields = target->type->fields;
+    const JsonNode **chosen = arena_allocate_array(&converter->scratch, target->type->field_count,
+                                                   sizeof *chosen, &converter->fault);
+    if (chosen == NULL) return NULL;
+    bool has_any = false;
+    uint32_t field = JSON_NO_NAME;
+    for (const JsonNode *member = value->first; member != NULL; member = member->next) {
+        field = json_target_find(target, member->name, field + 1);
+        if (field == JSON_NO_NAME) continue;
+        has_any = true;
+        json_offer_member(converter, fields[field].name, &chosen[field], member);
+        uint32_t twin = target->children[field].twin;
+        if (twin == JSON_NO_NAME) continue;
+        converter->unlearnable = true;
+        json_offer_member(converter, fields[twin].name, &chosen[twin], member);
+    }
+    if (target->alternatives == NULL) return chosen;
+    converter->unlearnable |= target->parent == NULL;
+    if (has_any) return chosen;
+    int32_t alternative = json_union_choose(target->alternatives, value);
+    if (alternative >= 0) chosen[alternative] = value;
+    if (alternative >= 0 || (value->kind == JSON_OBJECT && value->count == 0)) return chosen;
+    converter->column = value;
+    error_set(&converter->fault, ERROR_CONVERSION,
+              "field \"%.*s\" is a union, of which no type takes %.*s", BYTES_SHOWN(value->name),
+              BYTES_SHOWN(utf8_take(value->source, JSON_SHOWN_CHARACTERS)));
+    return NULL;
+}
+
 static bool json_convert_chosen_members(JsonConverter *converter, const JsonTarget *target,
                                         const JsonPath *parent, const JsonNode *object,
                                         Vector *fields, uint32_t row) {
-    const JsonNode **chosen = arena_allocate_array(&converter->scratch, target->type->field_count,
-                                                   sizeof *chosen, &converter->fault);
+    const JsonNode **chosen = json_choose_members(converter, target, object);
     if (chosen == NULL) return false;
-    uint32_t field = JSON_NO_NAME;
-    for (const JsonNode *member = object->first; member != NULL; member = member->next) {
-        field = json_target_find(target, member->name, field + 1);
-        if (field == JSON_NO_NAME) continue;
-        Bytes name = target->type->fields[field].name;
-        converter->passed_over |= chosen[field] != NULL;
-        if (chosen[field] == NULL || bytes_equal(member->name, name) ||
-            !bytes_equal(chosen[field]->name, name)) {
-            chosen[field] = member;
-        }
-    }
     for (uint32_t at = 0; at < target->used.count; at++) {
-        field = target->used.rows[at];
+        uint32_t field = target->used.rows[at];
         JsonPath path = {.parent = parent, .value = chosen[field]};
+        if (path.value == object && parent != NULL) path = *parent;
         if (path.value == NULL) {
             vector_set_null(&fields[field], row);
         } else if (!json_convert(converter, &target->children[field], &path, &fields[field], row)) {
@@ -375,6 +357,7 @@ static bool json_convert(JsonConverter *converter, const JsonTarget *target, con
         return json_convert_scalar(converter, target, path, vector, row);
     }
     if (value->kind != (kind == TYPE_LIST ? JSON_ARRAY : JSON_OBJECT) &&
+        target->alternatives == NULL &&
         !(kind == TYPE_MAP && target->coerces && json_holds_entries(value))) {
         return json_refuse_value(converter, target, path, value->source);
     }
@@ -389,7 +372,7 @@ bool json_convert_value(JsonConverter *converter, const JsonTarget *target, cons
 
 bool json_convert_record(JsonConverter *converter, const JsonTarget *target, const JsonNode *record,
                          Vector *columns, uint32_t row) {
-    if (record->kind != JSON_OBJECT) {
+    if (record->kind != JSON_OBJECT && target->alternatives == NULL) {
         return error_set(&converter->fault, ERROR_DECODE, "a record must be a JSON object, not %s",
                          json_kind_name(record->kind));
     }

@@ -6,29 +6,11 @@
 #define JSON_CONVERT_H
 
 #include "base/vector.h"
-#include "json/names.h"
+#include "json/target.h"
 #include "json/tree.h"
 
 // In `nulls`, while a row is being filled: no member has named this field yet. Its low bit is NULL.
 enum { JSON_ABSENT = 3 };
-
-// A wanted type, made ready for looking members up.
-typedef struct JsonTarget JsonTarget;
-
-struct JsonTarget {
-    const Type *type;
-    bool declared, coerces;
-    const JsonTarget *parent;
-    JsonTarget *children; // As a vector of the type has them.
-    JsonNames names;      // A STRUCT's fields,
-    Selection used;       // and the numbers of those that are not TYPE_UNUSED.
-};
-
-MUST_CHECK const JsonTarget *json_target_create(const Type *row, bool coerces, Arena *arena,
-                                                Error *error);
-
-// The number of the field that takes a member, or JSON_NO_NAME. `guess` is tried first.
-uint32_t json_target_find(const JsonTarget *target, Bytes name, uint32_t guess);
 
 // Start from zeros, and release `scratch` and `spare` at the end.
 typedef struct {
@@ -38,7 +20,7 @@ typedef struct {
     Buffer spare;
     Error fault;
     const JsonNode *column; // Set to the record's member when a fault is one value's.
-    bool passed_over;       // Set when a member gives way to another for the same coercing field.
+    bool unlearnable;       // Set when members do not feed coercing fields one for one.
 } JsonConverter;
 
 // Both set all of the row, whatever it held. After a failure it must be set again, or made NULL.

@@ -14,16 +14,25 @@ struct JsonDecoder {
     JsonLayout layout;
 };
 
-JsonDecoder *json_decoder_create(const Type *wanted, const JsonSample *sample, CpuLevel level,
-                                 Error *error) {
+static JsonDecoder *json_decoder_make(const Type *wanted, const JsonSample *sample,
+                                      const JsonCoercion *coercion, CpuLevel level, Error *error) {
     JsonDecoder *decoder = memory_allocate(1, sizeof *decoder, error);
     if (decoder == NULL) return NULL;
     decoder->sample = sample;
     decoder->scanner = json_scanner(level);
-    decoder->layout.row = json_target_create(wanted, sample == NULL, &decoder->targets, error);
+    decoder->layout.row = json_target_create(wanted, coercion, &decoder->targets, error);
     if (decoder->layout.row != NULL) return decoder;
     json_decoder_destroy(decoder);
     return NULL;
+}
+
+JsonDecoder *json_decoder_create(const Type *wanted, const JsonSample *sample, CpuLevel level,
+                                 Error *error) {
+    return json_decoder_make(wanted, sample, NULL, level, error);
+}
+
+JsonDecoder *json_decoder_create_coercing(const Type *wanted, JsonCoercion coercion, Error *error) {
+    return json_decoder_make(wanted, NULL, &coercion, cpu_best_level(), error);
 }
 
 void json_decoder_destroy(JsonDecoder *decoder) {
@@ -78,10 +87,10 @@ static bool json_decode_by_parsing(JsonDecoder *decoder, Bytes text, Vector *col
     arena_reset(&converter->scratch);
     converter->input = text;
     converter->column = NULL;
-    converter->passed_over = false;
+    converter->unlearnable = false;
     const JsonNode *record = json_parse_record(text, &converter->scratch, &converter->fault);
     if (record != NULL && json_convert_record(converter, target, record, columns, row)) {
-        return converter->passed_over || json_layout_learn(&decoder->layout, text, record, error);
+        return converter->unlearnable || json_layout_learn(&decoder->layout, text, record, error);
     }
     if (converter->fault.code != ERROR_DECODE && converter->column == NULL) {
         *error = converter->fault;

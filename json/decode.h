@@ -8,13 +8,15 @@
 #include "base/cpu.h"
 #include "base/failures.h"
 #include "json/sample.h"
+#include "json/target.h"
 
 typedef struct JsonDecoder JsonDecoder;
 
-// Borrows the STRUCT `wanted`, and the sample that it came from, which it reads to word hints. With
-// no sample, it reads as ksqlDB does: see json/coerce.h.
+// Borrows the STRUCT `wanted`, and the sample that it came from, which it reads to word hints.
 MUST_CHECK JsonDecoder *json_decoder_create(const Type *wanted, const JsonSample *sample,
                                             CpuLevel level, Error *error);
+MUST_CHECK JsonDecoder *json_decoder_create_coercing(const Type *wanted, JsonCoercion coercion,
+                                                     Error *error);
 void json_decoder_destroy(JsonDecoder *decoder);
 
 // Fills a fresh batch from as many padded records, from which it borrows text. A bad record's row

@@ -7,7 +7,7 @@ struct JsonEncoding {
     Bytes name, opening; // Of a member: a, and `,"a":`.
     int32_t field;       // Of the parent's STRUCT, which feeds it; or -1.
     Bytes if_null;       // Empty to leave the member out; absent if NULL cannot be written.
-    bool has_entries;
+    bool has_entries, is_union;
     uint32_t child_count;
     JsonEncoding *children; // An object's members, an array's elements or a map's values.
 };
@@ -38,6 +38,7 @@ static bool json_match_object(JsonEncoding *node, const Type *type, const JsonSh
                               Arena *arena, Error *error) {
     const Type *written = shape == NULL ? type : shape->type;
     node->child_count = written->field_count;
+    node->is_union = shape != NULL && shape->is_union;
     node->children = arena_allocate_array(arena, node->child_count, sizeof *node, error);
     if (node->children == NULL) return false;
     for (uint32_t at = 0; at < node->child_count; at++) {
@@ -87,7 +88,7 @@ const JsonEncoding *json_encoding_create(const Type *type, const JsonShape *shap
 }
 
 static bool json_encode_null(const JsonEncoding *node, Buffer *out, Error *error) {
-    if (node->if_null.data == NULL) {
+    if (node->if_null.size == 0) {
         return error_set(error, ERROR_CONVERSION, "field \"%.*s\": the schema does not allow null",
                          BYTES_SHOWN(node->name));
     }
@@ -112,6 +113,23 @@ static bool json_encode_object(const JsonEncoding *node, const Vector *fields, u
     }
     buffer_append_byte(out, '}');
     return true;
+}
+
+static bool json_encode_union(const JsonEncoding *node, const Vector *fields, uint32_t row,
+                              Buffer *out, Error *error) {
+    const JsonEncoding *chosen = NULL;
+    for (const JsonEncoding *each = node->children; each < node->children + node->child_count;
+         each++) {
+        if (each->field < 0 || fields[each->field].nulls[row]) continue;
+        if (chosen != NULL) {
+            return error_set(error, ERROR_CONVERSION,
+                             "field \"%.*s\" is a union, but has two values",
+                             BYTES_SHOWN(node->name));
+        }
+        chosen = each;
+    }
+    if (chosen != NULL) return json_encode_value(chosen, &fields[chosen->field], row, out, error);
+    return json_encode_null(node, out, error);
 }
 
 // Connect's JSON converter names a null key "null".
@@ -145,6 +163,7 @@ bool json_encode_value(const JsonEncoding *encoding, const Vector *vector, uint3
                        Buffer *out, Error *error) {
     if (vector->nulls[row]) return json_encode_null(encoding, out, error);
     TypeKind kind = vector->type->kind;
+    if (encoding->is_union) return json_encode_union(encoding, vector->children, row, out, error);
     if (kind == TYPE_STRUCT) return json_encode_object(encoding, vector->children, row, out, error);
     if (kind >= TYPE_LIST) {
         return json_encode_items(encoding, vector, vector->lists[row], out, error);

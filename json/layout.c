@@ -157,7 +157,8 @@ static bool json_learn_items(JsonLesson *lesson, JsonState *state, const JsonNod
 }
 
 static bool json_learn_value(JsonLesson *lesson, JsonState *state, const JsonNode *value) {
-    bool taken_whole = state->target != NULL && state->target->type->kind != TYPE_STRUCT;
+    bool taken_whole = state->target != NULL && (state->target->type->kind != TYPE_STRUCT ||
+                                                 state->target->alternatives != NULL);
     if (value->count == 0 || taken_whole || state->opaque) {
         return json_learn_leaf(lesson, state, value);
     }

@@ -14,11 +14,13 @@ void json_schema_derive(Buffer *text, const Type *type, bool is_record, Bytes ti
 
 typedef struct JsonShape JsonShape;
 
-// What a schema says of one place. Its type is VARCHAR where it allows values of several kinds, or
-// of any, and where it lies within itself.
+// What a schema says of one place. A `oneOf` or an `anyOf` is a union, as json/coerce.h has them.
+// The type is VARCHAR where the schema lists several kinds or allows any, and where it lies within
+// itself.
 struct JsonShape {
     const Type *type; // With the schema's own names.
     bool is_nullable, is_required;
+    bool is_union;
     bool has_entries;              // A MAP that is an array of {"key": ..., "value": ...}.
     const JsonNode *default_value; // NULL if it has none.
     JsonShape *children;           // Of a STRUCT's fields, a LIST's elements or a MAP's values.

@@ -1,5 +1,6 @@
 #include "json/schema.h"
 
+#include "json/coerce.h"
 #include "json/write.h"
 
 #define CONNECT_LOGICAL(name) \
@@ -24,8 +25,12 @@ static void json_derive_plain(Buffer *text, const Type *type, Bytes title);
 static void json_derive_nullable(Buffer *text, const Type *type, int64_t index) {
     buffer_append_byte(text, '{');
     if (index >= 0) buffer_printf(text, "\"connect.index\":%" PRId64 ",", index);
-    buffer_append_text(text, "\"oneOf\":[{\"type\":\"null\"},");
-    json_derive_plain(text, type, BYTES(""));
+    buffer_append_text(text, "\"oneOf\":[{\"type\":\"null\"}");
+    bool is_union = json_is_union(type);
+    for (uint32_t at = 0; at < (is_union ? type->field_count : 1); at++) {
+        buffer_append_byte(text, ',');
+        json_derive_plain(text, is_union ? type->fields[at].type : type, BYTES(""));
+    }
     buffer_append_text(text, "]}");
 }
 
@@ -70,7 +75,7 @@ static void json_derive_plain(Buffer *text, const Type *type, Bytes title) {
 }
 
 void json_schema_derive(Buffer *text, const Type *type, bool is_record, Bytes title) {
-    if (is_record) {
+    if (is_record && !json_is_union(type)) {
         json_derive_plain(text, type, title);
     } else {
         json_derive_nullable(text, type, -1);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/value/number.h"
+#include "json/coerce.h"
 
 enum { JSON_SCHEMA_DEPTH_MAX = 4 * TYPE_DEPTH_MAX }; // A level may take a `$ref` and a `oneOf`.
 
@@ -180,6 +181,8 @@ static const struct {
     {"integer", NULL, "int32", TYPE_INTEGER},
     {"integer", .kind = TYPE_BIGINT},
     {"number", "org.apache.kafka.connect.data.Decimal", .kind = TYPE_DECIMAL},
+    {"number", NULL, "int32", TYPE_INTEGER}, // As Flink writes them.
+    {"number", NULL, "int64", TYPE_BIGINT},
     {"number", .kind = TYPE_DOUBLE},
     {"string", NULL, "bytes", TYPE_BLOB},
     {"array", NULL, "map", TYPE_MAP},
@@ -235,18 +238,40 @@ static bool json_shape_of_plain(JsonSchemaParser *parser, JsonPlace place, JsonS
     }
 }
 
-static bool json_shape_of_choices(JsonSchemaParser *parser, JsonPlace choices, JsonShape *shape) {
-    JsonPlace only = {.document = choices.document};
+// Choices of one scalar type, such as a list of constants, are no union.
+static bool json_shape_of_union(JsonSchemaParser *parser, const JsonPlace *choices, uint32_t count,
+                                JsonShape *shape) {
+    Field *fields = arena_reserve_array(parser->arena, count, sizeof *fields, parser->error);
+    shape->children = arena_allocate_array(parser->arena, count, sizeof *shape, parser->error);
+    if (fields == NULL || shape->children == NULL) return false;
+    for (uint32_t at = 0; at < count; at++) {
+        JsonShape *child = &shape->children[at];
+        const char *name =
+            arena_printf(parser->arena, parser->error, JSON_UNION_FIELD "%" PRIu32, at);
+        if (name == NULL || !json_shape_read(parser, choices[at], child)) return false;
+        fields[at] = (Field){bytes_of(name), .type = child->type};
+        shape->is_union |= type_is_nested(child->type) || !type_equal(child->type, fields[0].type);
+    }
+    shape->type =
+        shape->is_union ? type_struct(parser->arena, fields, count, parser->error) : fields[0].type;
+    return shape->type != NULL;
+}
+
+static bool json_shape_of_choices(JsonSchemaParser *parser, JsonPlace list, JsonShape *shape) {
+    JsonPlace *choices =
+        arena_reserve_array(parser->arena, list.node->count, sizeof *choices, parser->error);
+    if (choices == NULL) return false;
     uint32_t count = 0;
-    for (const JsonNode *choice = choices.node->first; choice != NULL; choice = choice->next) {
+    for (const JsonNode *choice = list.node->first; choice != NULL; choice = choice->next) {
+        if (!json_schema_count(parser, parser->depth)) return false;
         if (json_says(json_member(choice, "type"), "null")) {
             shape->is_nullable = true;
         } else {
-            only.node = choice;
-            count++;
+            choices[count++] = (JsonPlace){choice, list.document};
         }
     }
-    return count != 1 || json_shape_read(parser, only, shape);
+    if (count > 1) return json_shape_of_union(parser, choices, count, shape);
+    return count == 0 || json_shape_read(parser, choices[0], shape);
 }
 
 static bool json_shape_of_any(JsonSchemaParser *parser, JsonPlace place, JsonShape *shape) {

@@ -73,6 +73,16 @@ void connect_format(Buffer *buffer, const Vector *vector, uint32_t row) {
     }
 }
 
+bool connect_fold(Bytes *name, Arena *arena, Error *error) {
+    uint8_t *upper = arena_reserve(arena, name->size, error);
+    if (upper == NULL) return false;
+    for (size_t at = 0; at < name->size; at++) {
+        upper[at] = connect_upper(name->data[at]);
+    }
+    name->data = upper;
+    return true;
+}
+
 bool connect_folds_to(Bytes name, Bytes column) {
     if (name.size != column.size) return false;
     for (size_t at = 0; at < name.size; at++) {

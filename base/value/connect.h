@@ -39,6 +39,9 @@ static inline uint8_t connect_upper(uint8_t byte) {
     return ascii_is_letter(byte) ? (uint8_t)(byte & ~0x20) : byte;
 }
 
+// Points `name` at a copy in upper case.
+MUST_CHECK bool connect_fold(Bytes *name, Arena *arena, Error *error);
+
 // Whether what the data calls `name` is, in upper case, this column or field.
 bool connect_folds_to(Bytes name, Bytes column);
 

@@ -24,6 +24,7 @@ typedef struct {
     const char *subject; // Under which a writer registers its schema.
     Bytes key_of;        // For a key, the name of its stream or table; else empty.
     CodecStyle style;
+    const Type *whole_row; // For a reader: the row with no field unused. NULL if it is the same.
 } CodecOptions;
 
 typedef struct CodecWriter CodecWriter;

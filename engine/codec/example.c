@@ -32,9 +32,10 @@ static bool example_check_failures(const Failures *failures, Error *error) {
     return failure == NULL || error_set(error, failure->code, "%s", failure->reason);
 }
 
-static bool example_convert(const JsonNode *value, const Type *type, Vector *vector, Arena *arena,
-                            Error *error) {
-    const JsonTarget *target = json_target_create(type, true, arena, error);
+static bool example_convert(EncodingKind kind, const JsonNode *value, const Type *type,
+                            Vector *vector, Arena *arena, Error *error) {
+    JsonCoercion coercion = {kind == ENCODING_JSON_SR ? type : NULL};
+    const JsonTarget *target = json_target_create(type, &coercion, arena, error);
     if (target == NULL || !vector_create(vector, type, 1, arena, error)) return false;
     JsonConverter converter = {.input = value->source, .arena = arena};
     bool converted = json_convert_value(&converter, target, value, vector, 0);
@@ -88,7 +89,7 @@ bool codec_example_encode(const CodecOptions *given, const JsonNode *value, Byte
     if (type != NULL) type = codec_fold_names(type, arena, error);
     Vector whole;
     return example_reshape(&options, type, arena, error) &&
-           example_convert(value, type, &whole, arena, error) &&
+           example_convert(options.encoding.kind, value, type, &whole, arena, error) &&
            example_write(&options, schema, &whole, bytes, arena, error);
 }
 

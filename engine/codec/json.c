@@ -117,12 +117,16 @@ static void json_codec_destroy_reader(CodecReader *reader) {
 }
 
 static CodecReader *json_codec_create_reader(const CodecOptions *options, Error *error) {
+    JsonCoercion coercion = {0};
+    if (options->encoding.kind == ENCODING_JSON_SR) {
+        coercion.with_unions = options->whole_row != NULL ? options->whole_row : options->row;
+    }
     JsonReader *reader = memory_allocate(1, sizeof *reader, error);
     if (reader == NULL) return NULL;
     *reader = (JsonReader){{json_codec_read, json_codec_destroy_reader},
                            options->encoding,
                            options->row->field_count,
-                           json_decoder_create(options->row, NULL, cpu_best_level(), error)};
+                           json_decoder_create_coercing(options->row, coercion, error)};
     if (reader->decoder != NULL) return &reader->base;
     memory_free(reader);
     return NULL;

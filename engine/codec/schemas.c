@@ -103,13 +103,7 @@ static bool codec_fold_name(const Type *type, Field *field, Arena *arena, Error 
             return true;
         }
     }
-    uint8_t *upper = arena_reserve(arena, field->name.size, error);
-    if (upper == NULL) return false;
-    for (size_t at = 0; at < field->name.size; at++) {
-        upper[at] = connect_upper(field->name.data[at]);
-    }
-    field->name.data = upper;
-    return true;
+    return connect_fold(&field->name, arena, error);
 }
 
 const Type *codec_fold_names(const Type *type, Arena *arena, Error *error) {

@@ -33,6 +33,7 @@ CodecReader *declared_create_reader(DeclaredDecoder *decoder, bool is_key, const
                                          &decoder->arena, error)) {
         return NULL;
     }
+    if (format->definition->path == NULL) options.whole_row = options.row;
     options.row = row;
     options.encoding.is_bare &= row->field_count == 1;
     return codec_reader_create(&options, error);

@@ -30,7 +30,8 @@ static Failures read_rows(const CodecOptions *options, const Bytes *records, Bat
     CHECK_OK(reader != NULL && reader->read(reader, &read, &error), &error);
     for (uint32_t at = 0; failures.count == 0 && at < batch->selection.count; at++) {
         for (uint32_t column = 0; column < batch->column_count; column++) {
-            CHECK(vector_keep_value(&batch->columns[column], batch->selection.rows[at],
+            CHECK(batch->columns[column].nulls == NULL ||
+                  vector_keep_value(&batch->columns[column], batch->selection.rows[at],
                                     test_arena(), &error));
         }
     }
@@ -138,6 +139,7 @@ TEST(json_is_coerced_to_the_declared_types) {
         {"B BLOB", "{\"b\":\"d2Vp\\r\\ncg==\"}", "weir"},
         {"M MAP(TEXT, INT)", "{\"m\":[{\"key\":\"k\",\"value\":2}]}", "{k=2}"},
         {"A INT, low INT", "{\"A\":1,\"a\":2,\"LOW\":3}", "1|NULL"},
+        {"\"low\" INT, LOW TEXT", "{\"low\":1}", "1|1"},
         {"A INT", "{\"a\":\"wrong\",\"a\":2}", "2"},
         {"S STRUCT(IN_ INT), M MAP(TEXT, INT)", "{\"s\":{\"in_\":1},\"m\":{\"k\":1}}",
          "{'IN_': 1}|{k=1}"},
@@ -296,6 +298,40 @@ TEST(json_is_written_by_a_given_schema) {
     EXPECT_TEXT(bytes_drop(written(&options, "{\"id\":1,\"tags\":{\"k\":2}}"), 5),
                 "{\"id\":1,\"rank\":9,\"tags\":{\"k\":2}}");
     EXPECT_TEXT(written(&options, "{}"), "field \"id\": the schema does not allow null");
+}
+
+static Bytes framed(const char *json) {
+    Bytes message = bytes_of(arena_printf(test_arena(), &error, "#####%s", json));
+    memcpy((uint8_t *)message.data, "\0\0\0\0\1", 5);
+    return message;
+}
+
+TEST(a_json_union_is_a_struct_with_one_field_set) {
+    CodecOptions options = options_for(ENCODING_JSON_SR, "X INT");
+    register_text("JSON",
+                  "{\"properties\":{\"u\":{\"anyOf\":[{\"type\":\"null\"},{\"type\":\"integer\"},"
+                  "{\"properties\":{\"a\":{}}},{\"properties\":{\"a\":{},\"b\":{}}}]}}}");
+    CHECK_OK(codec_find_type(&options, &options.row, test_arena(), &error), &error);
+    EXPECT_TEXT(shown(&options, framed("{\"u\":{\"a\":1,\"b\":2}}")),
+                "{'CONNECT_UNION_FIELD_0': NULL, 'CONNECT_UNION_FIELD_1': NULL, "
+                "'CONNECT_UNION_FIELD_2': {'A': 1, 'B': 2}}");
+    EXPECT_TEXT(shown(&options, framed("{\"u\":true}")),
+                "field \"u\" is a union, of which no type takes true");
+    EXPECT_TEXT(bytes_drop(written(&options, "{\"u\":{\"connect_union_field_0\":5}}"), 5),
+                "{\"U\":5}");
+}
+
+TEST(a_whole_json_message_may_be_a_union_whose_unused_fields_count) {
+    CodecOptions options =
+        options_for(ENCODING_JSON_SR, "connect_union_field_0 BIGINT, connect_union_field_1 DOUBLE");
+    options.whole_row = type_copy(test_arena(), options.row, &error);
+    ((Field *)options.row->fields)[0].type = type_of(TYPE_UNUSED);
+    Bytes records[] = {test_padded(framed("5")), BYTES(""), test_padded(framed("5.5"))};
+    Batch batch;
+    CHECK_OK(batch_create(&batch, options.row, 3, test_arena(), &error), &error);
+    batch.selection = (Selection){(uint32_t[]){0, 2}, 2};
+    EXPECT_INT(read_rows(&options, records, &batch).count, 0);
+    EXPECT(batch.columns[1].nulls[0] && batch.columns[1].doubles[2] == 5.5);
 }
 
 TEST(the_registry_in_memory_keeps_versions_and_references) {
