@@ -19,7 +19,7 @@ FUZZ_SECONDS ?= 30
 SEEDS ?= 0-999
 KILLS ?= 1000
 
-.PHONY: all demo test unit sql differential chaos fuzz lint format clean
+.PHONY: all demo test unit sql differential chaos bench fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -88,6 +88,12 @@ differential: build/weir
 # SIGKILLs among broker faults, on a cluster of three.
 chaos: build/weir
 	@PYTHONPATH=test WEIR_PROGRAM=$< $$(test/python-tools)/python test/kafka/chaos.py $(KILLS)
+
+# `make bench ONLY=state` runs one. Their data stays in build/bench for the next time.
+bench: build/weir
+	@mkdir -p build/bench
+	@tools=$$(test/python-tools) && for each in $(wildcard test/bench/*$(ONLY)*.py); do \
+	    PYTHONPATH=test:test/kafka $$tools/python $$each $< build/bench || exit 1; done
 
 # New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
 fuzz: $(FUZZ_NAMES:%=fuzz-%)

@@ -25,8 +25,9 @@ static bool json_codec_write_array(const CodecWriter *writer, const CodecWrite *
                                    Error *error) {
     (void)error;
     uint32_t count = ((const JsonWriter *)writer)->options.row->field_count;
+    buffer_append_byte(write->out, '[');
     for (uint32_t column = 0; column < count; column++) {
-        buffer_append_byte(write->out, column == 0 ? '[' : ',');
+        if (column > 0) buffer_append_byte(write->out, ',');
         json_write_value(write->out, &write->columns[column], row);
     }
     buffer_append_byte(write->out, ']');
