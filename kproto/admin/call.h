@@ -38,8 +38,8 @@ typedef struct {
 struct KafkaAdmin {
     KafkaAccess access; // Its timeout is never negative.
     KafkaNetwork *network;
-    const Latch *interrupt; // A second `stop`, or NULL.
-    int64_t give_up_ms;     // The end of the grace after `stop`; 0 until that has been seen.
+    const Latch *interrupt;     // A second `stop`, or NULL.
+    _Atomic int64_t give_up_ms; // The end of the grace after `stop`; 0 until that has been seen.
     KafkaDirectory directory;
     KafkaConnection connections[KAFKA_ADMIN_CONNECTIONS];
     size_t evictions;

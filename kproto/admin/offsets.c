@@ -1,6 +1,6 @@
 #include "kproto/wire/offsets.h"
-#include "base/value/number.h"
 
+#include "base/value/number.h"
 #include "kproto/admin/call.h"
 
 // Asks one partition's leader about all that are still unknown, since it may lead those too.
