@@ -53,8 +53,9 @@ static bool cluster_listen(KafkaCluster *cluster, KafkaMetadata *answer, bool *i
     if (!*is_answered) return true;
     arena_reset(&cluster->arena);
     if (!arena_keep(&cluster->arena, &wire.reader.input, error) || // The connection may move on.
-        !kafka_metadata_read(&wire, cluster->topic, answer, &cluster->arena, error))
+        !kafka_metadata_read(&wire, cluster->topic, answer, &cluster->arena, error)) {
         return false;
+    }
     kafka_connection_finish(connection);
     cluster->faults = 0;
     cluster->retry_ms = connection->now_ms + connection->settings->backoff_ms;

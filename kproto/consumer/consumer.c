@@ -152,8 +152,9 @@ static bool consumer_poll(KafkaConsumer *consumer, int64_t deadline_ms, const La
         int64_t doubt_ms = consumer_doubt_ms(link);
         wake_ms = MIN(wake_ms, doubt_ms);
     }
-    if (!consumer->network->poll_until(consumer->network, polls, count, wake_ms, error))
+    if (!consumer->network->poll_until(consumer->network, polls, count, wake_ms, error)) {
         return false;
+    }
     consumer->now_ms = consumer->network->steady_ms(consumer->network);
     kafka_connection_polled(&consumer->cluster.connection, polls[0]);
     for (size_t index = 0; index < consumer->link_count; index++) {

@@ -47,13 +47,14 @@ static inline uint8_t *draft_begin_record(KafkaDraft *draft, int64_t time_ms, si
     if (draft->count == 0) draft->base_time_ms = draft->time_max_ms = time_ms;
     draft->time_max_ms = MAX(draft->time_max_ms, time_ms);
     int64_t time_delta = (int64_t)((uint64_t)time_ms - (uint64_t)draft->base_time_ms);
-    size_t size = 1 + piece_number_size(time_delta) + piece_number_size(draft->count) + rest_size;
+    int64_t offset_delta = (int64_t)((uint64_t)draft->count++ & INT32_MAX);
+    size_t size = 1 + piece_number_size(time_delta) + piece_number_size(offset_delta) + rest_size;
     uint8_t *at = buffer_reserve(plain, rest_size + KAFKA_RECORD_OVERHEAD_MAX);
     if (at == NULL) return NULL;
     at = piece_put_number(at, (int64_t)size);
     plain->size = (size_t)(at - plain->data) + size;
     *at++ = 0;
-    return piece_put_number(piece_put_number(at, time_delta), draft->count++);
+    return piece_put_number(piece_put_number(at, time_delta), offset_delta);
 }
 
 // rest := key value headers

@@ -72,8 +72,9 @@ static bool producer_await(KafkaProducer *producer, size_t held_max, Error *erro
 static bool producer_start_thread(KafkaProducer *producer, Error *error) {
     if (producer->has_thread || producer->admin->network->is_scripted) return true;
     if (producer->bell < 0) producer->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (producer->bell < 0)
+    if (producer->bell < 0) {
         return error_set_errno(error, ERROR_SYSTEM, "could not create an event");
+    }
     if (!latch_open(&producer->closing, error)) return false;
     producer->admin->interrupt = &producer->closing;
     producer->has_thread = thread_start(&producer->thread, producer_run, producer, error);

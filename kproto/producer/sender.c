@@ -86,8 +86,9 @@ static bool sender_read_reply(KafkaProducer *producer, KafkaOutlet *outlet, Wire
     unsigned answered = 0;
     if (outlet->connection.pending_count == 1 || outlet->fastest_ms < 0) {
         int64_t waited_ms = sender->now_ms - outlet->sent_ms;
-        if (outlet->fastest_ms < 0 || waited_ms < outlet->fastest_ms)
+        if (outlet->fastest_ms < 0 || waited_ms < outlet->fastest_ms) {
             outlet->fastest_ms = waited_ms;
+        }
     }
     kafka_connection_finish(&outlet->connection);
     for (uint32_t partition; kafka_produce_read(&reader, &partition, &verdict); answered++) {

@@ -98,8 +98,9 @@ static bool transaction_initialise(KafkaProducer *producer, Error *error) {
         }
         if (error->code == ERROR_FENCED && producer->identity.id < 0) error->code = ERROR_NETWORK;
     }
-    if (route != NULL)
+    if (route != NULL) {
         return error_wrap(error, "could not take the transactional id \"%s\"", route->key);
+    }
     if (error->code == ERROR_DENIED || error->code == ERROR_NOT_SUPPORTED) {
         error_hint(error, "weir needs IdempotentWrite, or -X enable.idempotence=false");
     }

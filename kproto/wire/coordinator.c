@@ -52,7 +52,7 @@ void kafka_offset_fetch_write(WireWriter *wire, const KafkaGroupOffsets *offsets
         wire_put_int32(wire, (int32_t)partition);
     }
     wire_put_no_tags(wire);
-    if (wire->version >= 7) wire_put_int8(wire, !offsets->may_be_unstable);
+    if (wire->version >= 7) wire_put_int8(wire, (int8_t)!offsets->may_be_unstable);
     wire_put_no_tags(wire);
 }
 
@@ -113,8 +113,9 @@ bool kafka_init_producer_read(WireReader *wire, KafkaIdentity *identity, KafkaVe
     int16_t epoch = wire_int16(wire);
     if (verdict->code == KAFKA_OK && (id < 0 || epoch < 0)) wire->reader.failed = true;
     if (!wire_check(wire, kafka_api_name(KAFKA_API_INIT_PRODUCER), error)) return false;
-    if (verdict->code == KAFKA_OK)
+    if (verdict->code == KAFKA_OK) {
         *identity = (KafkaIdentity){identity->transactional_id, id, epoch};
+    }
     return true;
 }
 

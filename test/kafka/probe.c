@@ -3,12 +3,13 @@
 // error as the program's do. Bytes are printed as the characters with those numbers.
 //
 //   probe URI [follow] [continue] [tombstones] [twice] [start=B] [end=B] [timeout=MS] [sample=N]
-//         [SETTING=VALUE]...                     where a bound B may also be @MILLISECONDS
+//         [crowd] [SETTING=VALUE]...             where a bound B may also be @MILLISECONDS
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/source/kafka.h"
+#include "kproto/pool.h"
 
 typedef struct {
     KafkaSourceOptions options;
@@ -145,6 +146,9 @@ static bool probe_take_argument(Probe *probe, const char *argument, Error *error
         options->keep_tombstones = true;
     } else if (bytes_equal(name, BYTES("twice"))) {
         probe->twice = true;
+    } else if (bytes_equal(name, BYTES("crowd"))) { // As if among many queries.
+        probe->settings.pool = kafka_pool_create(error);
+        kafka_pool_count_readers(probe->settings.pool, 100);
     } else if (bytes_equal(name, BYTES("start"))) {
         options->start = probe_bound(value);
     } else if (bytes_equal(name, BYTES("end"))) {
@@ -190,6 +194,7 @@ int main(int count, char **arguments) {
                                          .warnings = {.warn = probe_warn}};
     bool is_sound = probe_run(&probe, count, arguments, &error) || error.code == ERROR_STOPPED;
     arena_release(&probe.arena);
+    kafka_pool_destroy(probe.settings.pool);
     if (is_sound) return 0;
     char text[ERROR_TEXT_SIZE];
     error_text(&error, text);

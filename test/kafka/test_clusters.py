@@ -32,6 +32,14 @@ def test_older_releases(probe, writer, new_kafka, version):
 
         older, newer = writer(kafka, "compression.type=zstd"), writer(kafka)
         assert older("create", "out", 2, 0) == [2, 1]
+        if version == "2.8.2":  # Without ZooKeeper, that release gives no producer ids.
+            with pytest.raises(RefusedError, match=r"enable\.idempotence=false"):
+                older("open")
+            plain = writer(kafka, "enable.idempotence=false", "compression.type=zstd")
+            plain("open")
+            plain.send("out", [b"plain"])
+            assert read_values(kafka, "out", 1) == [b"plain"]
+            return
         older("open", "job", "out")
         older.send("out", [b"committed"])
         older("commit", 1)

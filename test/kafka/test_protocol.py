@@ -282,6 +282,20 @@ def test_a_quiet_broker_gets_one_waiting_fetch_for_all_its_partitions(probe, fak
     assert live.stop().status == 0
 
 
+def test_in_a_crowd_a_quiet_topic_keeps_no_fetch_waiting_until_it_stirs(probe, fake):
+    broker = fake(Log())
+    live = probe.start(broker.uri, "follow", "crowd", "fetch.wait.max.ms=100")
+
+    def last_waits(*waits):
+        return [fetch["wait_ms"] for fetch in broker.fetches[-len(waits) :]] == list(waits)
+
+    wait_until(lambda: last_waits(0, 0, 0), "fetches that do not wait")
+    broker.logs[0].batches.append(counting(0, 1))
+    until(live, offset=0)
+    wait_until(lambda: any(f["wait_ms"] and f["items"][0][2] for f in broker.fetches), "a wait")
+    assert live.stop().status == 0
+
+
 def test_the_next_fetch_is_sent_before_this_one_is_answered(probe, fake):
     broker = fake(ten(), ten())
     broker.tamper = lambda request, frame: b"" if request.api == FETCH else frame

@@ -41,8 +41,9 @@ static inline void rig_start(Rig *rig, uint64_t seed) {
 // With a tenure, it has transactions.
 static inline KafkaProducer *rig_open(Rig *rig, KafkaTenure *tenure) {
     KafkaProducerOptions options = {.access = rig->access};
-    if (tenure != NULL)
+    if (tenure != NULL) {
         options = (KafkaProducerOptions){rig->access, "job", "job.marks", "out", tenure};
+    }
     return kafka_producer_open(&options, &rig->error);
 }
 

@@ -226,8 +226,9 @@ static int16_t broker_append(Visit *visit, Bytes id, Bytes topic, int32_t index,
         if (code == 0 && !writer->is_enlisted) code = CODE_BAD_STATE;
     }
     bool is_repeat = false;
-    if (code == 0 && batch.producer_id >= 0)
+    if (code == 0 && batch.producer_id >= 0) {
         code = broker_check_sequence(writer, bytes, &is_repeat);
+    }
     if (code != 0 || is_repeat) return code;
     Entry *entry = scripted_allocate(cluster, sizeof *entry);
     *entry = (Entry){.batch = scripted_keep(cluster, bytes),
@@ -315,8 +316,9 @@ void scripted_serve(Scripted *cluster, uint32_t node, ScriptedFault fault, Bytes
     visit.in.flexible = visit.out.flexible = visit.in.version >= broker_apis[api].first_flexible;
     wire_skip_tags(&visit.in);
     wire_put_no_tags(&visit.out);
-    if (api != KAFKA_API_VERSIONS && api != KAFKA_API_PRODUCE)
+    if (api != KAFKA_API_VERSIONS && api != KAFKA_API_PRODUCE) {
         wire_put_int32(&visit.out, 0); // No throttle.
+    }
     scripted_expire(cluster);
     broker_apis[api].serve(&visit);
     wire_skip_tags(&visit.in);

@@ -33,14 +33,16 @@ static void coordinator_end(Scripted *cluster, Transaction *transaction, Fate fa
              partition < topic->partitions + topic->partition_count; partition++) {
             scripted_writer(cluster, partition, transaction->producer)->is_enlisted = false;
             for (Entry *entry = partition->first; entry != NULL; entry = entry->next) {
-                if (entry->fate == FATE_OPEN && entry->producer == transaction->producer)
+                if (entry->fate == FATE_OPEN && entry->producer == transaction->producer) {
                     entry->fate = fate;
+                }
             }
         }
     }
     for (Offset *offset = cluster->offsets; offset != NULL; offset = offset->next) {
-        if (offset->fate == FATE_OPEN && offset->producer == transaction->producer)
+        if (offset->fate == FATE_OPEN && offset->producer == transaction->producer) {
             offset->fate = fate;
+        }
     }
     transaction->fate = fate;
     transaction->has_offsets = false;
@@ -154,8 +156,9 @@ void scripted_end_txn(Visit *visit) {
     Transaction *transaction;
     int16_t code = coordinator_admit(visit, &transaction);
     Fate fate = reader_uint8(&visit->in.reader) ? FATE_COMMITTED : FATE_ABORTED;
-    if (code == 0 && transaction->fate == FATE_OPEN)
+    if (code == 0 && transaction->fate == FATE_OPEN) {
         coordinator_end(visit->cluster, transaction, fate);
+    }
     if (code == 0 && transaction->fate != fate) code = CODE_BAD_STATE;
     wire_put_int16(&visit->out, code);
 }
