@@ -103,7 +103,7 @@ static void run_wind_clock(Run *run, int64_t interval_ms) {
 }
 
 static bool run_commit_rows(Run *run, Life *life, bool is_finished, Error *error) {
-    if (!run_is_settled(run)) return true;
+    if (run->settings->commit.path != NULL && !run_is_settled(run)) return true;
     if (!run_commit(run, is_finished, error)) return false;
     Counters counters = monitor_read(life->monitor).counters;
     if (memcmp(&counters, &life->committed, sizeof counters) != 0) life->retry_count = 0;

@@ -111,7 +111,7 @@ def test_avro_is_registered_and_a_wider_value_then_needs_a_column(job):
         job.give([{"id": 2.5}])
         error = job.run(COPY, *options).error
         assert "schema has been registered" in error["message"]
-        assert "--column id=DOUBLE" in error["hint"]
+        assert "--column 'id=DOUBLE'" in error["hint"]
         assert job.run(COPY, *options, "--column", "id=DOUBLE").status == 0
         wait_until(lambda: len(read_topic(job.broker, job.sink)) == 3, "the results")
         read = AvroDeserializer(SchemaRegistryClient({"url": registry.url}))
