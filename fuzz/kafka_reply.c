@@ -110,6 +110,8 @@ static bool read_reply(WireReader *wire, KafkaApi api, Error *error) {
     case KAFKA_API_PRODUCE: return read_produce(wire, error);
     case KAFKA_API_CREATE_TOPICS:
     case KAFKA_API_DELETE_TOPICS: return kafka_topic_change_read(wire, api, &verdict, error);
+    case KAFKA_API_DESCRIBE_CONFIGS:
+        return kafka_topic_config_read(wire, &(Bytes){0}, &verdict, error);
     case KAFKA_API_FIND_COORDINATOR:
         return kafka_find_coordinator_read(wire, &broker, &verdict, error);
     case KAFKA_API_OFFSET_FETCH: return read_group_offsets(wire, error);

@@ -40,6 +40,10 @@ MUST_CHECK bool kafka_admin_describe(KafkaAdmin *admin, const char *topic, Kafka
 MUST_CHECK bool kafka_admin_create(KafkaAdmin *admin, const KafkaNewTopic *topic,
                                    KafkaTopicFacts *facts, Error *error);
 
+// The topic's retention.ms, which is -1 for ever; or 0 if the brokers do not say.
+MUST_CHECK bool kafka_admin_find_retention(KafkaAdmin *admin, const char *topic,
+                                           int64_t *retention_ms, Error *error);
+
 MUST_CHECK bool kafka_admin_delete(KafkaAdmin *admin, const char *topic, // It may be missing.
                                    Error *error);
 

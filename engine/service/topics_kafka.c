@@ -40,7 +40,8 @@ static bool kafka_describe(Topics *topics, const char *name, TopicFacts *facts, 
     KafkaTopicFacts found;
     if (!kafka_admin_describe(admin_of(topics), name, &found, error)) return false;
     *facts = found.exists ? facts_of(found.partitions, found.replicas) : (TopicFacts){0};
-    return true;
+    return !found.exists ||
+           kafka_admin_find_retention(admin_of(topics), name, &facts->retention_ms, error);
 }
 
 static bool kafka_list(Topics *topics, ListedTopic **listed, uint32_t *count, Arena *arena,

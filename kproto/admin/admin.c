@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/value/number.h"
 #include "kproto/admin/call.h"
 
 KafkaAdmin *kafka_admin_open(const KafkaAccess *access, Error *error) {
@@ -142,6 +143,26 @@ bool kafka_admin_delete(KafkaAdmin *admin, const char *topic, Error *error) {
            (admin_change_topic(admin, KAFKA_API_DELETE_TOPICS, &(KafkaNewTopic){.name = topic},
                                KAFKA_UNKNOWN_TOPIC, error) &&
             admin_await_absence(admin, topic, &facts, error));
+}
+
+bool kafka_admin_find_retention(KafkaAdmin *admin, const char *topic, int64_t *retention_ms,
+                                Error *error) {
+    if (!kafka_name_check("topic", topic, error)) return false;
+    *retention_ms = 0;
+    KafkaCall call = kafka_call_start(admin, KAFKA_API_DESCRIBE_CONFIGS, NULL);
+    while (kafka_call_next(&call, error)) {
+        kafka_topic_config_write(&call.writer, topic, "retention.ms");
+        Bytes value;
+        if (!kafka_call_send(&call, error) ||
+            !kafka_topic_config_read(&call.reader, &value, &call.verdict, error)) {
+            continue;
+        }
+        // A refusal, such as for want of the right to ask, has no value.
+        if (!number_parse_int64(value, retention_ms)) *retention_ms = 0;
+        return true;
+    }
+    return error->code == ERROR_NOT_SUPPORTED ||
+           error_wrap(error, "could not find the retention of topic \"%s\"", topic);
 }
 
 static int admin_compare_topics(const void *left, const void *right) {

@@ -29,6 +29,7 @@ static const struct {
     [KAFKA_API_ADD_OFFSETS] = {"AddOffsetsToTxn", 25, 0, 2, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_TXN_OFFSET_COMMIT] = {"TxnOffsetCommit", 28, 0, 2, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_END_TXN] = {"EndTxn", 26, 0, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_DESCRIBE_CONFIGS] = {"DescribeConfigs", 32, 1, 2, API_NEVER_FLEXIBLE, true},
 };
 
 #define API_HINT_TLS "this listener needs TLS, which weir does not have yet: use a PLAINTEXT one"

@@ -1,4 +1,5 @@
-// topics.h: the requests that create and delete a topic. Both go to the controller.
+// topics.h: the requests that create and delete a topic, which go to the controller, and the one
+// that asks for one of its settings.
 #ifndef KPROTO_WIRE_TOPICS_H
 #define KPROTO_WIRE_TOPICS_H
 
@@ -21,6 +22,12 @@ void kafka_delete_topic_write(WireWriter *wire, const char *topic, int32_t timeo
 
 // The reply to either.
 MUST_CHECK bool kafka_topic_change_read(WireReader *wire, KafkaApi api, KafkaVerdict *verdict,
+                                        Error *error);
+
+void kafka_topic_config_write(WireWriter *wire, const char *topic, const char *name);
+
+// The value is empty if the topic has no such setting.
+MUST_CHECK bool kafka_topic_config_read(WireReader *wire, Bytes *value, KafkaVerdict *verdict,
                                         Error *error);
 
 #endif

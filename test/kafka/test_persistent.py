@@ -57,6 +57,11 @@ def values(broker, topic, count):
     return [json.loads(message.value()) for message in committed_messages(broker, topic)]
 
 
+def config(broker, topic, name):
+    answers = broker.admin.describe_configs([ConfigResource("topic", topic)])
+    return next(iter(answers.values())).result()[name].value
+
+
 @pytest.fixture
 def sink():
     return f"s{uuid.uuid4().hex[:12]}"
@@ -123,18 +128,19 @@ def test_protobuf_counts_are_exact_across_a_sigkill(weir, broker, command, sink)
         assert all(counts == sorted(set(counts)) for counts in history().values())
         assert "int64 ACTIVITY_COUNT = 1;" in registry.subjects[f"{sink}-value"][0]["schema"]
     assert len(broker.admin.list_topics().topics[sink].partitions) == 3
-    [configs] = broker.admin.describe_configs([ConfigResource("topic", sink)]).values()
-    assert configs.result()["cleanup.policy"].value == "compact"
+    assert config(broker, sink, "cleanup.policy") == "compact"
 
 
 def test_chained_queries_catch_up_and_inserts_are_written_once(weir, broker, command, sink):
+    broker.create_topic(f"{sink}a", config={"retention.ms": "-1"})
     script = f"""
-        CREATE STREAM a (k INT KEY, n INT) WITH (KAFKA_TOPIC='{sink}a', VALUE_FORMAT='JSON', PARTITIONS=1);
+        CREATE STREAM a (k INT KEY, n INT) WITH (KAFKA_TOPIC='{sink}a', VALUE_FORMAT='JSON');
         CREATE STREAM b WITH (KAFKA_TOPIC='{sink}b') AS SELECT k, n * 2 AS n FROM a;
         CREATE STREAM c WITH (KAFKA_TOPIC='{sink}c') AS SELECT k, n + 1 AS n FROM b;
         INSERT INTO a VALUES (1, 10);"""
     assert weir(*command(script, "--until-caught-up")).status == 0
     assert values(broker, f"{sink}c", 1) == [{"N": 21}]
+    assert config(broker, f"{sink}c", "retention.ms") == "-1"
     script += "INSERT INTO a VALUES (2, 20); SHOW TOPICS;"
     listed = weir(*command(script, "--until-caught-up")).rows
     assert {"name": f"{sink}b", "partitions": 1, "replicas": 1} in listed

@@ -280,6 +280,7 @@ static const struct {
     [KAFKA_API_ADD_OFFSETS] = {scripted_add_offsets, 25, 4, 1, 3},
     [KAFKA_API_TXN_OFFSET_COMMIT] = {scripted_txn_offset_commit, 28, 5, 1, 3},
     [KAFKA_API_END_TXN] = {scripted_end_txn, 26, 5, 1, 3},
+    [KAFKA_API_DESCRIBE_CONFIGS] = {NULL, 32, 4, 2, 4},
 };
 
 static void broker_versions(Visit *visit) {
