@@ -88,7 +88,7 @@ const JsonEncoding *json_encoding_create(const Type *type, const JsonShape *shap
 }
 
 static bool json_encode_null(const JsonEncoding *node, Buffer *out, Error *error) {
-    if (node->if_null.size == 0) {
+    if (node->if_null.data == NULL || node->if_null.size == 0) {
         return error_set(error, ERROR_CONVERSION, "field \"%.*s\": the schema does not allow null",
                          BYTES_SHOWN(node->name));
     }
