@@ -108,7 +108,9 @@ def java():
     lines = "".join("\t".join(map(str, question.values())) + "\n" for question in times + urls)
     oracle = Path(__file__).with_name("JavaAnswers.java")
     printed = subprocess.check_output(
-        ["java", "-Dfile.encoding=UTF-8", oracle], input=lines, text=True
+        ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", oracle],
+        input=lines,
+        text=True,
     )
     answers = [
         [None if part == "\\N" else part for part in line.split("\t")]

@@ -20,10 +20,12 @@ static const char *random_text(TypeKind kind) {
         "yyyy[ HH]", "2024 07", "//a:1/%C3?a=b#", "\\ud83d", "true",
     };
     // clang-format on
-    if (kind >= TYPE_INTEGER && kind <= TYPE_DOUBLE)
+    if (kind >= TYPE_INTEGER && kind <= TYPE_DOUBLE) {
         return numbers[test_random_below(COUNT_OF(numbers))];
-    if (kind >= TYPE_DATE && kind <= TYPE_TIMESTAMP)
+    }
+    if (kind >= TYPE_DATE && kind <= TYPE_TIMESTAMP) {
         return times[test_random_below(COUNT_OF(times))];
+    }
     return texts[test_random_below(COUNT_OF(texts))];
 }
 
