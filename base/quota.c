@@ -1,5 +1,6 @@
 #include "base/quota.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -75,4 +76,12 @@ uint64_t quota_memory_bytes(void) {
     if (getrlimit(RLIMIT_DATA, &limit) == 0) most = quota_least(most, (int64_t)limit.rlim_cur);
     most = quota_least(most, cgroup_number(BYTES("/memory"), "memory.limit_in_bytes", 0));
     return (uint64_t)cgroups_least(most, cgroup_memory);
+}
+
+void quota_stop_hoarding(void) {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, (int)(3 * MIB / 2)); // Above a chunk's buffers.
+    mallopt(M_TRIM_THRESHOLD, (int)(4 * MIB));
+    malloc_trim(0);
+#endif
 }

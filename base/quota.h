@@ -7,4 +7,8 @@
 int64_t quota_cores(int64_t cores); // Of so many that it may run on.
 uint64_t quota_memory_bytes(void);
 
+// From now on large blocks go back to the kernel when they are freed. Otherwise glibc learns to keep
+// them, which is quicker, but leaves a process that refills its tables at three times their size.
+void quota_stop_hoarding(void);
+
 #endif

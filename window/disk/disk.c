@@ -18,6 +18,7 @@ struct Disk {
     DiskOptions options;
     size_t budget;
     atomic_size_t charged, holder_count;
+    atomic_bool has_run_short;
 
     pthread_mutex_t lock; // Guards the rest, and its part of each run.
     DiskRun *runs;        // Newest first.
@@ -94,8 +95,9 @@ bool allowance_charge(Allowance *allowance, size_t bytes) {
         if (bytes == 0) disk->holder_count--;
         allowance->bytes = bytes;
     }
-    return bytes > 0 && disk->charged > disk->budget &&
-           bytes >= disk->budget / SHARE_PARTS / disk->holder_count;
+    if (bytes == 0 || disk->charged <= disk->budget) return false;
+    if (!atomic_exchange(&disk->has_run_short, true)) quota_stop_hoarding();
+    return bytes >= disk->budget / SHARE_PARTS / disk->holder_count;
 }
 
 size_t disk_budget_bytes(const Disk *disk) {
