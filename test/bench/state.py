@@ -71,7 +71,9 @@ class Job:
 
     def wait_for_commit(self, rows_in: int) -> None:
         while True:
-            state = subprocess.run([self.weir, "state", self.checkpoint], capture_output=True, check=False)
+            state = subprocess.run(
+                [self.weir, "state", self.checkpoint], capture_output=True, check=False
+            )
             if state.returncode == 0 and json.loads(state.stdout)["rows_in"] == rows_in:
                 return
             time.sleep(0.2)

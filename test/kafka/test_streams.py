@@ -125,10 +125,11 @@ def test_a_table_keeps_its_rows_while_it_sheds_deleted_keys(weir, broker, custom
     ]
 
 
-def test_a_topic_as_a_table_stays_current(weir, broker, customers):
+@pytest.mark.parametrize("memory_mb", [100, 0])
+def test_a_topic_as_a_table_stays_current(weir, broker, customers, memory_mb):
     sql = "SELECT o.id, tier FROM stdin o LEFT JOIN c ON c.id = o.id AND tier <> 'closed'"
     options = ["--table", f"c={broker.uri(customers)}", "--progress-interval", "20ms"]
-    live = weir.start("--from", "-", "--follow", *options, sql)
+    live = weir.start("--from", "-", "--follow", *options, "--state-memory-mb", memory_mb, sql)
     orders = [{"id": n} for n in (1, 2, 3)]
     live.send(*orders)
     assert [row["tier"] for row in live.rows(3)] == ["silver", "gold", None]
