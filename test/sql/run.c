@@ -123,6 +123,14 @@ static bool answer_matches(Bytes expected, Bytes output, Bytes log, bool is_erro
     return is_error || output.size == 0;
 }
 
+static bool may_hold_state(Bytes sql) {
+    static const char *const words[] = {"GROUP BY", "DISTINCT", "ORDER BY", "JOIN", "OVER"};
+    for (size_t at = 0; at < COUNT_OF(words); at++) {
+        if (contains(sql, bytes_of(words[at]))) return true;
+    }
+    return false;
+}
+
 static void run_case(Runner *runner, bool is_error, Bytes options) {
     unsigned line = runner->line;
     Bytes code = BYTES(""), word, output, log;
@@ -145,7 +153,16 @@ static void run_case(Runner *runner, bool is_error, Bytes options) {
         Bytes start = bytes_of(text_of(runner, "{\"error\":{\"code\":\"", code));
         ended_well = (status == 1 || status == 2) && contains(log, start);
     }
-    if (ended_well && answer_matches(expected, output, log, is_error)) {
+    bool matches = ended_well && answer_matches(expected, output, log, is_error);
+    if (matches && !is_error && may_hold_state(bytes_of(sql))) {
+        command.items[command.count - 2] = "--state-memory-mb=0";
+        command.items[command.count - 1] = "--";
+        add_word(&command, sql);
+        status = run_program(runner, &command, &output, &log);
+        matches = status == 0 && answer_matches(expected, output, log, false);
+        if (!matches) printf("With --state-memory-mb 0:\n");
+    }
+    if (matches) {
         runner->passed++;
         return;
     }
