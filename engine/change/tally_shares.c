@@ -149,8 +149,18 @@ static Parcel *share_take_parcel(Share *share, Error *error) {
 // Copies the selected values so that they outlive their chunk.
 static bool vector_pack(Vector *to, const Vector *from, Selection selection, Arena *arena,
                         Error *error) {
+    size_t width = from->type->width;
     if (from->type->layout != LAYOUT_BYTES && !type_is_nested(from->type)) {
-        return vector_gather(to, from, selection.rows, selection.count, arena, error);
+        if (selection.count < from->count || width == 0) {
+            return vector_gather(to, from, selection.rows, selection.count, arena, error);
+        }
+        *to = (Vector){from->type, from->count, from->count,
+                       .nulls = arena_reserve(arena, from->count, error),
+                       .data = arena_reserve_array(arena, from->count, width, error)};
+        if (to->nulls == NULL || to->data == NULL) return false;
+        memcpy(to->nulls, from->nulls, from->count);
+        memcpy(to->data, from->data, from->count * width);
+        return true;
     }
     if (!vector_create(to, from->type, selection.count, arena, error)) return false;
     for (uint32_t at = 0; at < selection.count; at++) {

@@ -14,9 +14,8 @@ static const Expression *make_standard_choice(Binder *binder, ExpressionKind kin
 
 const Expression *keyed_if_tombstone(Binder *binder, const Expression *then,
                                      const Expression *otherwise) {
-    const Expression *test =
-        make_call(binder, "is not distinct from", make_lane(binder, LANE_CHANGE),
-                  make_integer(binder, TYPE_TINYINT, CHANGE_TOMBSTONE));
+    const Expression *test = make_call(binder, "=", make_lane(binder, LANE_CHANGE),
+                                       make_integer(binder, TYPE_TINYINT, CHANGE_TOMBSTONE));
     return make_standard_choice(binder, EXPRESSION_CASE, ARGUMENTS(test, then, otherwise));
 }
 

@@ -40,39 +40,46 @@ void pattern_lay_out(JavaPattern *pattern) {
     pattern->plain = layout;
 }
 
+// A field of two digits, or `otherwise` if the pattern lacks it. More than 99 if it is no number.
+static ALWAYS_INLINE uint32_t plain_pair(Bytes text, Span span, uint32_t otherwise) {
+    if (span.count == 0) return otherwise;
+    uint32_t tens = (uint8_t)(text.data[span.start] - '0');
+    uint32_t units = (uint8_t)(text.data[span.start + 1] - '0');
+    return units > 9 ? 100 : 10 * tens + units;
+}
+
+static bool plain_milliseconds(Bytes text, Span span, uint32_t *milliseconds) {
+    static const uint8_t worth[9] = {100, 10, 1};
+    *milliseconds = 0;
+    for (uint32_t at = 0; at < span.count; at++) {
+        if (!ascii_is_digit(text.data[span.start + at])) return false;
+        *milliseconds += worth[at] * (uint32_t)(text.data[span.start + at] - '0');
+    }
+    return true;
+}
+
 bool pattern_parse_plain(const JavaPattern *pattern, Bytes text, ParsedTime *parsed) {
     const PlainLayout *layout = &pattern->plain;
     if (layout->size == 0 || text.size != layout->size || pattern->is_lenient) return false;
-    bool fits = true;
     for (uint32_t at = 0; at < layout->literal_count; at++) {
-        fits &= text.data[layout->literal_places[at]] == layout->literals[at];
+        if (text.data[layout->literal_places[at]] != layout->literals[at]) return false;
     }
-    uint32_t values[PLAIN_FIELD_COUNT] = {[YEAR] = 1970, [MONTH] = 1, [DAY] = 1};
-    for (size_t field = 0; field < PLAIN_FIELD_COUNT; field++) {
-        Span span = layout->fields[field];
-        uint32_t value = 0;
-        for (uint32_t at = span.start; at < span.start + span.count; at++) {
-            fits &= ascii_is_digit(text.data[at]);
-            value = 10 * value + (uint32_t)(text.data[at] - '0');
-        }
-        if (span.count > 0) values[field] = value;
-    }
-    CivilDate date = {(int32_t)values[YEAR], (int32_t)values[MONTH], (int32_t)values[DAY]};
-    if (!fits || date.year < 1 || date.month < 1 || date.month > 12 || date.day < 1 ||
-        date.day > calendar_month_days(date.year, date.month) || values[HOUR] > 23 ||
-        values[MINUTE] > 59 || values[SECOND] > 59) {
+    const Span *fields = layout->fields;
+    uint32_t century = plain_pair(text, fields[YEAR], 19);
+    uint32_t year = plain_pair(text, (Span){fields[YEAR].start + 2, fields[YEAR].count}, 70);
+    CivilDate date = {(int32_t)(100 * century + year), (int32_t)plain_pair(text, fields[MONTH], 1),
+                      (int32_t)plain_pair(text, fields[DAY], 1)};
+    uint32_t hour = plain_pair(text, fields[HOUR], 0), minute = plain_pair(text, fields[MINUTE], 0);
+    uint32_t second = plain_pair(text, fields[SECOND], 0), milliseconds;
+    if (century > 99 || year > 99 || date.year < 1 || date.month < 1 || date.month > 12 ||
+        date.day < 1 || date.day > calendar_month_days(date.year, date.month) || hour > 23 ||
+        minute > 59 || second > 59 || !plain_milliseconds(text, fields[FRACTION], &milliseconds)) {
         return false;
     }
-    uint32_t milliseconds = values[FRACTION];
-    for (uint32_t count = layout->fields[FRACTION].count; count < 3; count++) {
-        milliseconds *= 10;
-    }
-    for (uint32_t count = layout->fields[FRACTION].count; count > 3; count--) {
-        milliseconds /= 10;
-    }
-    *parsed = (ParsedTime){.date = date_from_civil(date),
-                           .time = values[HOUR] * HOUR_US + values[MINUTE] * MINUTE_US +
-                                   values[SECOND] * SECOND_US + milliseconds * MILLISECOND_US,
-                           .subjects = pattern->subjects};
+    parsed->date = date_from_civil(date);
+    parsed->time =
+        hour * HOUR_US + minute * MINUTE_US + second * SECOND_US + milliseconds * MILLISECOND_US;
+    parsed->subjects = pattern->subjects;
+    parsed->zone = (Zone){0};
     return true;
 }

@@ -6,6 +6,10 @@ int32_t zone_offset_at(const Zone *zone, int64_t instant) {
 }
 
 bool java_zone_to_instant(const Zone *zone, int64_t local, int64_t *instant) {
+    if (zone->change_count == 0 && !zone->has_summer && zone->first_offset == 0) {
+        *instant = local;
+        return true;
+    }
     if (!zone_to_instant(zone, local, instant)) return false;
     if (*instant < TIMESTAMP_MIN + 3 * DAY_US) return true;
     int32_t before = zone_offset_at(zone, *instant - DAY_US);
