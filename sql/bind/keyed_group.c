@@ -66,8 +66,8 @@ bool keyed_bind_partition(Scope *scope, KeyedRows *rows) {
                      "a windowed stream cannot be given a new key");
 }
 
-// The window that a key is, or is the alias of; else NULL.
-static const Syntax *group_key_window(const Query *query, const Syntax *key) {
+// The key itself, or the window whose alias it is.
+static const Syntax *group_key_meant(const Query *query, const Syntax *key) {
     for (uint32_t at = 0; at < query->items.count && key->kind == SYNTAX_NAME; at++) {
         const Syntax *item = query->items.items[at];
         if (syntax_is_window(item) && name_given(item->alias) &&
@@ -75,7 +75,7 @@ static const Syntax *group_key_window(const Query *query, const Syntax *key) {
             return item;
         }
     }
-    return syntax_is_window(key) ? key : NULL;
+    return key;
 }
 
 static bool group_check_source(Scope *scope, const KeyedRows *rows) {
@@ -104,9 +104,9 @@ bool keyed_bind_group(Scope *scope, KeyedRows *rows) {
     rows->keys = NULL;
     rows->key_count = 0;
     for (uint32_t at = 0; at < query->group.count; at++) {
-        const Syntax *key = query->group.items[at], *window = group_key_window(query, key);
-        if (window != NULL ? !window_declare(scope, window)
-                           : !keys_push(scope, "GROUP BY", key, rows)) {
+        const Syntax *key = group_key_meant(query, query->group.items[at]);
+        if (syntax_is_window(key) ? !window_declare(scope, key)
+                                  : !keys_push(scope, "GROUP BY", key, rows)) {
             return false;
         }
     }
