@@ -29,6 +29,7 @@ static int64_t writer_number(const Writer *writer, size_t word) {
 
 // Decodes a word where it lies.
 static Bytes writer_bytes(Writer *writer, size_t word, uint32_t *size) {
+    CHECK(word < writer->word_count && writer->words[word] != NULL);
     uint8_t *text = (uint8_t *)writer->words[word];
     size_t count = strlen(writer->words[word]) / 2;
     *size = text[0] == '-' ? MESSAGE_NULL : (uint32_t)count;

@@ -63,6 +63,6 @@ void scripted_forget_producers(Scripted *cluster); // Partitions lose track of t
 // What a read_committed consumer would see, partition by partition. Returns the number of records.
 typedef void ScriptedVisitor(void *context, uint32_t partition, const KafkaRecord *record,
                              Bytes value);
-size_t scripted_read(Scripted *cluster, const char *topic, ScriptedVisitor *visit, void *context);
+size_t scripted_read(Scripted *cluster, const char *name, ScriptedVisitor *visit, void *context);
 
 #endif

@@ -113,7 +113,7 @@ KafkaApi scripted_api_of(Bytes request);
 void scripted_serve(Scripted *cluster, uint32_t node, ScriptedFault fault, Bytes request,
                     Buffer *reply);
 Topic *scripted_topic(Scripted *cluster, Bytes name);
-Partition *scripted_partition(Scripted *cluster, Bytes topic, int32_t index);
+Partition *scripted_partition(Scripted *cluster, Bytes name, int32_t index);
 Writer *scripted_writer(Scripted *cluster, Partition *partition, int64_t producer);
 void scripted_put_broker(Visit *visit, uint32_t node);
 uint32_t scripted_echo_count(Visit *visit); // Each reads a field, and writes it to the reply.
