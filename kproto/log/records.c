@@ -239,17 +239,21 @@ KafkaRecord kafka_records_at(const KafkaRecords *records, uint32_t index) {
     const KafkaBatch *batch = records_batch_of(records, index);
     const uint8_t *at = records->starts[index];
     uint64_t time_ms = (uint64_t)batch->base_time_ms + (uint64_t)zigzag_decode(records_varint(&at));
-    KafkaRecord record = {.time_ms = batch->append_time ? batch->time_max_ms : (int64_t)time_ms};
-    record.offset = batch->base_offset + zigzag_decode(records_varint(&at));
+    int64_t offset = batch->base_offset + zigzag_decode(records_varint(&at));
     int64_t key_size = zigzag_decode(records_varint(&at));
-    if (key_size >= 0) record.key = (Bytes){at, (size_t)key_size};
-    at += record.key.size;
-    record.is_tombstone = records_varint(&at) == zigzag_encode(-1);
-    Bytes value = records->values[index];
-    record.headers.input =
-        bytes_between(value.data + value.size, batch->body.data + batch->body.size);
-    record.header_count = (uint32_t)reader_zigzag(&record.headers);
-    return record;
+    Bytes key = key_size >= 0 ? (Bytes){at, (size_t)key_size} : (Bytes){0};
+    at += key.size;
+    bool is_tombstone = records_varint(&at) == zigzag_encode(-1);
+    at += records->values[index].size;
+    uint32_t header_count = (uint32_t)zigzag_decode(records_varint(&at));
+    // Built whole, since copying it from fields that were just stored one by one stalls.
+    return (KafkaRecord){
+        .offset = offset,
+        .time_ms = batch->append_time ? batch->time_max_ms : (int64_t)time_ms,
+        .key = key,
+        .is_tombstone = is_tombstone,
+        .header_count = header_count,
+        .headers = {.input = bytes_between(at, batch->body.data + batch->body.size)}};
 }
 
 size_t kafka_records_held(const KafkaRecords *records) {
