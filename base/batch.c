@@ -33,6 +33,14 @@ const Type *lane_type(Lane lane) {
         [LANE_FILE] = TYPE_TEXT,
         [LANE_LINE] = TYPE_BIGINT,
         [LANE_STAMP] = TYPE_BIGINT,
+        [LANE_FILE_OFFSET] = TYPE_BIGINT,
+        [LANE_TABLE] = TYPE_TEXT,
+        [LANE_OPERATION] = TYPE_TEXT,
+        [LANE_TRANSACTION] = TYPE_TEXT,
+        [LANE_CHANGED_AT] = TYPE_TIMESTAMP,
+        [LANE_USER_DATA] = TYPE_JSON,
+        [LANE_SHAPE] = TYPE_BLOB,
+        [LANE_DDL] = TYPE_TEXT,
     };
     return lane == LANE_HEADERS ? &headers_type : type_of(kinds[lane]);
 }

@@ -23,11 +23,25 @@ typedef enum {
     LANE_FILE,      // VARCHAR.
     LANE_LINE,      // BIGINT, from 1.
     LANE_STAMP,     // BIGINT: when a change happened, in milliseconds. Operators set it.
+    LANE_FILE_OFFSET, // BIGINT: where the record starts in its own file.
+    // The rest are for change data: see engine/change/shape.h.
+    LANE_TABLE,       // VARCHAR: "shop.parcel".
+    LANE_OPERATION,   // VARCHAR: INSERT, UPDATE, DELETE or SELECT; for DDL, CREATE, ALTER or DROP.
+    LANE_TRANSACTION, // VARCHAR.
+    LANE_CHANGED_AT,  // TIMESTAMP: by the database's clock.
+    LANE_USER_DATA,   // JSON: an object.
+    LANE_SHAPE,       // BLOB: the table's columns and primary key, as of this row.
+    LANE_DDL,         // VARCHAR: the statement, in a CHANGE_SCHEMA row.
     LANE_COUNT,
 } Lane;
 
 typedef uint32_t LaneSet;
 #define LANE_BIT(lane) ((LaneSet)1 << (lane))
+#define LANES_OF_TOPICS (LANE_BIT(LANE_HEADERS + 1) - LANE_BIT(LANE_PARTITION))
+#define LANES_OF_FILES                                                        \
+    (LANE_BIT(LANE_PARTITION) | LANE_BIT(LANE_OFFSET) | LANE_BIT(LANE_FILE) | \
+     LANE_BIT(LANE_LINE) | LANE_BIT(LANE_FILE_OFFSET))
+#define LANES_OF_CHANGE_DATA (LANE_BIT(LANE_DDL + 1) - LANE_BIT(LANE_TABLE))
 
 typedef enum {
     CHANGE_INSERT,
@@ -35,6 +49,7 @@ typedef enum {
     CHANGE_UPDATE_OLD, // A retraction whose replacement is the next row, in the same batch.
     CHANGE_UPDATE_NEW,
     CHANGE_TOMBSTONE, // Only the key is known: whatever it held is gone.
+    CHANGE_SCHEMA,    // No row, but a DDL event. Only a scan that asks for LANE_DDL gives one.
 } Change;
 
 typedef struct {

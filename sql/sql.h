@@ -12,6 +12,7 @@ typedef struct {
     Bytes name;
     const Type *row; // A STRUCT.
     bool is_table;   // Read whole before the query starts, to be looked up; else a stream.
+    LaneSet lanes;   // Those that its source can fill. LANE_SHAPE marks change data.
 } Relation;
 
 // An aggregate's results have a key: its GROUP BY values, whether they are selected or not.

@@ -16,6 +16,10 @@ static bool input_is_main(const Input *input) {
     return input->own == input->settings->inputs;
 }
 
+LaneSet input_lanes(const Input *input) {
+    return input_is_topic(input) ? LANES_OF_TOPICS : LANES_OF_FILES;
+}
+
 bool input_is_topic(const Input *input) {
     return input->own->uri != NULL && uri_is_kafka(input->own->uri);
 }

@@ -66,6 +66,7 @@ MUST_CHECK bool input_recall(Input *input, FormatKind kind, const Chunk *lessons
                              uint64_t sampled, Error *error);
 
 bool input_is_topic(const Input *input);
+LaneSet input_lanes(const Input *input); // Those that its records can fill.
 
 // Another reading of the same records, for a query that scans them twice.
 MUST_CHECK Source *input_open_source(const Input *input, Error *error);

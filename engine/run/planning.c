@@ -20,7 +20,8 @@ const PlanNode *run_bind(const Run *run, const Query *query, const Type *const *
     if (relations == NULL) return NULL;
     for (uint32_t at = 0; at < run->opened_count; at++) {
         const Input *input = &run->plant.inputs[at];
-        relations[at] = (Relation){bytes_of(input->name), rows[at], input->own->is_table};
+        relations[at] =
+            (Relation){bytes_of(input->name), rows[at], input->own->is_table, input_lanes(input)};
     }
     options.relations = relations;
     options.relation_count = run->opened_count;

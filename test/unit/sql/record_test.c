@@ -9,7 +9,8 @@ enum { ROW_COUNT = 3 };
 static void expect_column(const char *sql, Batch *batch, const char *const expected[ROW_COUNT]) {
     Arena *arena = test_arena();
     Error error;
-    Relation topic = {BYTES("t"), sql_parse_type(BYTES("STRUCT(a INT)"), arena, &error), false};
+    Relation topic = {BYTES("t"), sql_parse_type(BYTES("STRUCT(a INT)"), arena, &error),
+                      .is_table = false};
     const Query *query = sql_parse(bytes_of(sql), arena, &error);
     CHECK_OK(topic.row != NULL && query != NULL, &error);
     BindOptions options = {.relations = &topic, .relation_count = 1};
