@@ -504,11 +504,10 @@ bool option_serves(const Option *option, Verb verb) {
     if (strcmp(heading->help, "weir run") == 0) return verb == VERB_RUN;
     if (strcmp(heading->help, "weir test") == 0) return verb == VERB_TEST;
     if (verb == VERB_TEST) return list_has("quiet", option_name(option));
-    return verb != VERB_RUN ||
-           list_has(
-               "schema-registry output on-error quiet F X broker-timeout on-gap commit-interval "
-               "workers state-memory-mb spill-dir chunk-bytes",
-               option_name(option));
+    return verb != VERB_RUN || list_has("schema-registry output on-error dead-letter quiet F X "
+                                        "broker-timeout on-gap commit-interval "
+                                        "workers state-memory-mb spill-dir chunk-bytes",
+                                        option_name(option));
 }
 
 bool option_is_verb(const Option *option) {

@@ -6,8 +6,10 @@
 #include "base/quota.h"
 #include "base/threads.h"
 #include "base/value/number.h"
+#include "engine/file/listing.h"
 #include "engine/query.h"
 #include "engine/service/start.h"
+#include "engine/source/kafka.h"
 
 enum { RETRY_FIRST_MS = 15 * 1000, RETRY_LAST_MS = 15 * 60 * 1000 };
 
@@ -124,6 +126,17 @@ static bool runner_prepare(Runner *runner, Error *error) {
     settings->state_memory_bytes = runner_share_memory(runner);
     settings->sink.definition = query->sink;
     settings_take_properties(settings, runner->entry);
+    // A file takes one writer, so a path names a folder of them.
+    const char *letters = settings->dead_letter_path;
+    if (letters != NULL && !uri_is_kafka(letters)) {
+        Storage *storage = runner->service->storage;
+        settings->dead_letter_path =
+            arena_printf(&runner->arena, error, "%s/%.*s.jsonl", letters, BYTES_SHOWN(query->id));
+        if (settings->dead_letter_path == NULL ||
+            !storage->make_folder(storage, file_uri_path(letters), error)) {
+            return false;
+        }
+    }
     if (service->state_path != NULL) {
         settings->commit.path = arena_printf(&runner->arena, error, "%s/" QUERIES_FOLDER "/%.*s",
                                              service->state_path, BYTES_SHOWN(query->id));

@@ -6,13 +6,15 @@ import json
 import pytest
 from program import ROOT
 
-SOURCE = "CREATE STREAM s (k STRING KEY, n INT, d DECIMAL(4,2)) WITH (KAFKA_TOPIC='s', VALUE_FORMAT='JSON');"
+SOURCE = """CREATE STREAM s (k STRING KEY, n INT, d DECIMAL(4,2))
+    WITH (KAFKA_TOPIC='s', VALUE_FORMAT='JSON');"""
 WINDOW = {"start": 0, "end": 1000, "type": "time"}
 CASE = {
     "name": "sums",
     "statements": [
         SOURCE,
-        "CREATE TABLE t AS SELECT k, SUM(n) AS n, MAX(d) AS d FROM s WINDOW TUMBLING (SIZE 1 SECOND) GROUP BY k;",
+        """CREATE TABLE t AS SELECT k, SUM(n) AS n, MAX(d) AS d
+            FROM s WINDOW TUMBLING (SIZE 1 SECOND) GROUP BY k;""",
     ],
     "inputs": [{"topic": "s", "key": "a", "value": {"n": 2, "d": 1.25}, "timestamp": 5}],
     "outputs": [
@@ -32,7 +34,11 @@ def rehearse(weir, tmp_path):
 
 
 def test_the_projects_cases_pass(weir):
-    result = weir("test", ROOT / "docs/examples/cases.json", *sorted((ROOT / "test/statements").glob("*.json")))
+    result = weir(
+        "test",
+        ROOT / "docs/examples/cases.json",
+        *sorted((ROOT / "test/statements").glob("*.json")),
+    )
     assert (result.status, result.stderr) == (0, "")
     assert "ok   keys, values and timestamps pass through a filter - PROTOBUF\n" in result.stdout
     assert result.stdout.endswith(" passed, 0 failed, 1 skipped\n")

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 from program import PATIENCE_S, ROOT
 
-SALES = "CREATE STREAM sales (shop STRING KEY, n INT) WITH (PATH='sales.jsonl', VALUE_FORMAT='JSON');"
+SALES = (
+    "CREATE STREAM sales (shop STRING KEY, n INT) WITH (PATH='sales.jsonl', VALUE_FORMAT='JSON');"
+)
 BIG = "CREATE STREAM big WITH (PATH='big.jsonl') AS SELECT * FROM sales WHERE n > 1;"
 TOTALS = """CREATE TABLE totals WITH (PATH='out/totals.jsonl') AS
     SELECT shop, SUM(n) AS total FROM big GROUP BY shop;"""
@@ -164,7 +166,10 @@ def test_statements_that_ask_give_rows(run):
         ["BIG", "N", "INTEGER", "value"],
     ]
     queries = run("SHOW QUERIES;").rows
-    assert [(row["sink"], row["statement"]) for row in queries] == [("BIG", BIG), ("TOTALS", TOTALS)]
+    assert [(row["sink"], row["statement"]) for row in queries] == [
+        ("BIG", BIG),
+        ("TOTALS", TOTALS),
+    ]
     steps = run(f"EXPLAIN {queries[1]['id']};").rows
     assert (steps[0]["from"], "aggregate" in [step["does"] for step in steps]) == ("BIG", True)
     assert [row["kind"] for row in run("DESCRIBE FUNCTION topk;").rows] == ["aggregate"]
@@ -184,6 +189,30 @@ def test_a_query_that_fails_stops_no_other(run):
     assert first["message"].startswith("CSAS_COPIES_")
     assert last["message"] == "1 of 3 queries failed"
     assert totals() == {"quay": 2}
+
+
+def test_each_query_keeps_its_own_dead_letters(run):
+    sell(("quay", "many"), ("quay", 2))
+    assert run(SALES, BIG, options=("--dead-letter", "bad")).stats["bad_records"] == 1
+    assert [letter["line"] for letter in lines("bad/CSAS_BIG_0.jsonl")] == [1]
+    assert len(lines("big.jsonl")) == 1
+
+
+def test_queries_with_backlogs_share_the_workers_and_keep_their_order(run):
+    sell(*((f"shop{n % 5}", n) for n in range(20000)))
+    copy = "CREATE STREAM copy{0} WITH (PATH='copy{0}.jsonl') AS SELECT * FROM sales;"
+    options = ("--workers", 4, "--chunk-bytes", 2000, "--commit-interval", "20ms")
+    run(SALES, BIG, TOTALS, *map(copy.format, range(3)), options=options)
+    for number in range(3):
+        assert [row["N"] for row in lines(f"copy{number}.jsonl")] == list(range(20000))
+    assert sum(totals().values()) == sum(range(2, 20000))
+
+
+def test_queries_in_a_ring_catch_up_when_it_runs_dry(run):
+    sell(("quay", 1))
+    again = "CREATE STREAM again WITH (PATH='again.jsonl') AS SELECT * FROM sales WHERE n < 4;"
+    run(SALES, again, "INSERT INTO sales SELECT shop, n + 1 AS n FROM again;")
+    assert [row["N"] for row in lines("again.jsonl")] == [1, 2, 3]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
