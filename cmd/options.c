@@ -497,6 +497,7 @@ static bool list_has(const char *list, Bytes name) {
 
 // The options under a verb's own heading are for it alone. It shares those that are listed here.
 bool option_serves(const Option *option, Verb verb) {
+    CHECK(option->names != NULL);
     const Option *heading = option;
     while (heading->names != NULL) {
         heading--;

@@ -64,8 +64,9 @@ static bool run_open_commons(QuerySettings *settings, Error *error) {
     }
     settings->kafka.pool = kafka_pool_create(error);
     settings->sink.kafka = settings->kafka;
-    if (settings->kafka.pool != NULL)
+    if (settings->kafka.pool != NULL) {
         settings->crew = crew_create(settings->worker_count - 1, error);
+    }
     return settings->crew != NULL;
 }
 

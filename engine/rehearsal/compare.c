@@ -88,8 +88,9 @@ static bool parts_are_as_expected(const JsonNode *expected, const JsonNode *actu
         }
         if (found == NULL) {
             if (wanted->kind == JSON_NULL &&
-                object_count_nulls(expected) == object_count_nulls(actual))
+                object_count_nulls(expected) == object_count_nulls(actual)) {
                 continue;
+            }
             return false;
         }
         const Type *part = expected->kind == JSON_OBJECT ? member_type(type, found->name)

@@ -175,8 +175,9 @@ static Topic *topic_of(Topics *topics, const Definition *definition, Error *erro
 static bool topic_append(Topic *topic, Message message, Error *error) {
     MemoryTopics *memory = topic->owner;
     Arena *arena = &memory->arena;
-    if (message.head.timestamp_ms == MESSAGE_NOW)
+    if (message.head.timestamp_ms == MESSAGE_NOW) {
         message.head.timestamp_ms = clock_wall_us() / 1000;
+    }
     pthread_mutex_lock(&memory->lock);
     Stored *log = arena_grow_array(arena, memory->log, memory->count, sizeof *log, error);
     bool is_kept = log != NULL && arena_keep_padded(arena, &message.key, error) &&

@@ -26,8 +26,8 @@ static bool wire_find(Stage *stage, const char *topic, Wire *wire, Error *error)
                codec_options_of(&wire->value, wire->definition, false, registry, &stage->arena,
                                 error);
     }
-    return error_set(error, ERROR_UNKNOWN_TABLE, "no stream or table is on the topic \"%.200s\"",
-                     topic);
+    error_set(error, ERROR_UNKNOWN_TABLE, "no stream or table is on the topic \"%.200s\"", topic);
+    return false;
 }
 
 typedef struct {

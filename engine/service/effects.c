@@ -97,8 +97,9 @@ static bool row_pack(const Service *service, Entry *entry, Bytes *packed, Error 
     bool is_packed = packer != NULL && packer_encode(packer, &action->row, &packing, error) &&
                      failures_check(&failures, error);
     const Failure *failure = failures_find(&failures, 0);
-    if (is_packed && failure != NULL)
+    if (is_packed && failure != NULL) {
         is_packed = error_set(error, ERROR_BIND, "%s", failure->reason);
+    }
     if (is_packed) packer_append(packer, &action->row, &packing, &out);
     *packed = buffer_bytes(&out);
     is_packed = is_packed && buffer_check(&out, error) && arena_keep(&entry->arena, packed, error);

@@ -98,8 +98,9 @@ static bool runner_attach_inputs(Runner *runner, Error *error) {
 static void runner_detach_inputs(Runner *runner) {
     for (uint32_t at = 0; at < runner->settings.input_count; at++) {
         Topics *topics = service_topics_of(runner->service, runner_query(runner)->sources[at]);
-        if (topics->detach_input != NULL)
+        if (topics->detach_input != NULL) {
             topics->detach_input(topics, &runner->settings.inputs[at]);
+        }
     }
 }
 
