@@ -31,7 +31,7 @@ typedef enum {
     STREAM_ENDED,
 } StreamStatus;
 
-enum { STREAM_PIECE_SIZE = 32 * 1024 }; // About what one advance should append.
+enum { STREAM_PIECE_SIZE = 16 * 1024 }; // About what one advance should append.
 
 // The rest of a response's body, which is asked for only as fast as the client takes it. A kind
 // embeds this at the start of its own struct. No two calls overlap.
