@@ -78,6 +78,13 @@ uint64_t quota_memory_bytes(void) {
     return (uint64_t)cgroups_least(most, cgroup_memory);
 }
 
+void quota_allow_all_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 void quota_stop_hoarding(void) {
 #ifdef __GLIBC__
     mallopt(M_MMAP_THRESHOLD, (int)(3 * MIB / 2)); // Above a chunk's buffers.

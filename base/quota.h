@@ -7,8 +7,13 @@
 int64_t quota_cores(int64_t cores); // Of so many that it may run on.
 uint64_t quota_memory_bytes(void);
 
-// From now on large blocks go back to the kernel when they are freed. Otherwise glibc learns to keep
-// them, which is quicker, but leaves a process that refills its tables at three times their size.
+// Raises the limit on open files as far as it may go. A query holds sockets, pipes and a file for
+// each run of its state, and the usual limit is 1,024.
+void quota_allow_all_files(void);
+
+// From now on large blocks go back to the kernel when they are freed. Otherwise glibc learns to
+// keep them, which is quicker, but leaves a process that refills its tables at three times their
+// size.
 void quota_stop_hoarding(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/quota.h"
 #include "base/value/calendar.h"
 #include "cmd/command.h"
 #include "cmd/describe.h"
@@ -103,6 +104,7 @@ static bool main_do(Command *command, Console *console, bool *has_passed, Error 
 int main(int argument_count, char **arguments) {
     Console console;
     console_open(&console);
+    quota_allow_all_files();
     Command command = {.settings = {.stop = &stop_latch,
                                     .results = {console_write_rows, &console},
                                     .warnings = {console_warn, &console}}};

@@ -1,6 +1,5 @@
 #include "cmd/run.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -76,14 +75,6 @@ static void run_close_commons(QuerySettings *settings) {
     registry_destroy(settings->registry);
 }
 
-// Each query holds a few sockets and pipes, and the usual soft limit is for a hundred.
-static void descriptors_allow_all(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static bool run_conclude(const Run *run, Error *error) {
     QueryStatus *queries;
     uint32_t count, failed_count = 0;
@@ -131,7 +122,6 @@ bool run_file(Command *command, Console *console, Error *error) {
     QuerySettings *queries = &command->settings;
     if (!command->has_output && isatty(STDOUT_FILENO)) queries->output = OUTPUT_TABLE;
     console->script_path = command->paths[0];
-    descriptors_allow_all();
     ServiceSettings settings = command->service;
     settings.queries = queries;
     settings.starts_at_earliest = settings.until_caught_up;
