@@ -40,6 +40,12 @@ Socket *socket_open(const Address *address, Error *error) {
     return NULL;
 }
 
+Socket *socket_open_secure(const Address *address, const TlsConfig *tls, Error *error) {
+    if (tls == NULL) return socket_open(address, error);
+    error_set(error, ERROR_NOT_SUPPORTED, "TLS is not supported yet");
+    return NULL;
+}
+
 void socket_close(Socket *socket) {
     if (socket == NULL) return;
     lookup_release(socket->lookup);

@@ -12,6 +12,7 @@
 
 #include "base/latch.h"
 #include "net/address.h"
+#include "net/tls/tls.h"
 
 #define DEADLINE_NEVER INT64_MAX
 
@@ -19,6 +20,13 @@ typedef struct Socket Socket;
 
 // Begins to connect. The name is looked up afresh each time.
 MUST_CHECK Socket *socket_open(const Address *address, Error *error);
+
+// The same with TLS underneath, unless `tls` is NULL; it must outlive the socket. The certificate
+// must name the address's host. The handshake is one more thing that comes first, and its faults
+// are those of net/tls/tls.h: unless they are ERROR_NETWORK, another try will not help.
+MUST_CHECK Socket *socket_open_secure(const Address *address, const TlsConfig *tls, Error *error);
+const TlsSession *socket_tls(const Socket *socket); // NULL without TLS.
+
 void socket_close(Socket *socket); // Accepts NULL.
 
 // Both move what they can, which may be nothing, and set `count`. SIGPIPE is never raised.
