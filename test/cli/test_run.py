@@ -208,6 +208,20 @@ def test_queries_with_backlogs_share_the_workers_and_keep_their_order(run):
     assert sum(totals().values()) == sum(range(2, 20000))
 
 
+def test_a_join_reads_its_sources_side_by_side_on_the_shared_workers(run):
+    sell(*((f"shop{n}", n) for n in range(5000)))
+    Path("shops.jsonl").write_text("".join(f'{{"id":"shop{n}","m":{n}}}\n' for n in range(5000)))
+    run(
+        SALES,
+        """CREATE TABLE shops (id STRING PRIMARY KEY, m INT)
+            WITH (PATH='shops.jsonl', VALUE_FORMAT='JSON');""",
+        """CREATE STREAM matched WITH (PATH='matched.jsonl') AS
+            SELECT shop, n, m FROM sales JOIN shops ON shop = id;""",
+        options=("--workers", 4, "--chunk-bytes", 2000, "--commit-interval", "20ms"),
+    )
+    assert [(row["N"], row["M"]) for row in lines("matched.jsonl")] == [(n, n) for n in range(5000)]
+
+
 def test_queries_in_a_ring_catch_up_when_it_runs_dry(run):
     sell(("quay", 1))
     again = "CREATE STREAM again WITH (PATH='again.jsonl') AS SELECT * FROM sales WHERE n < 4;"
