@@ -180,8 +180,12 @@ static bool runner_rebuild(Runner *runner, Error *error) {
 static bool runner_announce(Runner *runner, Error *error) {
     Storage *storage = runner->service->storage;
     const char *path = runner->settings.commit.path;
+    char manifest[PATH_MAX];
     bool has_run = false;
-    if (path != NULL && !storage->exists(storage, path, &has_run, error)) return false;
+    if (path != NULL && (!storage_join(path, "manifest", manifest, error) ||
+                         !storage->exists(storage, manifest, &has_run, error))) {
+        return false;
+    }
     if (start_needs_rebuilding(runner->origin) && !runner_rebuild(runner, error)) return false;
     Buffer detail = {0};
     if (has_run) {
