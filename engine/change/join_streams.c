@@ -175,7 +175,7 @@ static bool streams_release_due(ChangeJoin *join, int64_t now_ms, Outlet *outlet
 
 bool streams_take(ChangeJoin *join, const JoinArrivals *arrivals, Outlet *outlet, Error *error) {
     const Batch *batch = outlet->driver;
-    int64_t now_ms = clock_steady_ms();
+    int64_t now_ms = clock_wall_us() / 1000;
     for (uint32_t at = 0; at < batch->selection.count; at++, join->arrivals++) {
         Arrival arrival = {arrivals->side, arrivals->keys[at], arrivals->rows[at],
                            cause_of(batch, batch->selection.rows[at])};
@@ -201,7 +201,7 @@ bool streams_take(ChangeJoin *join, const JoinArrivals *arrivals, Outlet *outlet
 
 bool streams_advance(ChangeJoin *join, bool has_ended, Outlet *outlet, Error *error) {
     if (has_ended) return streams_release(join, INT64_MAX, outlet, error);
-    int64_t now_ms = clock_steady_ms();
+    int64_t now_ms = clock_wall_us() / 1000;
     join->floor = join->pace->floor;
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         int64_t horizon = streams_horizon(join, side, now_ms);

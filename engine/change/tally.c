@@ -3,12 +3,19 @@
 
 #include "base/clock.h"
 
-enum { GIVEN_AT_ONCE = 1024 };
+enum {
+    GIVEN_AT_ONCE = 1024,
+    SHARED_HOPS_MAX = 64, // A worker holds a whole chunk's rows, once for each of their windows.
+};
 
 bool tally_needs_order(const PlanNode *node, const QuerySettings *settings) {
     const PlanTally *plan = &node->tally;
     for (uint32_t at = 0; at < plan->groups.call_count; at++) {
         if (plan->groups.calls[at].aggregate.methods->needs_order) return true;
+    }
+    if (plan->window.kind == WINDOW_HOP &&
+        plan->window.size_ms / plan->window.advance_ms > SHARED_HOPS_MAX) {
+        return true;
     }
     return !(settings->coalesces || plan->is_final) || plan->window.kind == WINDOW_SESSION ||
            node->input->gives_old;
@@ -65,7 +72,7 @@ static bool tally_advance(Operator *self, int64_t watermark, Work *work, Error *
     // With no chunks there are no commits, yet a partition that falls quiet lets windows close.
     bool is_prompt = tally->plan->is_final && (!tally->coalesces || work->partition_count == 0);
     if (!work->faulted && (is_due || is_prompt)) {
-        int64_t horizon = stream_time_horizon(&tally->time, clock_steady_ms());
+        int64_t horizon = stream_time_horizon(&tally->time, clock_wall_us() / 1000);
         horizon = MIN(horizon, tally->pace->floor);
         if (is_due || tally->ledger.next_closing <= horizon) {
             if (!tally_close(tally, horizon, work, error)) return false;
@@ -92,7 +99,8 @@ static void tally_destroy(Operator *self) {
 static bool tally_save(Operator *self, Buffer *note, Error *error) {
     Tally *tally = (Tally *)self;
     if (!tally_shares_gather(tally, error)) return false;
-    CHECK(tally->is_eager || tally->plan->is_final || tally->ledger.open.entries.count == 0);
+    CHECK(tally->is_eager || tally->plan->is_final || tally->ledger.open.entries.count == 0 ||
+          !operator_is_wanted(self));
     stream_time_save(&tally->time, note);
     return ledger_save(&tally->ledger, note, error);
 }

@@ -133,6 +133,20 @@ def test_a_join_on_two_columns_of_a_key(check):
     check([{"name": "two", "statements": statements, "inputs": inputs, "outputs": outputs}])
 
 
+def test_windowed_streams_are_matched_by_their_starts(check):
+    sizes = {"a": "'HOPPING', WINDOW_SIZE='6 SECONDS'", "b": "'TUMBLING', WINDOW_SIZE='3 SECONDS'"}
+    windows = [("a", 3000, 9000), ("b", 0, 3000), ("b", 3000, 6000)]
+    log = [Message(1, {"ID": at}, at, window[1:], window[0]) for at, window in enumerate(windows)]
+    query = f"SELECT a.k, {PAIR}, b.WINDOWEND AS e FROM a JOIN b WITHIN 1 SECOND ON a.k = b.k"
+    expected = [Message(1, {"A_ID": 0, "B_ID": 2, "E": 6000}, 2, (3000, 9000))]
+    joined = case(["STREAM"] * 2, "STREAM", query, log, expected)
+    joined["statements"][:2] = [
+        declare("STREAM", name, f"KAFKA_TOPIC='{name}', WINDOW_TYPE={size}")
+        for name, size in sizes.items()
+    ]
+    check([joined])
+
+
 def test_a_result_has_the_headers_of_the_record_that_caused_it(check):
     log = [Message(1, {"ID": 1, "G": 1}, 0, topic=topic) for topic in "ab"]
     queries = {

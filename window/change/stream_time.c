@@ -40,16 +40,19 @@ void stream_time_save(const StreamTime *stream, Buffer *note) {
     buffer_append_uint32(note, stream->count);
     for (uint32_t at = 0; at < stream->count; at++) {
         buffer_append_uint64(note, (uint64_t)stream->partitions[at].time);
+        buffer_append_uint64(note, (uint64_t)stream->partitions[at].heard_ms);
     }
 }
 
 bool stream_time_restore(StreamTime *stream, Reader *note, Error *error) {
     uint32_t count = reader_uint32(note);
-    if (note->failed || count > MIN(reader_remaining(note) / 8, STREAM_PARTITIONS_MAX)) {
+    if (note->failed || count > MIN(reader_remaining(note) / 16, STREAM_PARTITIONS_MAX)) {
         return error_set(error, ERROR_CHECKPOINT, "the saved times of the partitions are damaged");
     }
     for (uint32_t at = 0; at < count; at++) {
         if (!stream_time_hear(stream, at, (int64_t)reader_uint64(note), error)) return false;
+        stream->partitions[at].heard_ms = (int64_t)(reader_uint64(note) & INT64_MAX);
+        stream->partitions[at].is_heard = false;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 // stream_time.h: the greatest stamp that has reached an operator from each partition of an input.
 // That judges the partition's own rows. What concerns all partitions, such as closing a window,
-// goes by the *horizon*. This code reads no clock: the host's time comes as an argument.
+// goes by the *horizon*. This code reads no clock: the host's time comes as an argument. That is
+// the time since 1970, since a partition's silence goes on across runs, however short each is.
 #ifndef WINDOW_CHANGE_STREAM_TIME_H
 #define WINDOW_CHANGE_STREAM_TIME_H
 

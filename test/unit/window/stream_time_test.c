@@ -22,17 +22,19 @@ TEST(the_slowest_partition_is_the_horizon_until_it_falls_quiet) {
     stream_time_release(&stream);
 }
 
-TEST(restored_partitions_are_not_quiet_and_a_short_note_is_refused) {
+TEST(silence_outlasts_a_restart_and_a_short_note_is_refused) {
     StreamTime stream = {0}, restored = {0}, damaged = {0};
     Buffer note = {0};
     Error error;
     hear(&stream, 0, 5);
     hear(&stream, 2, 9);
+    EXPECT_INT(stream_time_horizon(&stream, 700), 5);
     stream_time_save(&stream, &note);
     CHECK_OK(stream_time_restore(&restored, &(Reader){.input = buffer_bytes(&note)}, &error),
              &error);
     EXPECT_INT(stream_time_of(&restored, 2), 9);
-    EXPECT_INT(stream_time_horizon(&restored, 5 * (int64_t)STREAM_QUIET_MS), 5);
+    EXPECT_INT(stream_time_horizon(&restored, 699 + STREAM_QUIET_MS), 5);
+    EXPECT_INT(stream_time_horizon(&restored, 700 + STREAM_QUIET_MS), 9);
     note.size--;
     EXPECT(!stream_time_restore(&damaged, &(Reader){.input = buffer_bytes(&note)}, &error));
     EXPECT_ERROR(&error, ERROR_CHECKPOINT, "damaged");
