@@ -237,8 +237,9 @@ def resumed(weir, tmp_path):
 def test_windows_across_commits(resumed, kind, is_final, has_list):
     chance = random.Random(f"{kind}{is_final}{has_list}")
     tally = replace(Tally.random(chance, kind), is_final=is_final, has_list=has_list)
-    # Each run reads several chunks, so that workers fold rows whose lateness others decide.
-    log = random_log(chance, 1500)
+    # Some rows come again for more than a chunk: only the chunks before show that they are late.
+    log = random_log(chance, 1000)
+    log[900:900] = log[400:900]
     written = resumed(["STREAM"], "TABLE", tally.sql("a"), log, runs=2)
     expected = model.tally_stream(tally, log)
     assert compacted(written) == compacted(expected)
