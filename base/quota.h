@@ -12,8 +12,7 @@ uint64_t quota_memory_bytes(void);
 void quota_allow_all_files(void);
 
 // From now on large blocks go back to the kernel when they are freed. Otherwise glibc learns to
-// keep them, which is quicker, but leaves a process that refills its tables at three times their
-// size.
+// keep them, which is quicker, but a process that refills its tables holds three times their size.
 void quota_stop_hoarding(void);
 
 #endif

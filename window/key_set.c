@@ -47,11 +47,13 @@ static bool key_set_add_stored(Store *store, const Bytes *keys, uint32_t count, 
 
 bool key_set_add_all(KeySet *set, const Bytes *keys, uint32_t count, bool *is_new, Arena *scratch,
                      Error *error) {
-    if (set->store != NULL)
+    if (set->store != NULL) {
         return key_set_add_stored(set->store, keys, count, is_new, scratch, error);
+    }
     uint8_t **entries = arena_reserve_array(scratch, count, sizeof *entries, error);
-    if (entries == NULL || !table_insert_all(&set->table, keys, count, entries, error))
+    if (entries == NULL || !table_insert_all(&set->table, keys, count, entries, error)) {
         return false;
+    }
     for (uint32_t at = 0; at < count; at++) {
         is_new[at] = !*entries[at];
         *entries[at] = true;

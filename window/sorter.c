@@ -130,8 +130,14 @@ bool sorter_reader_next(SorterReader *reader, SorterRow *row, Arena *arena, Erro
 Bytes *sorter_reader_fill(SorterReader *reader, uint32_t most, uint32_t *count, Arena *arena,
                           Error *error) {
     Bytes *values = arena_reserve_array(arena, most, sizeof *values, error);
-    for (*count = 0;
-         values != NULL && *count < most && (*count == 0 || arena->held < FILL_BYTES_MAX);) {
+    *count = 0;
+    if (values != NULL && reader->merge.count == 0) {
+        for (; *count < most && reader->next != NULL; reader->next = sorted_next(&reader->sorted)) {
+            values[(*count)++] = sorter_entry(reader->next).value;
+        }
+        return values;
+    }
+    while (values != NULL && *count < most && (*count == 0 || arena->held < FILL_BYTES_MAX)) {
         SorterRow row;
         if (!sorter_reader_next(reader, &row, arena, error)) return NULL;
         if (row.value.data == NULL) break;

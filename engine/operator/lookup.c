@@ -257,8 +257,9 @@ static bool lookup_push_right(Operator *self, Batch *batch, Work *work, Error *e
         if (key.data == NULL) continue;
         bool retracts = changes != NULL && changes->integers[row] == CHANGE_RETRACT;
         int64_t time = terms.times == NULL ? 0 : terms.times[row];
-        if (!(retracts ? lookup_remove : lookup_add)(lookup, key, time, rows[at], error))
+        if (!(retracts ? lookup_remove : lookup_add)(lookup, key, time, rows[at], error)) {
             return false;
+        }
     }
     return (changes == NULL || lookup_collect_garbage(lookup, error)) &&
            lookup_settle(lookup, error);

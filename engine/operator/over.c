@@ -68,8 +68,9 @@ static bool over_give_batch(OverOperator *over, const HeldRow *const *rows, uint
             return false;
         }
     }
-    if (numbers != NULL)
+    if (numbers != NULL) {
         return reordering_add(&over->reordering, &batch, &failures, numbers, error);
+    }
     return operator_emit(over->base.next, &batch, &failures, over->work, error);
 }
 
@@ -104,8 +105,9 @@ static bool over_give_until(OverOperator *over, int64_t last, Error *error) {
     if (waiting_is_stored(waiting)) {
         return waiting_take_stored(waiting, &over->history, last, over_give, over, error);
     }
-    if (!backlog_exchange(&waiting->backlog, &waiting->arrivals, last, &over->due, error))
+    if (!backlog_exchange(&waiting->backlog, &waiting->arrivals, last, &over->due, error)) {
         return false;
+    }
     held_clear(&waiting->arrivals);
     bool given = over_give(over, &over->due, NULL, error);
     held_clear(&over->due);

@@ -219,8 +219,9 @@ static void latest_stop_reading(Latest *latest) {
 }
 
 static bool latest_fill(Latest *latest, LatestChunk *own, size_t count, Error *error) {
-    if (!latest->is_reading && !sorter_reader_open(&latest->reader, &latest->first, error))
+    if (!latest->is_reading && !sorter_reader_open(&latest->reader, &latest->first, error)) {
         return false;
+    }
     latest->is_reading = true;
     for (; own->chunk.count < count && own->arena.held < 2 * CHUNK_BYTES; latest->next++) {
         SorterRow row;

@@ -20,7 +20,7 @@ static bool run_cursor_fetch(RunCursor *cursor, uint64_t offset, uint64_t size, 
 static bool run_cursor_load(RunCursor *cursor, uint64_t offset, uint64_t wanted, Error *error) {
     cursor->block_offset = 0;
     cursor->block = (Reader){0};
-    Bytes frame = {0};
+    Bytes frame = BYTES("");
     if (!run_cursor_fetch(cursor, offset, RUN_FRAME_HEAD_SIZE, wanted, &frame, error) ||
         !run_cursor_fetch(cursor, offset, frame.size + (uint64_t)load_be32(frame.data), wanted,
                           &frame, error) ||

@@ -151,7 +151,7 @@ bool run_may_hold(DiskRun *run, FilterKey key, bool *may_hold, Error *error) {
         return false;
     }
     run->has_read_filter = true;
-    Bytes words = {run->filter.data + RUN_FRAME_HEAD_SIZE, run->filter.size - RUN_FRAME_HEAD_SIZE};
+    Bytes words = bytes_drop(buffer_bytes(&run->filter), RUN_FRAME_HEAD_SIZE);
     *may_hold = words.size < sizeof key.bits ||
                 (load_le64(words.data + filter_place(key, words.size)) & key.bits) == key.bits;
     return true;

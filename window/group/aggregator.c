@@ -25,8 +25,9 @@ Aggregator *aggregator_create(const GroupShape *shape, bool timed, uint32_t work
     }
     bool is_probed = timed && aggregator_has_sessions(aggregator);
     aggregator->archive = archive_empty(aggregator->shape, timed, is_probed, disk);
-    if (!partials_open(&aggregator->partials, &aggregator->archive, worker_count, error))
+    if (!partials_open(&aggregator->partials, &aggregator->archive, worker_count, error)) {
         return NULL;
+    }
     aggregator->totals = totals_empty(&aggregator->partials.model, aggregator->shape, disk);
     return aggregator;
 }
@@ -230,8 +231,9 @@ bool aggregator_finish(Aggregator *aggregator, Error *error) {
         Pane *pane = panes_find(taken, PERIOD_NEVER, &aggregator->partials.model, error);
         if (pane == NULL || table_insert(&pane->table, BYTES(""), error) == NULL) return false;
     }
-    if (!hoard_is_empty(&aggregator->totals.given))
+    if (!hoard_is_empty(&aggregator->totals.given)) {
         return aggregator_give_changes(aggregator, error);
+    }
     aggregator->sessions.settled_until = aggregator->closed_until;
     bool given = aggregator_has_sessions(aggregator)
                      ? (!panes_are_stored(taken) || aggregator_spill(aggregator, error)) &&

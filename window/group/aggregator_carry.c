@@ -56,8 +56,9 @@ static bool aggregator_adopt_group(void *context, Group group, Error *error) {
     const GroupShape *shape = aggregator->shape;
     Table *table = &adoption->pane->table;
     size_t held = table->entries.arena.held;
-    if (!group_key_widen(shape, adoption->narrower, group.key, &aggregator->key, error))
+    if (!group_key_widen(shape, adoption->narrower, group.key, &aggregator->key, error)) {
         return false;
+    }
     uint8_t *states = table_insert(table, buffer_bytes(&aggregator->key), error);
     if (states == NULL || !group_merge_narrower(shape, states, adoption->narrower, group.states,
                                                 &table->entries.arena, error)) {

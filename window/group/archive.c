@@ -139,8 +139,9 @@ bool group_reader_next(GroupReader *reader, Group *group, Arena *arena, Error *e
         reader->next = sorted_next(&reader->sorted);
         if (!group_reader_holds_next(reader, group->key)) return true;
         states = group_create(shape, arena, error);
-        if (states == NULL || !group_merge(shape, states, group->states, arena, error))
+        if (states == NULL || !group_merge(shape, states, group->states, arena, error)) {
             return false;
+        }
     }
     for (; states != NULL && group_reader_holds_next(reader, group->key);
          reader->next = sorted_next(&reader->sorted)) {
@@ -237,8 +238,9 @@ static bool archive_fetch_locked(Archive *archive, Bytes key, uint8_t *states, A
         if (entry == NULL) continue;
         const uint8_t *piece =
             archive_read_states(archive->shape, stack->runs[at], entry, arena, error);
-        if (piece == NULL || !group_merge(archive->shape, states, piece, arena, error))
+        if (piece == NULL || !group_merge(archive->shape, states, piece, arena, error)) {
             return false;
+        }
     }
     return true;
 }

@@ -40,14 +40,18 @@ bool hoard_spill(Hoard *hoard, Error *error) {
 bool hoard_settle(Hoard *hoard, Error *error) {
     const Pane *pane = panes_at(&hoard->panes, 0);
     // An arena's first block is too little to be worth a run.
-    if (pane == NULL || pane->table.entries.arena.held <= MAX(hoard->charged_held, KIB))
+    if (pane == NULL || pane->table.entries.arena.held <= MAX(hoard->charged_held, KIB)) {
         return true;
+    }
     hoard->charged_held = pane->table.entries.arena.held;
     return !allowance_charge(&hoard->allowance, pane_bytes(pane)) || hoard_spill(hoard, error);
 }
 
 bool hoard_merge(Hoard *hoard, Bytes key, const uint8_t *states, Error *error) {
     Pane *pane = hoard_pane(hoard, error);
-    return pane != NULL && group_merge_at(hoard->archive.shape, &pane->table, key, states, error) &&
-           hoard_settle(hoard, error);
+    uint8_t *group = pane == NULL ? NULL : table_insert(&pane->table, key, error);
+    if (group == NULL) return false;
+    Arena *arena = &pane->table.entries.arena;
+    return group_merge(hoard->archive.shape, group, states, arena, error) &&
+           (LIKELY(arena->held == hoard->charged_held) || hoard_settle(hoard, error));
 }

@@ -127,8 +127,7 @@ bool merging_give(const Merging *merging, Results *results, uint64_t *window_cou
     }
     bool given = group_reader_open(&relay.reader, merging->span, merging->thread_count, error);
     if (given) {
-        // A run may hold many panes, so only the ones that hold a single period tell how long it
-        // is.
+        // Where a run holds many panes, its count says nothing of this one.
         for (size_t at = 0; !merging->span.archive->by_pane && at < relay.reader.merge.count;
              at++) {
             count += relay.reader.merge.cursors[at].run->entry_count;

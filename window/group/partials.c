@@ -119,8 +119,9 @@ static bool partial_fold_locked(const Partials *partials, Panes *panes, const Gr
         if (pane == NULL) return false;
         Selection part = {ordered + first, end - first};
         size_t before = pane_bytes(pane);
-        if (!partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error))
+        if (!partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error)) {
             return false;
+        }
         *bytes += pane_bytes(pane) - before;
     }
     return true;

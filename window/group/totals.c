@@ -58,8 +58,9 @@ static bool totals_give_read(Totals *totals, GroupReader *reader, Results *resul
 // What workers spill meanwhile waits for the next round.
 static bool totals_give_stored(Totals *totals, Archive *archive, Panes *changes, Results *results,
                                Error *error) {
-    if (!hoard_spill(&totals->given, error) || !archive_write(archive, changes, error))
+    if (!hoard_spill(&totals->given, error) || !archive_write(archive, changes, error)) {
         return false;
+    }
     Archive round = archive_take_all(archive);
     GroupReader reader;
     bool given = group_reader_open(&reader, span_at(&round, changes, 0), 1, error) &&

@@ -97,7 +97,7 @@ typedef struct {
 
 static bool vault_adopt_item(void *context, StoreItem item, Error *error) {
     VaultAdoption *adoption = context;
-    HeldRow model;
+    HeldRow model = {0};
     if (!vault_read_head(adoption->vault, item, &model, error)) return false;
     Bytes key = bytes_take(item.key, item.key.size - vault_tail_size(adoption->vault));
     adoption->key.size = adoption->row.size = 0;

@@ -203,8 +203,9 @@ static bool partitions_adopt_one(Adoption *adoption, Bytes old_key, const uint8_
     Partitions *partitions = adoption->partitions;
     const OverShape *shape = partitions->shape, *narrower = adoption->narrower->shape;
     adoption->key.size = 0;
-    if (!held_widen_part(shape, narrower, PART_PARTITION, old_key, &adoption->key, error))
+    if (!held_widen_part(shape, narrower, PART_PARTITION, old_key, &adoption->key, error)) {
         return false;
+    }
     Bytes key = buffer_bytes(&adoption->key);
     Arena *arena = &partitions->table.entries.arena;
     size_t held = arena->held;

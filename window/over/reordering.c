@@ -22,8 +22,9 @@ bool reordering_add(Reordering *reordering, const Batch *batch, const Failures *
         if (failure != NULL) buffer_printf(value, "%s%c%s%c", failure->reason, 0, failure->hint, 0);
         buffer_append(value, rows[row]);
         SorterRow numbered = {BYTES(""), numbers[row], buffer_bytes(value)};
-        if (!buffer_check(value, error) || !sorter_add(&reordering->sorter, numbered, error))
+        if (!buffer_check(value, error) || !sorter_add(&reordering->sorter, numbered, error)) {
             return false;
+        }
     }
     return sorter_settle(&reordering->sorter, error);
 }

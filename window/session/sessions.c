@@ -81,8 +81,9 @@ static bool queue_add(void *context, Group group, Error *error) {
     if (!buffer_check(key, error)) return false;
     memmove(key->data + sizeof(uint64_t), key->data, group.key.size);
     store_be64(key->data, key_integer_word(reach.last));
-    if (queue->is_stored)
+    if (queue->is_stored) {
         return hoard_merge(&queue->copies, buffer_bytes(key), group.states, error);
+    }
     uint32_t number;
     uint8_t *place = entries_add(&queue->places, buffer_bytes(key), &number, error);
     if (place != NULL) memcpy(place, &group.states, sizeof group.states);

@@ -4,7 +4,7 @@
 
 #include "window/disk/disk.h"
 
-// It does not sync, but counts the calls, and can be made to fail. It is removed when the test ends.
+// It counts syncs and skips them, and can be made to fail. It is removed when the test ends.
 typedef struct {
     Storage storage;
     char path[64];
