@@ -1,21 +1,40 @@
 #include "net/http_client.h"
 
 #include "base/base64.h"
+#include "net/crypto/secret.h"
 #include "net/socket.h"
 
 #define HTTP_RECEIVE_BYTES (16 * KIB)
 
-static void http_write_credentials(Buffer *text, const Url *url) {
-    if (url->user.size == 0 && url->password.size == 0) return;
-    Buffer pair = {0};
-    buffer_append(&pair, url->user);
-    buffer_append_byte(&pair, ':');
-    buffer_append(&pair, url->password);
-    buffer_append_text(text, "Authorization: Basic ");
-    base64_append(text, buffer_bytes(&pair));
+bool http_is_token(Bytes text) {
+    bool is_token = text.size > 0;
+    for (size_t at = 0; at < text.size; at++) {
+        is_token &= (uint8_t)(text.data[at] - '!') <= '~' - '!';
+    }
+    return is_token;
+}
+
+// Room for all that is to come is made first, since what a buffer outgrows cannot be wiped.
+static void http_write_credentials(Buffer *text, const HttpRequest *request) {
+    const Url *url = request->base;
+    size_t size = url->user.size + 1 + url->password.size;
+    if (size == 1 && request->bearer.size == 0) return;
+    size_t rest_size = 2 * size + request->bearer.size + request->body.size + KIB;
+    if (buffer_reserve(text, rest_size) == NULL) return;
+    if (request->bearer.size > 0) {
+        buffer_append_text(text, "Authorization: Bearer ");
+        buffer_append(text, request->bearer);
+    } else {
+        Buffer pair = {0};
+        if (buffer_reserve(&pair, size) == NULL) text->failed = true;
+        buffer_append(&pair, url->user);
+        buffer_append_byte(&pair, ':');
+        buffer_append(&pair, url->password);
+        buffer_append_text(text, "Authorization: Basic ");
+        base64_append(text, buffer_bytes(&pair));
+        secret_release(&pair);
+    }
     buffer_append_text(text, "\r\n");
-    text->failed |= pair.failed;
-    buffer_release(&pair);
 }
 
 static bool http_send(Socket *socket, const HttpRequest *request, Error *error) {
@@ -26,7 +45,7 @@ static bool http_send(Socket *socket, const HttpRequest *request, Error *error) 
                   "%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: weir\r\nAccept: %s\r\n"
                   "Accept-Encoding: identity\r\nConnection: close\r\n",
                   request->target, address_name(&request->base->address).text, request->accept);
-    http_write_credentials(&text, request->base);
+    http_write_credentials(&text, request);
     if (request->content_type != NULL) {
         buffer_printf(&text, "Content-Type: %s\r\nContent-Length: %zu\r\n", request->content_type,
                       request->body.size);
@@ -36,7 +55,7 @@ static bool http_send(Socket *socket, const HttpRequest *request, Error *error) 
     bool sent =
         buffer_check(&text, error) &&
         socket_send_all(socket, buffer_bytes(&text), request->deadline_ms, request->stop, error);
-    buffer_release(&text);
+    secret_release(&text);
     return sent;
 }
 
@@ -59,12 +78,13 @@ static bool http_receive(Socket *socket, const HttpRequest *request, Buffer *rec
 }
 
 bool http_ask(const HttpRequest *request, HttpResponse *response, Error *error) {
-    CHECK(!request->base->secure);
-    Socket *socket = socket_open(&request->base->address, error);
+    const Url *base = request->base;
+    CHECK(!base->secure || request->tls != NULL);
+    Socket *socket = socket_open_secure(&base->address, base->secure ? request->tls : NULL, error);
     Buffer received = {0};
     bool answered = socket != NULL && http_send(socket, request, error) &&
                     http_receive(socket, request, &received, response, error);
-    buffer_release(&received);
+    secret_release(&received);
     socket_close(socket);
     return answered;
 }

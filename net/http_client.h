@@ -4,10 +4,13 @@
 
 #include "base/latch.h"
 #include "net/http_response.h"
+#include "net/tls/tls.h"
 #include "net/url.h"
 
 typedef struct {
-    const Url *base; // Not secure. Its credentials, if any, are sent as Basic.
+    const Url *base;      // Its credentials, if any, are sent as Basic,
+    Bytes bearer;         // unless there is a token. It must pass `http_is_token`.
+    const TlsConfig *tls; // Needed if the base is secure, and otherwise unused.
     const char *method;
     const char *target;       // Follows the base's path. Already escaped.
     const char *accept;       // Media types.
@@ -16,6 +19,8 @@ typedef struct {
     int64_t deadline_ms; // For all of it, by `clock_steady_ms`.
     const Latch *stop;   // May be NULL.
 } HttpRequest;
+
+bool http_is_token(Bytes text); // Printable ASCII with no space, so that it cannot end a header.
 
 // Any status is a success. The response starts zeroed; release its body whatever the outcome.
 // ERROR_NETWORK means that another try may work.

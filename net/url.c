@@ -52,7 +52,7 @@ bool url_parse(Url *url, Bytes text, Arena *arena, Error *error) {
     *url = (Url){.secure = bytes_equal_any_case(scheme, BYTES("https"))};
     if (!(url->secure || bytes_equal_any_case(scheme, BYTES("http"))) ||
         !bytes_start_with(rest, BYTES("//"))) {
-        return error_set(error, ERROR_USAGE, "it does not begin with http://");
+        return error_set(error, ERROR_USAGE, "it does not begin with http:// or https://");
     }
     rest = bytes_drop(rest, 2);
     if (!url_parse_credentials(url, &rest, arena, error)) return false;

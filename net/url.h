@@ -1,4 +1,4 @@
-// url.h: the base URL of an HTTP service: `http://[user:password@]host[:port][/path]`.
+// url.h: the base URL of an HTTP service: `http[s]://[user:password@]host[:port][/path]`.
 #ifndef NET_URL_H
 #define NET_URL_H
 
