@@ -14,6 +14,8 @@ static const struct {
     Verb verb;
 } subcommands[] = {
     {"run", NULL, VERB_RUN},
+    {"serve", NULL, VERB_SERVE},
+    {"user", NULL, VERB_USER},
     {"test", NULL, VERB_TEST},
     {"describe", NULL, VERB_DESCRIBE},
     {"state", NULL, VERB_STATE},
@@ -109,10 +111,12 @@ static bool command_take_words(CommandLine *line, Error *error) {
         } else if (!options_ended && word_is_option(word)) {
             if (!command_take_option(line, error)) return false;
             continue;
-        } else if (command->verb == VERB_RUN || command->verb == VERB_TEST) {
+        } else if (command->verb == VERB_RUN || command->verb == VERB_SERVE ||
+                   command->verb == VERB_TEST) {
             if (!command_add_path(command, word, error)) return false;
         } else if (command->sql == NULL &&
-                   (command->verb == VERB_QUERY || command->verb == VERB_STATE)) {
+                   (command->verb == VERB_QUERY || command->verb == VERB_USER ||
+                    command->verb == VERB_STATE)) {
             command->sql = word;
         } else if (command->verb <= VERB_DESCRIBE || command->verb == VERB_STATE) {
             error_set(error, ERROR_USAGE, "one word too many: \"%.100s\"", word);
@@ -205,7 +209,14 @@ static bool command_settle_test(const Command *command, Error *error) {
 
 static bool command_settle_run(Command *command, Error *error) {
     QuerySettings *settings = &command->settings;
-    if (command->path_count != 1) {
+    if (command->verb == VERB_SERVE && command->server.address.port == 0) {
+        command->server.address = (Address){"127.0.0.1", API_PORT};
+    }
+    if (command->verb == VERB_SERVE && command->path_count > 1) {
+        return command_refuse("weir serve takes at most one file of statements",
+                              "try weir serve --broker HOST:PORT --state-dir DIR", error);
+    }
+    if (command->verb == VERB_RUN && command->path_count != 1) {
         return command_refuse("weir run takes one file of statements",
                               "try weir run FILE.sql --broker HOST:PORT --state-dir DIR", error);
     }
@@ -224,9 +235,11 @@ static bool command_check_options(const CommandLine *line, Error *error) {
         if (!line->given[position] || option_serves(option, verb)) continue;
         Bytes name = option_name(option);
         error_set(error, ERROR_USAGE, "--%.*s does not apply to %s", BYTES_SHOWN(name),
-                  verb == VERB_RUN    ? "weir run"
-                  : verb == VERB_TEST ? "weir test"
-                                      : "one query");
+                  verb == VERB_RUN     ? "weir run"
+                  : verb == VERB_SERVE ? "weir serve"
+                  : verb == VERB_USER  ? "weir user"
+                  : verb == VERB_TEST  ? "weir test"
+                                       : "one query");
         return error_hint(error, "`weir --help` lists the options of each command");
     }
     return true;
@@ -294,7 +307,12 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
     if (command->verb > VERB_DESCRIBE) return true;
     if (!command_check_options(&line, error)) return false;
     if (command->verb == VERB_TEST) return command_settle_test(command, error);
+    if (command->verb == VERB_USER) {
+        return command->sql != NULL || command_refuse("there is no name for the user",
+                                                      "write weir user NAME >> FILE", error);
+    }
     if (!command_read_environment(&line, error)) return false;
-    return command->verb == VERB_RUN ? command_settle_run(command, error)
-                                     : command_settle(command, error);
+    return command->verb == VERB_RUN || command->verb == VERB_SERVE
+               ? command_settle_run(command, error)
+               : command_settle(command, error);
 }

@@ -2,13 +2,16 @@
 #ifndef CMD_COMMAND_H
 #define CMD_COMMAND_H
 
+#include "cmd/api/api.h"
 #include "engine/rehearsal/rehearsal.h"
 #include "engine/service/service.h"
 
 typedef enum {
     VERB_QUERY,
     VERB_RUN,
+    VERB_SERVE,
     VERB_TEST,
+    VERB_USER,
     VERB_DESCRIBE,
     VERB_STATE,
     VERB_HELP,
@@ -20,13 +23,19 @@ typedef enum {
 
 typedef struct {
     Verb verb;
-    const char *sql; // For `weir state`, the folder.
+    const char *sql; // For `weir state`, the folder; for `weir user`, the name.
     QuerySettings settings;
     const char **paths; // The files that `run` or `test` is given.
     size_t path_count;
     const char *brokers;
     ServiceSettings service;
     RehearsalFiles rehearsal;
+    ServerSettings server;   // Its address has the port 0 unless it is to be served.
+    Address metrics_address; // Likewise.
+    ApiSettings api;
+    const char *users_path, *data_path;
+    Fence fence; // Bar from it each file that holds a secret.
+    bool allows_anybody, is_read_only;
     bool quiet;
     int64_t progress_interval_us; // 0 unless it was asked for.
     bool has_output, has_on_error, has_emit_every;

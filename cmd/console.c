@@ -199,6 +199,14 @@ void console_tell_of_statement(Console *console, Bytes outcome) {
     console_log(console, &text, false);
 }
 
+void console_tell_of_server(Console *console, const char *address) {
+    Buffer text = {0};
+    buffer_printf(
+        &text, console->is_terminal ? "listening on %s\n" : "{\"server\":{\"listening\":\"%s\"}}\n",
+        address);
+    console_log(console, &text, false);
+}
+
 void console_tell_of_query(Console *console, Bytes id, const char *state, const char *detail,
                            const Counters *counters) {
     Buffer text = {0};

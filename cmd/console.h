@@ -29,6 +29,8 @@ void console_tell_of_statement(Console *console, Bytes outcome);
 void console_tell_of_query(Console *console, Bytes id, const char *state, const char *detail,
                            const Counters *counters);
 
+void console_tell_of_server(Console *console, const char *address); // It takes requests.
+
 // `sql` is the text that the error's place refers to.
 void console_error(Console *console, const Error *error, Bytes sql);
 

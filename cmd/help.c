@@ -30,6 +30,8 @@ void help_write_usage(Buffer *text) {
         "  weir --from SOURCE [options] \"SELECT ...\"   run a query\n"
         "  weir describe --from SOURCE                 show the format, columns and types\n"
         "  weir run [options] FILE.sql                 run statements and persistent queries\n"
+        "  weir serve [options] [FILE.sql]             the same, with the HTTP API\n"
+        "  weir user NAME [--read-only]                make a line for --users FILE\n"
         "  weir test CASES.json | -s SQL -i IN -o OUT  test those with no broker\n"
         "  weir state DIR                              show what a checkpoint holds\n"
         "  weir help functions | ksql-functions        list the SQL functions\n\n"

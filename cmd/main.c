@@ -9,9 +9,11 @@
 #include "cmd/help.h"
 #include "cmd/reporter.h"
 #include "cmd/run.h"
+#include "cmd/serve.h"
 #include "cmd/state.h"
 #include "cmd/test.h"
 #include "engine/query.h"
+#include "engine/source/kafka.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_MISTAKE, EXIT_FENCED };
 
@@ -40,15 +42,24 @@ static bool signals_catch(Error *error) {
     return true;
 }
 
-static bool main_run_query(const Command *command, Console *console, Error *error) {
+static bool main_run_query(Command *command, Console *console, Error *error) {
     Monitor monitor = MONITOR_INITIALIZER;
     Reporter reporter = {.console = console,
                          .monitor = &monitor,
                          .json_interval_ms = command->progress_interval_us / MILLISECOND_US};
     bool reports = reporter.json_interval_ms > 0 || (console->is_terminal && !command->quiet);
-    if (reports && !reporter_start(&reporter, error)) return false;
-    bool done = query_run(&command->settings, bytes_of(command->sql), &monitor, error);
-    if (reports) reporter_stop(&reporter);
+    const char *uri = command->settings.inputs[0].uri;
+    ApiSettings watch = {.monitor = &monitor,
+                         .only_watches = true,
+                         .may_be_silent = uri == NULL || !uri_is_kafka(uri)};
+    Site metrics = {0};
+    bool has_begun = sites_prepare(command, error) &&
+                     site_open(&metrics, command, &command->metrics_address, error) &&
+                     site_start(&metrics, command, watch, error) &&
+                     (!reports || reporter_start(&reporter, error));
+    bool done = has_begun && query_run(&command->settings, bytes_of(command->sql), &monitor, error);
+    if (has_begun && reports) reporter_stop(&reporter);
+    site_close(&metrics);
     bool stopped = !done && error->code == ERROR_STOPPED && stop_signal != 0;
     if ((done || stopped) && !command->quiet) {
         console_conclude(console, done ? "done" : "stopped", &monitor.progress.counters);
@@ -65,6 +76,7 @@ static bool main_print(Command *command, Console *console, Error *error) {
         ready = describe_write(&command->settings, &text, error);
         break;
     case VERB_STATE: ready = state_write(command->sql, &text, error); break;
+    case VERB_USER: ready = serve_write_user(command, &text, error); break;
     case VERB_HELP_FUNCTIONS: help_write_functions(&text); break;
     case VERB_HELP_KSQL_FUNCTIONS: help_write_ksql_functions(&text); break;
     case VERB_HELP_KAFKA: kafka_settings_describe(&text); break;
@@ -86,8 +98,9 @@ static int main_conclude(const Command *command, Console *console, const Error *
     console_erase(console);
     // A signal is how a query that follows is meant to end. Any other has been cut short, and dies
     // of the signal, so that no script takes its output for the whole answer.
-    bool follows =
-        command->verb == VERB_RUN ? !command->service.until_caught_up : command->settings.follow;
+    bool follows = command->verb == VERB_RUN || command->verb == VERB_SERVE
+                       ? !command->service.until_caught_up
+                       : command->settings.follow;
     if (stop_signal != 0 && !follows) raise(stop_signal);
     return EXIT_DONE;
 }
@@ -95,7 +108,8 @@ static int main_conclude(const Command *command, Console *console, const Error *
 static bool main_do(Command *command, Console *console, bool *has_passed, Error *error) {
     switch (command->verb) {
     case VERB_QUERY: return main_run_query(command, console, error);
-    case VERB_RUN: return run_file(command, console, error);
+    case VERB_RUN:
+    case VERB_SERVE: return run_file(command, console, error);
     case VERB_TEST: return test_run(command, console, has_passed, error);
     default: return main_print(command, console, error);
     }

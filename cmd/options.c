@@ -8,6 +8,7 @@
 #include "base/value/time_text.h"
 #include "engine/commit/committer.h"
 #include "engine/source/kafka.h"
+#include "net/url.h"
 #include "sql/sql.h"
 
 #define PROPERTIES_FILE_BYTES_MAX MIB
@@ -283,7 +284,8 @@ bool option_read_kafka_settings(KafkaSettings *kafka, const char *path, Warnings
 static bool read_kafka_settings(Command *command, const Option *option, const char *path,
                                 Error *error) {
     (void)option;
-    return option_read_kafka_settings(&command->settings.kafka, path, command->settings.warnings,
+    return fence_bar(&command->fence, path, &command->arena, error) &&
+           option_read_kafka_settings(&command->settings.kafka, path, command->settings.warnings,
                                       error);
 }
 
@@ -302,6 +304,38 @@ static bool set_topic_count(Command *command, const Option *option, const char *
     if (!option_count(value, 1, INT16_MAX, &count, error)) return false;
     *(int32_t *)option_target(command, option) = (int32_t)count;
     return true;
+}
+
+static bool set_limit(Command *command, const Option *option, const char *value, Error *error) {
+    int64_t count;
+    if (!option_count(value, 1, 1 << 30, &count, error)) return false;
+    *(uint32_t *)option_target(command, option) = (uint32_t)count;
+    return true;
+}
+
+static bool set_address(Command *command, const Option *option, const char *value, Error *error) {
+    Address *address = option_target(command, option);
+    int64_t port;
+    return number_parse_int64(bytes_of(value), &port)
+               ? address_set(address, BYTES("127.0.0.1"), port, error)
+               : address_parse(address, bytes_of(value), API_PORT, error);
+}
+
+// As a browser sends it, which also makes it safe in a header.
+static bool add_origin(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option;
+    ApiSettings *api = &command->api;
+    Url url;
+    if (!url_parse(&url, bytes_of(value), &command->arena, error)) return false;
+    AddressName name = address_name(&url.address);
+    if (url.address.port == (url.secure ? 443 : 80)) *strrchr(name.text, ':') = '\0';
+    const char *origin =
+        arena_printf(&command->arena, error, "http%s://%s", url.secure ? "s" : "", name.text);
+    if (origin == NULL) return false;
+    api->origins =
+        arena_grow_array(&command->arena, api->origins, api->origin_count, sizeof origin, error);
+    if (api->origins != NULL) api->origins[api->origin_count++] = origin;
+    return api->origins != NULL;
 }
 
 static bool set_cleanup_policy(Command *command, const Option *option, const char *value,
@@ -445,15 +479,43 @@ static const Option options[] = {
     {"on-gap", "stop|continue", set_switch, SETTING(continue_on_gap),
      "when offsets that were to be read are gone; default stop"},
 
-    {.help = "weir run"},
+    {.help = "weir run and weir serve"},
     {"broker", "HOST:PORT", set_text, offsetof(Command, brokers),
      "the Kafka cluster, for all but streams of files; several are separated by commas"},
     {"state-dir", "DIR", set_text, offsetof(Command, service.state_path),
      "keeps the catalog and the queries' state, so that another run goes on from there"},
     {"until-caught-up", NULL, set_flag, offsetof(Command, service.until_caught_up),
      "commit and exit once every query has reached the ends of its sources"},
+    {"data-dir", "DIR", set_text, offsetof(Command, data_path),
+     "the only folder that a PATH sent over HTTP may reach"},
     {"adopt", "QUERY=GROUP", add_adoption, 0,
      "a new query, named by its id or its sink, starts from that consumer group's offsets"},
+
+    {.help = "weir serve"},
+    {"listen", "ADDRESS", set_address, offsetof(Command, server.address),
+     "HOST:PORT; default 127.0.0.1:8088"},
+    {"allow-origin", "URL", add_origin, 0,
+     "lets that site's pages send requests, and any client use its host's name"},
+    {"max-connections", "N", set_limit, offsetof(Command, server.connection_max), "default 4096"},
+    {"max-push-queries", "N", set_limit, offsetof(Command, api.push_query_max), "default 2000"},
+    {"max-request-bytes", "N", set_limit, offsetof(Command, server.body_bytes_max),
+     "default 8388608"},
+    {"request-timeout", "DURATION", set_milliseconds, offsetof(Command, server.request_timeout_ms),
+     "for a request to arrive, and for a client to take some of a reply; default 30s"},
+
+    {.help = "weir user"},
+    {"read-only", NULL, set_flag, offsetof(Command, is_read_only),
+     "the user may query and look, and change nothing"},
+
+    {.help = "Metrics and access"},
+    {"metrics", "ADDRESS", set_address, offsetof(Command, metrics_address),
+     "serves /metrics and /healthcheck there"},
+    {"stuck-after", "DURATION", set_milliseconds, offsetof(Command, api.stuck_after_ms),
+     "a query that should move, and has not for so long, is stuck; default 10s"},
+    {"users", "FILE", set_text, offsetof(Command, users_path),
+     "who may send requests; `weir user` makes its lines"},
+    {"no-auth", NULL, set_flag, offsetof(Command, allows_anybody),
+     "lets anybody in, also on an address that is not loopback"},
 
     {.help = "weir test"},
     {"sql-file,s", "FILE", set_text, offsetof(Command, rehearsal.statements),
@@ -502,13 +564,18 @@ bool option_serves(const Option *option, Verb verb) {
     while (heading->names != NULL) {
         heading--;
     }
-    if (strcmp(heading->help, "weir run") == 0) return verb == VERB_RUN;
+    bool is_service = verb == VERB_RUN || verb == VERB_SERVE;
+    if (strcmp(heading->help, "weir run and weir serve") == 0) return is_service;
+    if (strcmp(heading->help, "weir serve") == 0) return verb == VERB_SERVE;
+    if (strcmp(heading->help, "weir user") == 0) return verb == VERB_USER;
+    if (strcmp(heading->help, "Metrics and access") == 0) return is_service || verb == VERB_QUERY;
+    if (verb == VERB_USER) return false;
     if (strcmp(heading->help, "weir test") == 0) return verb == VERB_TEST;
     if (verb == VERB_TEST) return list_has("quiet", option_name(option));
-    return verb != VERB_RUN || list_has("schema-registry output on-error dead-letter quiet F X "
-                                        "broker-timeout on-gap commit-interval "
-                                        "workers state-memory-mb spill-dir chunk-bytes",
-                                        option_name(option));
+    return !is_service || list_has("schema-registry output on-error dead-letter quiet F X "
+                                   "broker-timeout on-gap commit-interval "
+                                   "workers state-memory-mb spill-dir chunk-bytes",
+                                   option_name(option));
 }
 
 bool option_is_verb(const Option *option) {

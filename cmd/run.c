@@ -3,15 +3,17 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cmd/host.h"
 #include "cmd/reply.h"
-#include "kproto/pool.h"
+#include "cmd/serve.h"
 
 #define SCRIPT_BYTES_MAX (16 * MIB)
 
 typedef struct {
     Command *command;
     Console *console;
-    Service *service;
+    Host host;
+    Site api, metrics;
 } Run;
 
 static bool run_take_reply(void *context, const Reply *reply, Error *error) {
@@ -54,31 +56,10 @@ static bool run_read_script(Command *command, Bytes *script, Error *error) {
     return is_read;
 }
 
-// What all queries share. An outage of the registry is not borne for ever, so that no query is held
-// where TERMINATE cannot reach it: the query fails, and is tried again.
-static bool run_open_commons(QuerySettings *settings, Error *error) {
-    if (settings->registry_url != NULL) {
-        settings->registry = settings_open_registry(settings, settings->registry_url, error);
-        if (settings->registry == NULL) return false;
-    }
-    settings->kafka.pool = kafka_pool_create(error);
-    settings->sink.kafka = settings->kafka;
-    if (settings->kafka.pool != NULL) {
-        settings->crew = crew_create(settings->worker_count - 1, error);
-    }
-    return settings->crew != NULL;
-}
-
-static void run_close_commons(QuerySettings *settings) {
-    crew_destroy(settings->crew);
-    kafka_pool_destroy(settings->kafka.pool);
-    registry_destroy(settings->registry);
-}
-
 static bool run_conclude(const Run *run, Error *error) {
     QueryStatus *queries;
     uint32_t count, failed_count = 0;
-    if (!service_list_queries(run->service, &queries, &count, &run->command->arena, error)) {
+    if (!service_list_queries(run->host.service, &queries, &count, &run->command->arena, error)) {
         return false;
     }
     Counters sum = {0};
@@ -98,43 +79,58 @@ static bool run_conclude(const Run *run, Error *error) {
     return is_done;
 }
 
-static bool run_serve(Run *run, const ServiceSettings *settings, Bytes script, Error *error) {
-    run->service = service_open(settings, error);
-    bool is_run =
-        run->service != NULL &&
-        service_run_script(run->service, script, (ReplyListener){run_take_reply, run}, error) &&
-        service_start(run->service, error);
-    if (is_run) {
-        if (settings->state_path == NULL && service_catalog(run->service).query_count > 0) {
-            console_warn(run->console, "nothing will be remembered, so another run starts afresh",
-                         "add --state-dir DIR");
-        }
-        service_wait(run->service);
-        service_stop(run->service);
-        is_run = run_conclude(run, error);
+static void run_tell_of_request(void *context, const Reply *reply, Bytes user) {
+    const Run *run = context;
+    Buffer outcome = {0};
+    if (user.size > 0) buffer_printf(&outcome, "%.*s: ", BYTES_SHOWN(user));
+    reply_write_outcome(reply, &outcome);
+    if (!run->command->quiet) console_tell_of_statement(run->console, buffer_bytes(&outcome));
+    buffer_release(&outcome);
+}
+
+static bool run_start(Run *run, Bytes script, Error *error) {
+    const Command *command = run->command;
+    Service *service = run->host.service;
+    bool serves = command->verb == VERB_SERVE;
+    if (!site_start(&run->metrics, command, (ApiSettings){.service = service, .only_watches = true},
+                    error) ||
+        (command->path_count > 0 &&
+         !service_run_script(service, script, (ReplyListener){run_take_reply, run}, error)) ||
+        !service_start(service, error) ||
+        !site_start(&run->api, command,
+                    (ApiSettings){.service = service, .tell = run_tell_of_request, .context = run},
+                    error)) {
+        return false;
     }
-    service_close(run->service);
-    return is_run;
+    if (command->service.state_path == NULL &&
+        (serves || service_catalog(service).query_count > 0)) {
+        console_warn(run->console, "nothing will be remembered, so another run starts afresh",
+                     "add --state-dir DIR");
+    }
+    if (serves && !command->quiet)
+        console_tell_of_server(run->console, address_name(&command->server.address).text);
+    return true;
 }
 
 bool run_file(Command *command, Console *console, Error *error) {
     Run run = {.command = command, .console = console};
-    QuerySettings *queries = &command->settings;
-    if (!command->has_output && isatty(STDOUT_FILENO)) queries->output = OUTPUT_TABLE;
-    console->script_path = command->paths[0];
-    ServiceSettings settings = command->service;
-    settings.queries = queries;
-    settings.starts_at_earliest = settings.until_caught_up;
-    settings.listener = (QueryListener){run_tell, &run};
-    Bytes script;
-    bool is_run =
-        run_read_script(command, &script, error) && run_open_commons(queries, error) &&
-        (settings.files = topics_create_in_files(storage_of_host(), error)) != NULL &&
-        (command->brokers == NULL ||
-         (settings.topics = topics_create_on_kafka(command->brokers, queries, error)) != NULL) &&
-        run_serve(&run, &settings, script, error);
-    if (settings.topics != NULL) settings.topics->destroy(settings.topics);
-    if (settings.files != NULL) settings.files->destroy(settings.files);
-    run_close_commons(queries);
+    if (!command->has_output && isatty(STDOUT_FILENO)) command->settings.output = OUTPUT_TABLE;
+    if (command->path_count > 0) console->script_path = command->paths[0];
+    Bytes script = BYTES("");
+    bool is_run = (command->path_count == 0 || run_read_script(command, &script, error)) &&
+                  sites_prepare(command, error) &&
+                  site_open(&run.api, command, &command->server.address, error) &&
+                  site_open(&run.metrics, command, &command->metrics_address, error) &&
+                  host_open(&run.host, command, (QueryListener){run_tell, &run}, error) &&
+                  run_start(&run, script, error);
+    if (is_run) service_wait(run.host.service);
+    if (is_run && command->verb == VERB_SERVE && !command->service.until_caught_up) {
+        latch_wait(command->settings.stop, INT64_MAX);
+    }
+    site_close(&run.api);
+    site_close(&run.metrics);
+    if (is_run) service_stop(run.host.service);
+    is_run = is_run && run_conclude(&run, error);
+    host_close(&run.host);
     return is_run;
 }

@@ -1,4 +1,4 @@
-// run.h: `weir run`: a file's statements, and then its persistent queries.
+// run.h: `weir run` and `weir serve`: a file's statements, and then the persistent queries.
 #ifndef CMD_RUN_H
 #define CMD_RUN_H
 

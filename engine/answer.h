@@ -34,6 +34,7 @@ struct Answer {
     const Type *row;    // A STRUCT of the columns, for `ksql_type_format`. NULL for PRINT.
     const bool *is_key; // For each column of a table's pull: a key or a window's bound. Else NULL.
     Bytes source;       // The first source's name, or PRINT's topic.
+    bool is_scalable;   // What ksqlDB calls so: it only filters a persistent query's new rows.
     bool may_block;     // `answer_read` can take long, as a scan does: keep it off an event loop.
 
     AnswerStatus (*read)(Answer *answer, Buffer *lines, Error *error);

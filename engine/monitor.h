@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "base/common.h"
+#include "base/error.h"
 
 typedef enum {
     COUNTER_ROWS_IN, // Records read, bad ones included.
@@ -42,8 +42,34 @@ typedef struct {
 } Progress;
 
 typedef struct {
+    int64_t time_ms; // 0 for no remark.
+    char text[400];
+} Remark;
+
+enum { BAD_RECORDS_KEPT = 5 };
+
+// What its health is judged by. Times are those of `clock_steady_ms`.
+typedef struct {
+    int64_t turn_ms;  // When it began, or last took a turn, with or without rows.
+    int64_t moved_ms; // The same, but only for a turn that read rows or had none left to read.
+    uint64_t rows_per_second;          // Read in the last few seconds.
+    uint64_t memory_bytes, disk_bytes; // Of its state.
+    Remark outage;                     // Renewed at each turn in which a source cannot be reached.
+    Remark warning;
+    Remark bad_records[BAD_RECORDS_KEPT]; // The newest first.
+} Vitals;
+
+typedef struct {
+    int64_t time_ms;
+    uint64_t rows;
+} RateSample;
+
+typedef struct {
     pthread_mutex_t lock;
     Progress progress;
+    Vitals vitals;
+    uint64_t rows_seen;
+    RateSample samples[2];
 } Monitor;
 
 #define MONITOR_INITIALIZER \
@@ -53,5 +79,12 @@ void monitor_add(Monitor *monitor, const Counters *counters, const Standing *sta
 void monitor_restart(Monitor *monitor); // The input is to be read again, so its rows count anew.
 void monitor_reset(Monitor *monitor, const Counters *counters); // Back to those of a commit.
 Progress monitor_read(Monitor *monitor);
+
+void monitor_begin(Monitor *monitor); // A run starts.
+void monitor_note_state(Monitor *monitor, uint64_t memory_bytes, uint64_t disk_bytes);
+void monitor_note_outage(Monitor *monitor, const Error *outage);
+void monitor_note_warning(Monitor *monitor, const char *text);
+void monitor_note_bad_record(Monitor *monitor, const Error *reason);
+Vitals monitor_read_vitals(Monitor *monitor);
 
 #endif

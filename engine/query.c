@@ -53,7 +53,8 @@ static bool run_open_inputs(Run *run, uint32_t count, Error *error) {
 static bool run_open(Run *run, Life *life, Error *error) {
     const QuerySettings *settings = run->settings;
     Plant *plant = &run->plant;
-    run->rejects = (Rejects){settings, .sinks = &run->sinks};
+    run->rejects = (Rejects){settings, .sinks = &run->sinks, .monitor = life->monitor};
+    monitor_begin(life->monitor);
     plant->context = (RoundContext){settings, &run->rejects, .monitor = life->monitor};
     if (settings->plan == NULL) {
         run->parsed =
@@ -63,6 +64,7 @@ static bool run_open(Run *run, Life *life, Error *error) {
     DiskOptions disk = {settings->storage, settings->commit.path, settings->spill_path,
                         .memory_bytes = settings->state_memory_bytes};
     plant->disk = disk_create(&disk, error);
+    plant->context.disk = plant->disk;
     if (plant->disk == NULL || !sinks_open(&run->sinks, settings, error) ||
         !committer_open(&run->committer, &run->sinks, &life->tenure, plant->disk, error) ||
         !run_recall(run, error)) {

@@ -89,6 +89,16 @@ static bool log_is_due(LogPace *pace) {
     return true;
 }
 
+// Wording a record costs more than skipping it, so a flood shows only a few each second.
+static void rejects_show_bad(Rejects *rejects, const Place *place, const Failure *failure) {
+    int64_t now_ms = clock_steady_ms();
+    if (now_ms - rejects->bad_notes.last_ms >= 1000) rejects->bad_notes = (LogPace){0, now_ms};
+    if (rejects->bad_notes.count++ >= BAD_RECORDS_LOGGED_FIRST) return;
+    Error reason;
+    bad_record_describe(place, failure, &reason);
+    monitor_note_bad_record(rejects->monitor, &reason);
+}
+
 void rejects_note_excused(Rejects *rejects, const char *reason) {
     if (!log_is_due(&rejects->excused_log)) return;
     char text[ERROR_TEXT_SIZE];
@@ -100,6 +110,7 @@ void rejects_note_excused(Rejects *rejects, const char *reason) {
 bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record,
                       const Failure *failure, Error *error) {
     const QuerySettings *settings = rejects->settings;
+    if (rejects->monitor != NULL) rejects_show_bad(rejects, place_or_null, failure);
     if (rejects->sinks->dead_letters != NULL) {
         dead_letter_write(&rejects->dead_letters.bytes, place_or_null, record, failure);
     }

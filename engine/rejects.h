@@ -4,6 +4,7 @@
 #define ENGINE_REJECTS_H
 
 #include "base/failures.h"
+#include "engine/monitor.h"
 #include "engine/sink/sinks.h"
 
 typedef struct {
@@ -11,12 +12,14 @@ typedef struct {
     int64_t last_ms;
 } LogPace;
 
-// Set the first two, and start the rest with zeros.
+// Set the first three, and start the rest with zeros.
 typedef struct {
     const QuerySettings *settings;
     const Sinks *sinks;
+    Monitor *monitor;
     Bundle dead_letters, late; // JSON lines, until they are flushed.
     LogPace bad_log, excused_log;
+    LogPace bad_notes; // For the monitor: those of the last second.
 } Rejects;
 
 void rejects_release(Rejects *rejects);

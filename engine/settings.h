@@ -3,6 +3,7 @@
 #ifndef ENGINE_SETTINGS_H
 #define ENGINE_SETTINGS_H
 
+#include "base/fence.h"
 #include "base/storage.h"
 #include "engine/registry.h"
 #include "engine/run/crew.h"
@@ -81,6 +82,7 @@ typedef struct {
     Registry *registry; // One that several queries share, in place of those three; else NULL.
 
     // What to read.
+    const Fence *fence; // For the definitions that are fenced. NULL lets none through.
     KafkaSettings kafka;
     KafkaBound start, end;
     bool follow, continue_on_gap;

@@ -48,6 +48,9 @@ void kafka_consumer_close(KafkaConsumer *consumer); // Accepts NULL.
 
 uint32_t kafka_consumer_partition_count(const KafkaConsumer *consumer); // It grows when following.
 
+// Why some partition has been out of reach for a while, until the next call; else NULL.
+const Error *kafka_consumer_outage(const KafkaConsumer *consumer);
+
 // Takes over the buffer in `run`, to receive into, and on KAFKA_RUN gives one back. Waits for at
 // most `timeout_ms` (-1: no limit). `interrupt` may be NULL. After ERROR_STOPPED it can go on.
 MUST_CHECK KafkaStatus kafka_consumer_next(KafkaConsumer *consumer, int64_t timeout_ms,

@@ -54,6 +54,7 @@ typedef struct {
     const Type *keys, *values; // Those parts of it, each as a STRUCT. Either may have no fields.
 
     const char *topic, *path; // One of them.
+    bool is_fenced;           // The path is a stranger's, and must not lead out of the data folder.
     Encoding key_encoding, value_encoding;
     WindowKind window;
     int64_t window_size_ms;                    // TUMBLE and HOP.

@@ -35,6 +35,8 @@ typedef struct {
     // as the schema spells them. Leaves `*type` NULL if there is no such schema.
     bool (*read_schema)(void *context, const char *topic, bool is_key, const Encoding *encoding,
                         const Type **type, Arena *arena, Error *error);
+    // May refuse a definition's `path`, or set it and `is_fenced`.
+    bool (*place_path)(void *context, Definition *definition, Error *error);
     void *context;
     int64_t now_ms; // The timestamp of INSERT VALUES that gives no ROWTIME.
 } Outside;

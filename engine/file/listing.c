@@ -97,6 +97,10 @@ static bool listing_is_gone(void) {
     return errno == ENOENT || errno == ENOTDIR;
 }
 
+static bool listing_may_reach(const FileListing *listing, const char *path, Error *error) {
+    return listing->fence == NULL || fence_check(listing->fence, path, error);
+}
+
 static bool listing_add_file(FileListing *listing, const char *path, Error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -104,6 +108,7 @@ static bool listing_add_file(FileListing *listing, const char *path, Error *erro
                error_set_errno(error, ERROR_SOURCE, "could not open \"%s\"", path);
     }
     if (S_ISDIR(status.st_mode)) listing->subfolder = path;
+    if (!S_ISDIR(status.st_mode) && !listing_may_reach(listing, path, error)) return false;
     if (!S_ISREG(status.st_mode)) return true;
     if (listing->count == FILE_LISTING_MAX) {
         return error_set(error, ERROR_LIMIT, "the source has more than the limit of %d files",
@@ -179,7 +184,7 @@ static int listing_compare_paths(const void *left, const void *right) {
 
 bool file_list(FileListing *listing, const FilePattern *pattern, Error *error) {
     arena_reset(&listing->arena);
-    *listing = (FileListing){.arena = listing->arena};
+    *listing = (FileListing){.arena = listing->arena, .fence = pattern->fence};
     if (pattern->glob == NULL) {
         int size = (int)listing_after_last(bytes_of(pattern->root), '/');
         const char *folder = arena_printf(&listing->arena, error, "%.*s", size, pattern->root);

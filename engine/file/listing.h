@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-#include "base/arena.h"
+#include "base/fence.h"
 
 enum { FILE_LISTING_MAX = 1000000, FILE_FOLDER_DEPTH_MAX = 64 };
 
@@ -14,6 +14,7 @@ typedef struct {
     const char *root; // One file if there is no glob; else a folder: empty, or ending in a slash.
     const char *glob; // NULL, or what to match under the root.
     bool is_folder;
+    const Fence *fence; // A match outside it fails the listing. NULL for none.
 } FilePattern;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     Arena arena;
+    const Fence *fence;
     FileEntry *files; // Regular files only, in name order.
     size_t count;
     const char **folders; // Where another match could appear.

@@ -108,6 +108,8 @@ SourceStatus feed_next(Feed *feed, const Latch *interrupt, Job *job) {
     job->loaded = false;
     job->source_failed = status == SOURCE_FAILED ||
                          (job->chunk != NULL && !feed_note_lag(feed, chunk, &job->source_error));
+    job->has_outage = !job->source_failed && source->outage != NULL;
+    if (job->has_outage) job->source_error = *source->outage;
     int64_t now_ms = clock_steady_ms();
     feed->listened_ms += MIN(now_ms - feed->asked_ms, tick_ms + LISTENING_SLACK_MS);
     feed->asked_ms = now_ms;

@@ -12,7 +12,8 @@ struct Job {
     uint32_t first; // Records before this one have had their turn.
     bool loaded;
     bool source_failed; // After the chunk's records.
-    Error source_error;
+    bool has_outage;    // The source goes on trying.
+    Error source_error; // Of either.
     uint32_t partition_count;
     bool caught_up;
     int64_t listened_ms; // See `Feed`.

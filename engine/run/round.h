@@ -32,6 +32,7 @@ typedef struct {
     Monitor *monitor;
     Feed *misfit;
     CommitClock clock;
+    Disk *disk;
 } RoundContext;
 
 typedef struct {

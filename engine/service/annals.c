@@ -106,7 +106,7 @@ bool annals_add(Service *service, Entry *bound, Error *error) {
 
 static bool annals_replay_entry(Service *service, const JsonNode *record, Error *error) {
     Entry bound = {0}, *entry = arena_allocate(&service->arena, sizeof *entry, error);
-    Informants informants = {service->settings.topics, service->settings.queries->registry, NULL};
+    Informants informants = service_informants(service, &(Session){0});
     bool is_replayed = entry != NULL && entry_read(&bound, record, error) &&
                        entry_bind(&bound, &service->catalog, informants, error) &&
                        annals_apply(service, entry, &bound, error);

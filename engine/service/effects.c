@@ -92,13 +92,13 @@ static bool row_pack(const Service *service, Entry *entry, Bytes *packed, Error 
     const Action *action = &entry->action;
     const Packer *packer = row_find_packer(service->settings.queries->registry, entry, error);
     Buffer scratch = {0}, out = {0};
-    Failures failures = {.arena = &entry->arena, .row_count = 1};
+    Failures failures = {.arena = &entry->arena, .row_count = action->row.count};
     Packing packing = {.scratch = &scratch, .arena = &entry->arena, .failures = &failures};
     bool is_packed = packer != NULL && packer_encode(packer, &action->row, &packing, error) &&
                      failures_check(&failures, error);
-    const Failure *failure = failures_find(&failures, 0);
-    if (is_packed && failure != NULL) {
-        is_packed = error_set(error, ERROR_BIND, "%s", failure->reason);
+    for (uint32_t row = 0; is_packed && row < action->row.count; row++) {
+        const Failure *failure = failures_find(&failures, row);
+        if (failure != NULL) is_packed = error_set(error, ERROR_BIND, "%s", failure->reason);
     }
     if (is_packed) packer_append(packer, &action->row, &packing, &out);
     *packed = buffer_bytes(&out);
@@ -112,7 +112,9 @@ static bool insert_prepare(Service *service, Entry *entry, Error *error) {
     const Definition *definition = entry->action.definition;
     Topics *topics = service_reach(service, definition, error);
     Bytes packed;
-    if (topics == NULL || !row_pack(service, entry, &packed, error)) return false;
+    if (topics == NULL || !service_check_fence(service, definition, error) ||
+        !row_pack(service, entry, &packed, error))
+        return false;
     if (topics->mark == NULL) return true;
     uint64_t mark;
     uint8_t text[NUMBER_TEXT_SIZE];

@@ -151,6 +151,21 @@ static bool inquiry_read_schema(void *context, const char *topic, bool is_key,
     return true;
 }
 
+static bool inquiry_place_path(void *context, Definition *definition, Error *error) {
+    Inquiry *inquiry = context;
+    Entry *entry = inquiry->entry;
+    Bytes given = bytes_of(definition->path);
+    if (inquiry->informants.fence != NULL) {
+        const char *path =
+            fence_place(inquiry->informants.fence, definition->path, &entry->arena, error);
+        if (path == NULL || !entry_learn(entry, "path", given, bytes_of(path), error)) return false;
+    }
+    const Bytes *placed = entry_recall(entry, "path", given);
+    definition->is_fenced = placed != NULL;
+    if (placed != NULL) definition->path = (const char *)placed->data;
+    return true;
+}
+
 bool entry_bind(Entry *entry, const Catalog *catalog, Informants informants, Error *error) {
     Catalog seen = *catalog;
     seen.variables = entry->variables;
@@ -158,6 +173,7 @@ bool entry_bind(Entry *entry, const Catalog *catalog, Informants informants, Err
     Inquiry inquiry = {entry, catalog, informants};
     Outside outside = {.describe_topic = inquiry_describe_topic,
                        .read_schema = inquiry_read_schema,
+                       .place_path = inquiry_place_path,
                        .context = &inquiry,
                        .now_ms = entry->time_ms};
     return statement_bind(entry->text, &seen, &outside, &entry->arena, &entry->action, error);

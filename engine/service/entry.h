@@ -31,6 +31,7 @@ typedef struct {
     // For a trial: its statements have created no topics and registered no schemas, so those that
     // its catalog names are presumed. Asking for such a schema sets this.
     bool *is_inconclusive;
+    const Fence *fence; // For a stranger's statement; else NULL.
 } Informants;
 
 // Gives the entry its own copies of these.

@@ -25,6 +25,7 @@ QueryStatus runner_status(Runner *runner) {
                          .properties = runner->entry->properties,
                          .state = runner->state,
                          .progress = monitor_read(&runner->monitor),
+                         .vitals = monitor_read_vitals(&runner->monitor),
                          .error = runner->error};
 }
 
@@ -47,7 +48,8 @@ static void runner_fail(Runner *runner, const Error *error, const char *detail) 
 }
 
 static void runner_warn(void *context, const char *message, const char *hint) {
-    const Runner *runner = context;
+    Runner *runner = context;
+    monitor_note_warning(&runner->monitor, message);
     service_warn(runner->service, hint, "%.*s: %s", BYTES_SHOWN(runner_query(runner)->id), message);
 }
 
@@ -144,7 +146,8 @@ static bool runner_prepare(Runner *runner, Error *error) {
         if (settings->commit.path == NULL) return false;
     }
     Topics *topics = service_reach(runner->service, query->sink, error);
-    return topics != NULL && topics->attach_sink(topics, settings, &runner->arena, error) &&
+    return topics != NULL && service_check_fence(runner->service, query->sink, error) &&
+           topics->attach_sink(topics, settings, &runner->arena, error) &&
            runner_attach_inputs(runner, error);
 }
 
@@ -269,6 +272,7 @@ void runner_launch(Runner *runner) {
         runner_fail(runner, &error, "");
         return;
     }
+    monitor_begin(&runner->monitor);
     runner_set_active(runner, true);
     runner->has_thread = runner_prepare(runner, &error) &&
                          thread_start(&runner->thread, runner_work, runner, &error);

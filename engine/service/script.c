@@ -42,6 +42,7 @@ static bool step_try(const Step *step, Informants informants, Catalog *catalog, 
     entry->time_ms = clock_wall_us() / 1000;
     return entry_fill(entry, step->text, session->variables, session->properties, error) &&
            entry_bind(entry, catalog, informants, error) &&
+           session_permits(session, &entry->action, error) &&
            session_apply(session, &entry->action, error) &&
            catalog_apply(catalog, &entry->action, &entry->arena, error);
 }
@@ -160,8 +161,8 @@ static bool script_try(Script *script, Error *error) {
     Catalog catalog = service->catalog;
     Session session = {0};
     bool is_sound = true, is_inconclusive = false;
-    Informants informants = {service->settings.topics, service->settings.queries->registry,
-                             &is_inconclusive};
+    Informants informants = service_informants(service, &session);
+    informants.is_inconclusive = &is_inconclusive;
     for (size_t at = 0; is_sound && !is_inconclusive && at < script->step_count; at++) {
         const Step *step = &script->steps[at];
         if (step->is_done) continue;
@@ -227,4 +228,36 @@ bool service_run_script(Service *service, Bytes text, ReplyListener listener, Er
     pthread_mutex_unlock(&service->statement_lock);
     arena_release(&script.arena);
     return is_run;
+}
+
+bool service_try(Service *service, const Session *given, Bytes statements, Bytes *culprit,
+                 Error *error) {
+    Session session = *given;
+    session.arena = (Arena){0};
+    Entry *entries = NULL;
+    bool is_sound = true, is_inconclusive = false;
+    Informants informants = service_informants(service, given);
+    informants.is_inconclusive = &is_inconclusive;
+    pthread_mutex_lock(&service->statement_lock);
+    Catalog catalog = service->catalog;
+    for (size_t offset = 0;
+         is_sound && !is_inconclusive && script_next(statements, &offset, culprit);) {
+        Entry *entry = arena_allocate(&session.arena, sizeof *entry, error);
+        if (!(is_sound = entry != NULL)) break;
+        entry->next = entries;
+        entries = entry;
+        is_sound =
+            step_try(&(Step){.text = *culprit}, informants, &catalog, &session, entry, error) ||
+            is_inconclusive;
+        is_inconclusive |= entry->action.deletes_topic;
+        if (entry->action.kind != ACTION_INSERT_VALUES) continue;
+        arena_release(
+            &entry->arena); // There may be thousands, and the catalog keeps nothing of them.
+    }
+    pthread_mutex_unlock(&service->statement_lock);
+    for (; entries != NULL; entries = entries->next) {
+        arena_release(&entries->arena);
+    }
+    arena_release(&session.arena);
+    return is_sound;
 }

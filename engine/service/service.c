@@ -56,11 +56,46 @@ void service_warn(const Service *service, const char *hint, const char *format, 
     warnings.warn(warnings.context, message, hint);
 }
 
+Bytes service_find_statement(Service *service, Bytes name) {
+    pthread_mutex_lock(&service->statement_lock);
+    const Entry *maker = annals_find_maker(service, name);
+    pthread_mutex_unlock(&service->statement_lock);
+    return maker == NULL ? BYTES("") : maker->action.text;
+}
+
+const ServiceSettings *service_settings(const Service *service) {
+    return &service->settings;
+}
+
+Informants service_informants(const Service *service, const Session *session) {
+    static const Fence closed = {0};
+    const QuerySettings *queries = service->settings.queries;
+    Informants informants = {.topics = service->settings.topics, .registry = queries->registry};
+    if (session->is_fenced) informants.fence = queries->fence != NULL ? queries->fence : &closed;
+    return informants;
+}
+
 Catalog service_catalog(Service *service) {
     pthread_mutex_lock(&service->status_lock);
     Catalog catalog = service->catalog;
     pthread_mutex_unlock(&service->status_lock);
     return catalog;
+}
+
+bool session_permits(const Session *session, const Action *action, Error *error) {
+    switch (action->kind) {
+    case ACTION_SELECT:
+    case ACTION_PRINT:
+    case ACTION_SHOW:
+    case ACTION_DESCRIBE:
+    case ACTION_EXPLAIN:
+    case ACTION_SET:
+    case ACTION_UNSET:
+    case ACTION_DEFINE:
+    case ACTION_UNDEFINE: return true;
+    default:
+        return !session->is_read_only || error_set(error, ERROR_DENIED, "this user may only read");
+    }
 }
 
 bool session_apply(Session *session, const Action *action, Error *error) {
@@ -82,10 +117,6 @@ bool session_apply(Session *session, const Action *action, Error *error) {
 // Gathers what a statement that only asks cannot find in the catalog.
 static bool reply_gather(Service *service, Reply *reply, Arena *arena, Error *error) {
     const Action *action = &reply->action;
-    if (action->kind == ACTION_DESCRIBE && action->definition != NULL) {
-        const Entry *maker = annals_find_maker(service, action->definition->name);
-        reply->definition_text = maker == NULL ? BYTES("") : maker->action.text;
-    }
     Topics *topics = service->settings.topics;
     bool lists_topics = action->listing == LISTING_TOPICS || action->listing == LISTING_ALL_TOPICS;
     if (lists_topics && topics != NULL &&
@@ -123,12 +154,13 @@ static bool entry_carry_out(Service *service, Session *session, Entry *entry, Re
 
 bool service_execute_locked(Service *service, Session *session, Bytes text, bool is_from_script,
                             Reply *reply, Error *error) {
-    *reply = (Reply){.definition_text = BYTES("")};
+    *reply = (Reply){0};
     if (!utf8_is_valid(text)) return error_set(error, ERROR_PARSE, "the statement is not UTF-8");
     Entry entry = {.time_ms = clock_wall_us() / 1000, .is_from_script = is_from_script};
-    Informants informants = {service->settings.topics, service->settings.queries->registry, NULL};
-    bool is_done = entry_fill(&entry, text, session->variables, session->properties, error) &&
-                   entry_bind(&entry, &service->catalog, informants, error);
+    bool is_done =
+        entry_fill(&entry, text, session->variables, session->properties, error) &&
+        entry_bind(&entry, &service->catalog, service_informants(service, session), error) &&
+        session_permits(session, &entry.action, error);
     if (is_done) {
         reply->action = entry.action;
         is_done = entry_carry_out(service, session, &entry, reply, error);
@@ -145,5 +177,19 @@ bool service_execute(Service *service, Session *session, Bytes text, Reply *repl
     pthread_mutex_lock(&service->statement_lock);
     bool is_done = service_execute_locked(service, session, text, false, reply, error);
     pthread_mutex_unlock(&service->statement_lock);
+    return is_done;
+}
+
+bool service_insert(Service *service, const Definition *definition, const Batch *rows,
+                    Error *error) {
+    Entry entry = {.action = {ACTION_INSERT_VALUES, .definition = definition, .row = *rows}};
+    pthread_mutex_lock(&service->statement_lock);
+    bool is_done = (catalog_find(&service->catalog, definition->name) == definition ||
+                    error_set(error, ERROR_BIND, "%.*s has been dropped or replaced",
+                              BYTES_SHOWN(definition->name))) &&
+                   effects_prepare(service, &entry, error) &&
+                   effects_insert(service, &entry, error);
+    pthread_mutex_unlock(&service->statement_lock);
+    arena_release(&entry.arena);
     return is_done;
 }

@@ -27,6 +27,7 @@ typedef struct {
     Assignments properties;
     QueryState state;
     Progress progress;
+    Vitals vitals;
     Error error; // The last failure. Its code is ERROR_NONE if there has been none.
 } QueryStatus;
 
@@ -66,6 +67,8 @@ void service_close(Service *service); // Stops it first. Accepts NULL.
 // arena.
 typedef struct {
     Assignments variables, properties;
+    bool is_read_only; // A statement that would change anything else is ERROR_DENIED.
+    bool is_fenced;    // So is one whose PATH leads out of the queries' `fence`.
     Arena arena;
 } Session;
 
@@ -75,8 +78,7 @@ typedef struct {
     uint64_t number; // The statements that the service has recorded so far.
     QueryStatus *queries; // For SHOW, DESCRIBE and EXPLAIN: all of the persistent ones.
     uint32_t query_count;
-    Bytes definition_text; // For DESCRIBE: the statement that made the definition.
-    ListedTopic *topics;   // For SHOW TOPICS.
+    ListedTopic *topics; // For SHOW TOPICS.
     uint32_t topic_count;
     Arena arena;
 } Reply;
@@ -85,6 +87,15 @@ typedef struct {
 // Release the reply's arena, even after a failure. The reply borrows from the session.
 MUST_CHECK bool service_execute(Service *service, Session *session, Bytes text, Reply *reply,
                                 Error *error);
+
+// Finds a mistake in some statements before any is carried out, as far as that can be done. It
+// changes nothing. On a failure, `culprit` is the statement, from which the place counts.
+MUST_CHECK bool service_try(Service *service, const Session *session, Bytes statements,
+                            Bytes *culprit, Error *error);
+
+// As INSERT VALUES, for the selected rows of a batch as the definition's sink takes it.
+MUST_CHECK bool service_insert(Service *service, const Definition *definition, const Batch *rows,
+                               Error *error);
 
 // Takes each reply of a script. False ends the script.
 typedef struct {
@@ -110,6 +121,10 @@ void service_stop(Service *service);
 // The persistent queries, in the order of their creation. This never waits for a statement.
 MUST_CHECK bool service_list_queries(Service *service, QueryStatus **queries, uint32_t *count,
                                      Arena *arena, Error *error);
+
+Bytes service_find_statement(Service *service, Bytes name); // That made a definition, or empty.
+
+const ServiceSettings *service_settings(const Service *service);
 
 Catalog service_catalog(Service *service); // A snapshot, which lives as long as the service.
 

@@ -40,6 +40,15 @@ static inline bool service_is_durable(const Service *service) {
 MUST_CHECK Topics *service_reach(const Service *service, const Definition *definition,
                                  Error *error);
 
+// Links may have changed since the statement was bound.
+static inline bool service_check_fence(const Service *service, const Definition *definition,
+                                       Error *error) {
+    return !definition->is_fenced ||
+           fence_check(service->settings.queries->fence, definition->path, error);
+}
+
+Informants service_informants(const Service *service, const Session *session);
+
 void service_warn(const Service *service, const char *hint, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
@@ -47,6 +56,8 @@ void service_warn(const Service *service, const char *hint, const char *format, 
 
 MUST_CHECK bool service_execute_locked(Service *service, Session *session, Bytes text,
                                        bool is_from_script, Reply *reply, Error *error);
+
+MUST_CHECK bool session_permits(const Session *session, const Action *action, Error *error);
 
 // Does what SET, UNSET, DEFINE or UNDEFINE says. Any other action it leaves alone.
 MUST_CHECK bool session_apply(Session *session, const Action *action, Error *error);

@@ -382,6 +382,7 @@ static bool file_open_path(FileSource *file, const char *path, Error *error) {
     FileContext *context = &file->context;
     const FilePattern *pattern = &file->pattern;
     if (!file_pattern_parse(&file->pattern, path, &context->arena, error)) return false;
+    file->pattern.fence = context->options.fence;
     context->source.name = file_pattern_name(pattern, &context->arena, error);
     if (context->source.name == NULL || !file_list(&file->listing, pattern, error)) return false;
     if (pattern->glob == NULL && file->listing.count == 0) { // It exists, but is not regular.

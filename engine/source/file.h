@@ -6,6 +6,7 @@
 #ifndef ENGINE_SOURCE_FILE_H
 #define ENGINE_SOURCE_FILE_H
 
+#include "base/fence.h"
 #include "engine/source/source.h"
 #include "text/csv.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     bool start_latest;    // Pass over what the files hold now. A sample is still taken from it.
     bool continue_on_gap; // A file that is gone before it was read brings only a warning.
     size_t chunk_bytes;   // 0 for CHUNK_BYTES.
+    const Fence *fence;   // Each file must lie inside it. NULL for none.
     const Latch *stop;
     Warnings warnings;
 } FileOptions;

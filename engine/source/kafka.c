@@ -34,6 +34,8 @@ static SourceStatus kafka_source_next(Source *source, int64_t timeout_ms, const 
         kafka_consumer_next(kafka->consumer, timeout_ms, interrupt, &own->run, error);
     uint32_t partition_count = kafka_consumer_partition_count(kafka->consumer);
     if (partition_count != source->partition_count) source->partition_count = partition_count;
+    const Error *outage = kafka_consumer_outage(kafka->consumer);
+    if (outage != source->outage) source->outage = outage;
     if (status != KAFKA_RUN) {
         kafka_source_release(source, &own->chunk);
         return status == KAFKA_QUIET ? SOURCE_QUIET

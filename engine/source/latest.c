@@ -279,6 +279,7 @@ static SourceStatus latest_next_change(Source *source, int64_t timeout_ms, const
     sorter_clear(&latest->first);
     SourceStatus status =
         latest->topic->methods->next(latest->topic, timeout_ms, interrupt, chunk, error);
+    source->outage = latest->topic->outage;
     if (status != SOURCE_CHUNK) return status;
     LatestChunk *changes;
     if (!latest_apply(latest, *chunk, &(int64_t){0}, &changes, error)) return SOURCE_FAILED;

@@ -108,6 +108,7 @@ struct Source {
     FormatKind format;        // What the source had to find out to split its records, if anything.
     bool endless, can_rewind, can_resume;
     uint32_t partition_count; // It may grow inside `next`, before any chunk that follows the news.
+    const Error *outage; // Set by `next` while some of the source cannot be reached; else NULL.
 };
 
 #endif

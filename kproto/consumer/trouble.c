@@ -102,6 +102,10 @@ void kafka_trouble_end(KafkaConsumer *consumer, KafkaPartition *partition) {
     }
 }
 
+const Error *kafka_consumer_outage(const KafkaConsumer *consumer) {
+    return consumer->has_warned_of_outage ? &consumer->trouble : NULL;
+}
+
 bool kafka_trouble_gap(KafkaConsumer *consumer, Error *error) {
     if (!consumer->options.continue_on_gap) {
         return error_hint(error, "--on-gap continue goes on from what the topic holds now");

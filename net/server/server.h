@@ -12,7 +12,7 @@ typedef struct {
     bool may_leave_loopback; // Else any other address is ERROR_USAGE.
     uint32_t thread_count;
     uint32_t connection_max;
-    size_t body_bytes_max; // Of a request that is taken whole.
+    uint32_t body_bytes_max; // Of a request that is taken whole.
     int64_t
         request_timeout_ms; // For a request to arrive, and for a client to take some of a reply.
 } ServerSettings;

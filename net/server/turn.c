@@ -161,7 +161,7 @@ static void turn_refuse(Turn *turn, int status, const char *reason) {
 
 static void turn_refuse_size(Turn *turn) {
     char reason[80];
-    snprintf(reason, sizeof reason, "the request's body is larger than %zu bytes",
+    snprintf(reason, sizeof reason, "the request's body is larger than %" PRIu32 " bytes",
              turn->loop->server->settings.body_bytes_max);
     turn_refuse(turn, 413, reason);
 }

@@ -48,7 +48,12 @@ bool draft_place(Draft *draft) {
     if (!properties_exclude(binder, topic, path)) return false;
     if (path->given) {
         definition->path = (const char *)path->text.data;
-        return path->text.size > 0 || bind_fail(binder, ERROR_BIND, path->place, "PATH is empty");
+        if (path->text.size == 0)
+            return bind_fail(binder, ERROR_BIND, path->place, "PATH is empty");
+        const Outside *outside = draft->outside;
+        return outside->place_path == NULL ||
+               outside->place_path(outside->context, definition, binder->error) ||
+               error_place(binder->error, path->place);
     }
     if (!topic->given && draft->inherited == NULL) {
         bind_fail(binder, ERROR_BIND, draft->statement->name.place,
