@@ -116,6 +116,9 @@ bool run_file(Command *command, Console *console, Error *error) {
     Run run = {.command = command, .console = console};
     if (!command->has_output && isatty(STDOUT_FILENO)) command->settings.output = OUTPUT_TABLE;
     if (command->path_count > 0) console->script_path = command->paths[0];
+    // With no state folder, no server can take the tables over later.
+    command->service.answers_no_pulls =
+        command->verb != VERB_SERVE && command->service.state_path == NULL;
     Bytes script = BYTES("");
     bool is_run = (command->path_count == 0 || run_read_script(command, &script, error)) &&
                   sites_prepare(command, error) &&

@@ -1,5 +1,6 @@
 #include "cmd/test.h"
 
+#include "cmd/api/api.h"
 #include "text/table_write.h"
 
 typedef struct {
@@ -64,6 +65,10 @@ static bool tally_take_error(Tally *tally, const Error *error) {
     return true;
 }
 
+static Handler *api_create_for_test(Service *service, Error *error) {
+    return api_create(&(ApiSettings){.service = service}, error);
+}
+
 bool test_run(const Command *command, Console *console, bool *has_passed, Error *error) {
     Tally tally = {.command = command, .console = console};
     const Latch *stop = command->settings.stop;
@@ -74,7 +79,7 @@ bool test_run(const Command *command, Console *console, bool *has_passed, Error 
     }
     for (size_t at = 0; at < command->path_count; at++) {
         tally.path = command->paths[at];
-        if (!rehearse_cases(tally.path, stop, listener, error) &&
+        if (!rehearse_cases(tally.path, api_create_for_test, stop, listener, error) &&
             !tally_take_error(&tally, error)) {
             return false;
         }

@@ -14,6 +14,8 @@
 #include "sql/plan.h"
 #include "text/csv.h"
 
+typedef struct Tap Tap; // See engine/operator/tap.h.
+
 typedef struct {
     const char *name; // NULL for the main source, which names itself.
     const char *uri;
@@ -22,6 +24,7 @@ typedef struct {
     // A named stream or table is read as it was declared, tombstones included, with no sample.
     const Definition *definition;
     KafkaBound start, end; // With a definition, in place of the query's.
+    bool is_transient;     // It is read for a client, and not by a persistent query.
 
     // If this is set, it opens the source in place of `uri`. The query closes it.
     Source *(*open)(void *context, const Latch *stop, Error *error);
@@ -100,6 +103,7 @@ typedef struct {
     OutputKind output;
     ResultWriter results;
     SinkSettings sink;
+    Tap *tap;              // May be NULL.
     bool coalesces;        // Of a key's updates between two commits, only the last need come out.
     bool discards_results; // The run is only to build state.
     bool skip_bad_records;

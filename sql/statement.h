@@ -15,6 +15,7 @@
 #define SQL_STATEMENT_H
 
 #include "sql/catalog.h"
+#include "sql/pull.h"
 
 // Finds the next statement from `*offset` on, and moves past it. `text` lies within `script`, from
 // its first word to its semicolon, which the last may lack. False when only comments are left.
@@ -86,9 +87,11 @@ typedef struct {
     bool replaces;      // and there is something to replace.
     bool creates_topic; // The definition's topic does not exist yet.
     bool deletes_topic;
-    bool is_pull;  // A SELECT with no EMIT.
-    bool extended; // SHOW or DESCRIBE.
-    Batch row;     // One row, as a sink takes it.
+    bool is_pull;       // A SELECT with no EMIT.
+    const bool *is_key; // For each column of a SELECT: it is a key column, or a window's bound.
+    PullKeys keys;      // Of a pull query on a table.
+    bool extended;      // SHOW or DESCRIBE.
+    Batch row;          // One row, as a sink takes it.
     Listing listing;
     Bytes name, value;
     const Type *type;
@@ -101,6 +104,9 @@ typedef struct {
 
 MUST_CHECK bool statement_bind(Bytes text, const Catalog *catalog, const Outside *outside,
                                Arena *arena, Action *action, Error *error);
+
+// The query that CREATE ... AS SELECT started for it; NULL if there is none, or no longer.
+const BoundQuery *catalog_find_maker(const Catalog *catalog, const Definition *definition);
 
 // The catalog then borrows from the action's arena, and keeps its arrays in this one.
 MUST_CHECK bool catalog_apply(Catalog *catalog, const Action *action, Arena *arena, Error *error);

@@ -233,7 +233,7 @@ bool committer_commit(Committer *committer, Bytes snapshot, const Bytes *query, 
 
 int64_t committer_interval_ms(const Committer *committer) {
     const QuerySettings *settings = committer->settings;
-    if (committer->job == NULL && !settings->coalesces) return INT64_MAX;
+    if (committer->job == NULL && !settings->coalesces && settings->tap == NULL) return INT64_MAX;
     int64_t interval_ms = settings_interval_ms(settings);
     return committer->sinks->producer == NULL
                ? interval_ms

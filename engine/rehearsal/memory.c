@@ -34,6 +34,8 @@ typedef struct Subscriber {
     size_t position; // In the log: it has had all before this.
     enum { OFFER_NONE, OFFER_MADE, OFFER_TAKEN } offer;
     bool has_begun, is_gone;
+    bool is_transient; // It needs no offers, and takes each message as soon as it is there,
+    bool is_bounded;   // or ends when there is none.
     struct Subscriber *next;
 } Subscriber;
 
@@ -54,6 +56,42 @@ struct MemoryTopics {
     Arena arena;
 };
 
+// Moves to its topic's next message. False if there is none. The caller holds the lock.
+static bool subscriber_seek(Subscriber *subscriber) {
+    const MemoryTopics *memory = subscriber->topic->owner;
+    while (subscriber->position < memory->count &&
+           memory->log[subscriber->position].topic != subscriber->topic) {
+        subscriber->position++;
+    }
+    return subscriber->position < memory->count;
+}
+
+// The first chunk comes even if there is no message, to say so.
+static bool subscriber_help_itself(Subscriber *subscriber, MemoryChunk *own) {
+    MemoryTopics *memory = subscriber->topic->owner;
+    pthread_mutex_lock(&memory->lock);
+    bool has_message = subscriber_seek(subscriber), is_first = !subscriber->has_begun;
+    if (has_message) own->stored = memory->log[subscriber->position++];
+    own->chunk.caught_up = !subscriber_seek(subscriber);
+    pthread_mutex_unlock(&memory->lock);
+    subscriber->has_begun = true;
+    return has_message || is_first;
+}
+
+static SourceStatus transient_next(Subscriber *subscriber, int64_t timeout_ms,
+                                   const Latch *interrupt, MemoryChunk *own, Error *error) {
+    for (bool has_waited = false;; has_waited = true) {
+        if (!latch_check(subscriber->stop, error) ||
+            (interrupt != NULL && !latch_check(interrupt, error))) {
+            return SOURCE_FAILED;
+        }
+        if (subscriber_help_itself(subscriber, own)) return SOURCE_CHUNK;
+        if (subscriber->is_bounded) return SOURCE_END;
+        if (has_waited && timeout_ms >= 0) return SOURCE_QUIET;
+        bell_wait(&subscriber->bell, subscriber->stop, interrupt, timeout_ms);
+    }
+}
+
 static SourceStatus subscriber_next(Source *source, int64_t timeout_ms, const Latch *interrupt,
                                     Chunk **chunk, Error *error) {
     Subscriber *subscriber = (Subscriber *)source;
@@ -62,6 +100,11 @@ static SourceStatus subscriber_next(Source *source, int64_t timeout_ms, const La
     if (own == NULL) return SOURCE_FAILED;
     own->chunk.caught_up = true;
     *chunk = &own->chunk;
+    if (subscriber->is_transient) {
+        SourceStatus status = transient_next(subscriber, timeout_ms, interrupt, own, error);
+        if (status != SOURCE_CHUNK) memory_free(own);
+        return status;
+    }
     // The first chunk only says that nothing is there yet.
     bool has_chunk = !subscriber->has_begun;
     subscriber->has_begun = true;
@@ -120,7 +163,7 @@ static Place subscriber_locate(Source *source, const Chunk *chunk, uint32_t reco
 static void subscriber_release(Source *source, Chunk *chunk) {
     Subscriber *subscriber = (Subscriber *)source;
     MemoryTopics *memory = subscriber->topic->owner;
-    if (((MemoryChunk *)chunk)->stored.topic != NULL) {
+    if (((MemoryChunk *)chunk)->stored.topic != NULL && !subscriber->is_transient) {
         pthread_mutex_lock(&memory->lock);
         subscriber->offer = OFFER_NONE;
         subscriber->position++;
@@ -147,7 +190,7 @@ static Source *subscriber_open(void *context, const Latch *stop, Error *error) {
     subscriber->source = (Source){.methods = &methods,
                                   .name = subscriber->topic->name,
                                   .backlog_unit = "records",
-                                  .endless = true,
+                                  .endless = !subscriber->is_bounded,
                                   .partition_count = 1};
     return &subscriber->source;
 }
@@ -186,6 +229,9 @@ static bool topic_append(Topic *topic, Message message, Error *error) {
     if (is_kept) {
         memory->log = log;
         log[memory->count++] = (Stored){topic, topic->end_offset++, message};
+    }
+    for (Subscriber *one = memory->first_subscriber; one != NULL; one = one->next) {
+        if (one->is_transient && one->topic == topic) bell_ring(&one->bell);
     }
     pthread_mutex_unlock(&memory->lock);
     return is_kept;
@@ -279,7 +325,10 @@ static bool memory_attach_input(Topics *topics, InputSettings *input, Arena *are
     subscriber->topic = topic;
     input->open = subscriber_open;
     input->context = subscriber;
+    subscriber->is_transient = input->is_transient;
+    subscriber->is_bounded = input->end.kind == KAFKA_BOUND_LATEST;
     pthread_mutex_lock(&memory->lock);
+    if (input->start.kind == KAFKA_BOUND_LATEST) subscriber->position = memory->count;
     Subscriber **link = &memory->first_subscriber;
     while (*link != NULL) {
         link = &(*link)->next;
@@ -330,10 +379,7 @@ Topics *memory_topics_create(Error *error) {
 static Subscriber *memory_find_due(MemoryTopics *memory) {
     Subscriber *due = NULL;
     for (Subscriber *one = memory->first_subscriber; one != NULL; one = one->next) {
-        while (one->position < memory->count && memory->log[one->position].topic != one->topic) {
-            one->position++;
-        }
-        if (one->is_gone || one->position == memory->count) continue;
+        if (one->is_transient || one->is_gone || !subscriber_seek(one)) continue;
         if (due == NULL || one->position < due->position) due = one;
     }
     return due;

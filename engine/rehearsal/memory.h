@@ -1,7 +1,8 @@
 // memory.h: topics that last as long as the process, and whose messages reach the queries that read
-// them only when `memory_topics_deliver` says. Every name is a topic, and all of a topic's messages
-// are in partition 0, however many it is said to have. A file is a topic named by its path, whose
-// messages are its lines. Any thread may call these.
+// them only when `memory_topics_deliver` says, but for those of clients, which need not wait. Every
+// name is a topic, and all of a topic's messages are in partition 0, however many it is said to
+// have. A file is a topic named by its path, whose messages are its lines. Any thread may call
+// these.
 #ifndef ENGINE_REHEARSAL_MEMORY_H
 #define ENGINE_REHEARSAL_MEMORY_H
 

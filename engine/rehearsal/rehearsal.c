@@ -65,6 +65,7 @@ bool rehearse_files(const RehearsalFiles *files, const Latch *stop, VerdictListe
 // A case runs once for each of its formats with each of its configs. Either may be NULL.
 typedef struct {
     const JsonNode *written, *format, *config;
+    HandlerMaker *make_handler;
 } Variant;
 
 static bool case_find_list(const JsonNode *object, const char *member, const JsonNode **list,
@@ -73,6 +74,10 @@ static bool case_find_list(const JsonNode *object, const char *member, const Jso
     if (json_is(*list, JSON_NULL)) *list = NULL;
     return *list == NULL || json_is(*list, JSON_ARRAY) ||
            error_set(error, ERROR_DECODE, "its \"%s\" is not an array", member);
+}
+
+static bool case_demands(const JsonNode *written, const char *group, const char *condition) {
+    return json_is(json_member(json_member(written, group), condition), JSON_TRUE);
 }
 
 static bool variant_write_script(Variant variant, Buffer *script, Error *error) {
@@ -103,11 +108,14 @@ static bool variant_read(Variant variant, Case *test, Arena *arena, Error *error
         if (!assignments_set(&test->properties, property->name, value, arena, error)) return false;
     }
     test->expects_error = json_member(written, "expectedException") != NULL;
-    if (json_member(written, "responses") != NULL ||
-        json_member(written, "expectedError") != NULL) {
-        return error_set(error, ERROR_NOT_SUPPORTED, "it expects answers from the HTTP API");
+    test->refusal = json_member(written, "expectedError");
+    if (test->refusal != NULL || json_member(written, "responses") != NULL) {
+        test->make_handler = variant.make_handler;
     }
-    return case_find_list(written, "topics", &test->topics, error) &&
+    test->awaits_query = case_demands(written, "inputConditions", "waitForActivePushQuery");
+    test->verifies_order = case_demands(written, "outputConditions", "verifyOrder");
+    return case_find_list(written, "responses", &test->responses, error) &&
+           case_find_list(written, "topics", &test->topics, error) &&
            case_find_list(written, "inputs", &test->inputs, error) &&
            case_find_list(written, "outputs", &test->outputs, error) &&
            case_find_list(json_member(written, "post"), "sources", &test->sources, error);
@@ -145,9 +153,10 @@ static bool variant_run(Variant variant, const Latch *stop, VerdictListener list
     return is_run;
 }
 
-static bool case_run(const JsonNode *written, const Latch *stop, VerdictListener listener,
-                     Error *error) {
-    Variant variant = {written, json_element(json_member(written, "format"), 0), NULL};
+static bool case_run(const JsonNode *written, HandlerMaker *make_handler, const Latch *stop,
+                     VerdictListener listener, Error *error) {
+    Variant variant = {written, json_element(json_member(written, "format"), 0), NULL,
+                       make_handler};
     do {
         variant.config = json_element(json_member(written, "config"), 0);
         do {
@@ -157,13 +166,14 @@ static bool case_run(const JsonNode *written, const Latch *stop, VerdictListener
     return true;
 }
 
-bool rehearse_cases(const char *path, const Latch *stop, VerdictListener listener, Error *error) {
+bool rehearse_cases(const char *path, HandlerMaker *make_handler, const Latch *stop,
+                    VerdictListener listener, Error *error) {
     Arena arena = {0};
     const JsonNode *cases = file_read_list(path, "tests", &arena, error);
     bool is_run = cases != NULL;
     for (const JsonNode *written = json_element(cases, 0); written != NULL;
          written = written->next) {
-        is_run = is_run && case_run(written, stop, listener, error);
+        is_run = is_run && case_run(written, make_handler, stop, listener, error);
     }
     arena_release(&arena);
     return is_run;

@@ -3,7 +3,8 @@
 #ifndef ENGINE_REHEARSAL_REHEARSAL_H
 #define ENGINE_REHEARSAL_REHEARSAL_H
 
-#include "engine/settings.h"
+#include "engine/service/service.h"
+#include "net/server/exchange.h"
 
 #define REHEARSAL_FILE_BYTES_MAX (64 * MIB)
 
@@ -22,11 +23,14 @@ typedef struct {
     void *context;
 } VerdictListener;
 
+// Makes the HTTP API, for the cases that expect its answers.
+typedef Handler *HandlerMaker(Service *service, Error *error);
+
 // Both fail only if a file cannot be read as what it should be, or `stop` is raised.
 
 // A file of cases: {"tests":[...]}.
-MUST_CHECK bool rehearse_cases(const char *path, const Latch *stop, VerdictListener listener,
-                               Error *error);
+MUST_CHECK bool rehearse_cases(const char *path, HandlerMaker *make_handler, const Latch *stop,
+                               VerdictListener listener, Error *error);
 
 // One case, as ksql-test-runner takes it.
 typedef struct {

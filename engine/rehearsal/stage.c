@@ -42,7 +42,8 @@ static bool stage_open(Stage *stage, const Latch *stop, Error *error) {
     ServiceSettings settings = {.queries = &stage->settings,
                                 .topics = stage->topics,
                                 .files = stage->topics,
-                                .starts_at_earliest = true};
+                                .starts_at_earliest = true,
+                                .answers_no_pulls = stage->test->make_handler == NULL};
     stage->service = service_open(&settings, error);
     return stage->service != NULL;
 }
@@ -92,7 +93,7 @@ static bool stage_run_statements(Stage *stage) {
     return false;
 }
 
-static bool stage_feed(Stage *stage, Error *error) {
+bool stage_feed(Stage *stage, Error *error) {
     if (!service_start(stage->service, error) || !memory_topics_deliver(stage->topics, error)) {
         return false;
     }
@@ -127,17 +128,22 @@ static bool stage_check_queries(Stage *stage, Error *error) {
     return true;
 }
 
-static bool stage_play(Stage *stage, Error *error) {
+bool stage_check_results(Stage *stage, Error *error) {
     const Case *test = stage->test;
-    if (!stage_run_statements(stage)) return true;
-    stage->catalog = service_catalog(stage->service);
-    if (!stage_feed(stage, error) || !stage_check_queries(stage, error)) return false;
+    if (!stage_check_queries(stage, error)) return false;
     if (test->expects_error || stage->reason.size > 0) return true;
     for (const JsonNode *source = json_element(test->sources, 0); source != NULL;
          source = source->next) {
         if (!stage_check_source(stage, source, error)) return false;
     }
     return stage_check_outputs(stage, error);
+}
+
+static bool stage_play(Stage *stage, Error *error) {
+    if (stage->test->make_handler != NULL) return stage_play_requests(stage, error);
+    if (!stage_run_statements(stage)) return true;
+    stage->catalog = service_catalog(stage->service);
+    return stage_feed(stage, error) && stage_check_results(stage, error);
 }
 
 bool stage_run(const Case *test, const Latch *stop, VerdictListener listener, Error *error) {

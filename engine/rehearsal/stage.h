@@ -12,6 +12,12 @@ typedef struct {
     const JsonNode *topics, *inputs, *outputs, *sources; // Arrays, or NULL.
     Assignments properties;
     bool expects_error;
+
+    // For a case that goes through the HTTP API; else `make_handler` is NULL.
+    HandlerMaker *make_handler;
+    const JsonNode *responses, *refusal; // Either may be NULL.
+    bool awaits_query;                   // Its inputs are written once its first SELECT runs.
+    bool verifies_order;
 } Case;
 
 typedef struct {
@@ -40,6 +46,13 @@ MUST_CHECK const char *stage_text(Stage *stage, const JsonNode *object, const ch
 // Declares those of the case's `topics` that a statement is the first to mention, or all that are
 // left if it is NULL, and registers their schemas. So schemas get their ids in the order of use.
 MUST_CHECK bool stage_set_topics(Stage *stage, const Bytes *statement, Error *error);
+
+MUST_CHECK bool stage_feed(Stage *stage, Error *error); // Writes the inputs, and stops the queries.
+MUST_CHECK bool stage_check_results(Stage *stage, Error *error); // Those of persistent queries.
+MUST_CHECK bool stage_play_requests(Stage *stage, Error *error);
+
+// `actual` is an entity, a query's elements, or NULL.
+void stage_check_response(Stage *stage, const JsonNode *response, const JsonNode *actual);
 
 MUST_CHECK bool stage_write_input(Stage *stage, const JsonNode *record, Error *error);
 MUST_CHECK bool stage_check_outputs(Stage *stage, Error *error);

@@ -1,4 +1,5 @@
 // Saving a run in its checkpoint. resuming.c is the way back.
+#include "engine/operator/tap.h"
 #include "engine/run/run.h"
 
 static bool buffer_move_to_arena(Buffer *buffer, Bytes *bytes, Arena *arena, Error *error) {
@@ -113,7 +114,8 @@ bool run_commit(Run *run, bool is_finished, Error *error) {
     arena_release(&arena);
     run->is_replanned = false;
     if (committed && run->committer.job != NULL) run_announce(run);
-    return committed;
+    Tap *tap = run->settings->tap;
+    return committed && (tap == NULL || tap->commit(tap, error));
 }
 
 bool run_place(Run *run, const Input *input, Error *error) {

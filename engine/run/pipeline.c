@@ -2,6 +2,7 @@
 
 #include "engine/change/change.h"
 #include "engine/operator/join.h"
+#include "engine/operator/tap.h"
 #include "engine/source/latest.h"
 
 // Where a chain of operators is being built. It grows from its end towards its scan.
@@ -236,6 +237,20 @@ static bool chain_build(Chain *chain, const PlanNode *node, Error *error) {
     return chain_start_at_scan(chain, node, error);
 }
 
+static bool chain_prepend_ending(Chain *chain, Error *error) {
+    const Pipeline *pipeline = chain->pipeline;
+    Output *output = &pipeline->plant->output;
+    const Workshop *workshop = &chain->workshop;
+    Tap *tap = workshop->settings->tap;
+    return ((tap != NULL && tap->is_end) ||
+            chain_prepend(chain,
+                          output_create(workshop, output, pipeline->plan, pipeline->key, error),
+                          error)) &&
+           (tap == NULL ||
+            chain_prepend(chain, tap->create(tap, workshop, pipeline->plan, error), error)) &&
+           ((tap == NULL && !output_needs_order(output)) || chain_prepend_sequencer(chain, error));
+}
+
 bool pipeline_build(Pipeline *pipeline, Error *error) {
     const PlanNode *plan = pipeline->plan;
     Plant *plant = pipeline->plant;
@@ -245,10 +260,7 @@ bool pipeline_build(Pipeline *pipeline, Error *error) {
     workshop.pace = pace_create(settings->coalesces, &pipeline->arena, error);
     Chain chain = {pipeline, workshop, &next_feed, .first = NULL};
     if (workshop.pace == NULL || !pipeline_insert_round(pipeline, chain.round, error)) return false;
-    if (pipeline->is_dry) return chain_build(&chain, plan, error);
-    Operator *output = output_create(&chain.workshop, &plant->output, plan, pipeline->key, error);
-    return chain_prepend(&chain, output, error) &&
-           (!output_needs_order(&plant->output) || chain_prepend_sequencer(&chain, error)) &&
+    return (pipeline->is_dry || chain_prepend_ending(&chain, error)) &&
            chain_build(&chain, plan, error);
 }
 

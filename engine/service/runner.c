@@ -7,6 +7,7 @@
 #include "base/threads.h"
 #include "base/value/number.h"
 #include "engine/file/listing.h"
+#include "engine/pull/pull.h"
 #include "engine/query.h"
 #include "engine/service/start.h"
 #include "engine/source/kafka.h"
@@ -53,23 +54,23 @@ static void runner_warn(void *context, const char *message, const char *hint) {
     service_warn(runner->service, hint, "%.*s: %s", BYTES_SHOWN(runner_query(runner)->id), message);
 }
 
-static bool property_is(const Entry *entry, const char *name, const char *wanted) {
-    const Bytes *value = entry_find_property(entry, name);
+static bool property_is(Assignments properties, const char *name, const char *wanted) {
+    const Bytes *value = properties_find(properties, name);
     return value != NULL && bytes_equal_any_case(*value, bytes_of(wanted));
 }
 
-static void settings_take_properties(QuerySettings *settings, const Entry *entry) {
-    if (property_is(entry, "ksql.fail.on.deserialization.error", "true")) {
+void settings_take_properties(QuerySettings *settings, Assignments properties) {
+    if (property_is(properties, "ksql.fail.on.deserialization.error", "true")) {
         settings->skip_bad_records = false;
     }
-    if (property_is(entry, "ksql.timestamp.throw.on.invalid", "true")) {
+    if (property_is(properties, "ksql.timestamp.throw.on.invalid", "true")) {
         settings->unskipped_code = ERROR_RANGE;
     }
-    if (property_is(entry, "cache.max.bytes.buffering", "0") ||
-        property_is(entry, "statestore.cache.max.bytes", "0")) {
+    if (property_is(properties, "cache.max.bytes.buffering", "0") ||
+        property_is(properties, "statestore.cache.max.bytes", "0")) {
         settings->coalesces = false;
     }
-    const Bytes *interval = entry_find_property(entry, "commit.interval.ms");
+    const Bytes *interval = properties_find(properties, "commit.interval.ms");
     int64_t interval_ms;
     if (interval != NULL && number_parse_int64(*interval, &interval_ms) && interval_ms >= 0) {
         settings->commit.interval_ms = MIN(MAX(interval_ms, 1), INT32_MAX);
@@ -85,25 +86,26 @@ static bool runner_attach_inputs(Runner *runner, Error *error) {
     for (; settings->input_count < query->source_count; settings->input_count++) {
         const Definition *source = query->sources[settings->input_count];
         InputSettings *input = &settings->inputs[settings->input_count];
-        *input = (InputSettings){
-            .name = arena_printf(&runner->arena, error, "%.*s", BYTES_SHOWN(source->name)),
-            .definition = source,
-            .start = start_of(runner->origin, source)};
-        Topics *topics = input->name == NULL ? NULL : service_reach(runner->service, source, error);
-        if (topics == NULL || !topics->attach_input(topics, input, &runner->arena, error)) {
-            return false;
-        }
+        *input = (InputSettings){.definition = source, .start = start_of(runner->origin, source)};
+        if (!service_attach_input(runner->service, input, &runner->arena, error)) return false;
     }
     return true;
 }
 
-static void runner_detach_inputs(Runner *runner) {
-    for (uint32_t at = 0; at < runner->settings.input_count; at++) {
-        Topics *topics = service_topics_of(runner->service, runner_query(runner)->sources[at]);
-        if (topics->detach_input != NULL) {
-            topics->detach_input(topics, &runner->settings.inputs[at]);
-        }
-    }
+static bool runner_attach_view(Runner *runner, Error *error) {
+    const BoundQuery *query = runner_query(runner);
+    const Service *service = runner->service;
+    if (!query->sink->is_table || query->is_insert || service->settings.answers_no_pulls)
+        return true;
+    runner->view = pulls_find_view(service->pulls, query->sink, error);
+    if (runner->view != NULL) runner->settings.tap = view_begin(runner->view);
+    return runner->view != NULL;
+}
+
+// Only the runner's own thread sets its error while it has one.
+static void runner_detach(Runner *runner) {
+    service_detach_inputs(runner->service, &runner->settings);
+    if (runner->view != NULL) view_end(runner->view, &runner->error);
 }
 
 // The memory for state is divided evenly among the queries that keep any, as they are now.
@@ -128,7 +130,7 @@ static bool runner_prepare(Runner *runner, Error *error) {
     settings->commit.pauses_at_end = service->until_caught_up;
     settings->state_memory_bytes = runner_share_memory(runner);
     settings->sink.definition = query->sink;
-    settings_take_properties(settings, runner->entry);
+    settings_take_properties(settings, runner->entry->properties);
     // A file takes one writer, so a path names a folder of them.
     const char *letters = settings->dead_letter_path;
     if (letters != NULL && !uri_is_kafka(letters)) {
@@ -148,7 +150,7 @@ static bool runner_prepare(Runner *runner, Error *error) {
     Topics *topics = service_reach(runner->service, query->sink, error);
     return topics != NULL && service_check_fence(runner->service, query->sink, error) &&
            topics->attach_sink(topics, settings, &runner->arena, error) &&
-           runner_attach_inputs(runner, error);
+           runner_attach_inputs(runner, error) && runner_attach_view(runner, error);
 }
 
 // Reads the history up to the adopted offsets, for the state alone. The mark that this is done is a
@@ -249,7 +251,7 @@ static void *runner_work(void *context) {
     Service *service = runner->service;
     uint64_t rows_before = monitor_read(&runner->monitor).counters.of[COUNTER_ROWS_OUT];
     runner_run_with_retries(runner);
-    runner_detach_inputs(runner);
+    runner_detach(runner);
     pthread_mutex_lock(&service->status_lock);
     runner->is_active = false;
     runner->has_news = monitor_read(&runner->monitor).counters.of[COUNTER_ROWS_OUT] != rows_before;
@@ -278,7 +280,7 @@ void runner_launch(Runner *runner) {
                          thread_start(&runner->thread, runner_work, runner, &error);
     if (runner->has_thread) return;
     runner_set_active(runner, false);
-    runner_detach_inputs(runner);
+    runner_detach(runner);
     latch_close(&runner->stop);
     arena_release(&runner->arena);
     runner_fail(runner, &error, "");

@@ -11,6 +11,7 @@ struct Runner {
     const Entry *entry;  // The same, or the one that last replaced it. Set under the status lock.
     Runner *next;
     Monitor monitor;
+    struct View *view; // Of the table that it makes; else NULL.
 
     // Under the status lock.
     QueryState state;
@@ -29,6 +30,8 @@ struct Runner {
 static inline const BoundQuery *runner_query(const Runner *runner) {
     return runner->entry->action.query;
 }
+
+void settings_take_properties(QuerySettings *settings, Assignments properties);
 
 // Starts its thread. If that cannot be done, the query has failed.
 void runner_launch(Runner *runner);

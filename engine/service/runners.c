@@ -1,5 +1,6 @@
 // The persistent queries as a set: which exist, and which run when.
 #include "base/memory.h"
+#include "engine/pull/pull.h"
 #include "engine/service/runner.h"
 #include "engine/service/start.h"
 
@@ -121,6 +122,7 @@ bool runners_follow(Service *service, const Entry *entry, const Catalog *catalog
             runner_set_state(runner, QUERY_WAITING);
         }
     }
+    pulls_follow(service->pulls, catalog);
     pthread_mutex_lock(&service->status_lock);
     service->catalog = *catalog;
     if (!runners_match_catalog(service, entry, spare)) memory_free(spare);

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "engine/pull/pull.h"
+#include "engine/push/push.h"
 #include "engine/service/effects.h"
 #include "engine/service/runner.h"
 
@@ -17,7 +19,9 @@ Service *service_open(const ServiceSettings *settings, Error *error) {
     service->storage = storage != NULL ? storage : storage_of_host();
     pthread_mutex_init(&service->statement_lock, NULL);
     pthread_mutex_init(&service->status_lock, NULL);
-    if (annals_open(service, error)) return service;
+    service->pulls = pulls_create(service, error);
+    service->pushes = service->pulls == NULL ? NULL : pushes_create(service, error);
+    if (service->pushes != NULL && annals_open(service, error)) return service;
     service_close(service);
     return NULL;
 }
@@ -25,6 +29,8 @@ Service *service_open(const ServiceSettings *settings, Error *error) {
 void service_close(Service *service) {
     if (service == NULL) return;
     service_stop(service);
+    pushes_destroy(service->pushes);
+    pulls_destroy(service->pulls);
     runners_destroy(service);
     for (Entry *entry = service->first; entry != NULL; entry = entry->next) {
         arena_release(&entry->arena);
@@ -44,6 +50,21 @@ Topics *service_reach(const Service *service, const Definition *definition, Erro
               BYTES_SHOWN(definition->name), definition->topic);
     error_hint(error, "add --broker HOST:PORT");
     return NULL;
+}
+
+bool service_attach_input(const Service *service, InputSettings *input, Arena *arena,
+                          Error *error) {
+    input->name = arena_printf(arena, error, "%.*s", BYTES_SHOWN(input->definition->name));
+    Topics *topics = input->name == NULL ? NULL : service_reach(service, input->definition, error);
+    return topics != NULL && topics->attach_input(topics, input, arena, error);
+}
+
+void service_detach_inputs(const Service *service, QuerySettings *settings) {
+    for (; settings->input_count > 0; settings->input_count--) {
+        const InputSettings *input = &settings->inputs[settings->input_count - 1];
+        Topics *topics = service_topics_of(service, input->definition);
+        if (topics->detach_input != NULL) topics->detach_input(topics, input);
+    }
 }
 
 void service_warn(const Service *service, const char *hint, const char *format, ...) {

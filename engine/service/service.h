@@ -54,6 +54,8 @@ typedef struct {
     const char *state_path;
     bool until_caught_up;    // Queries stop at the ends of their sources.
     bool starts_at_earliest; // Streams too, unless `auto.offset.reset` says otherwise.
+    // Tables are not kept for pull queries. Every run with one state folder must say the same.
+    bool answers_no_pulls;
     Adoption *adoptions;
     uint32_t adoption_count;
     QueryListener listener; // Its function may be NULL.

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-const Bytes *entry_find_property(const Entry *entry, const char *name) {
+const Bytes *properties_find(Assignments properties, const char *name) {
     char prefixed[128];
     snprintf(prefixed, sizeof prefixed, "ksql.streams.%s", name);
-    const Bytes *value = assignments_find(entry->properties, bytes_of(name));
-    return value != NULL ? value : assignments_find(entry->properties, bytes_of(prefixed));
+    const Bytes *value = assignments_find(properties, bytes_of(name));
+    return value != NULL ? value : assignments_find(properties, bytes_of(prefixed));
 }
 
 static bool adoption_is_of(const Adoption *adoption, const BoundQuery *query) {
@@ -104,11 +104,13 @@ static bool start_adopt(Service *service, Entry *entry, const char *group, Error
     return entry_learn(entry, "group", query->id, bytes_of(group), error);
 }
 
-static bool source_starts_at_latest(const Service *service, const Entry *entry,
-                                    const Definition *source) {
-    const Bytes *reset = entry_find_property(entry, "auto.offset.reset");
-    if (reset != NULL) return bytes_equal_any_case(*reset, BYTES("latest"));
-    return !source->is_table && !service->settings.starts_at_earliest;
+KafkaBoundKind start_by_default(const Service *service, Assignments properties,
+                                const Definition *source) {
+    const Bytes *reset = properties_find(properties, "auto.offset.reset");
+    bool is_latest = reset != NULL ? bytes_equal_any_case(*reset, BYTES("latest"))
+                                   : !source->is_table && source->path == NULL &&
+                                         !service->settings.starts_at_earliest;
+    return is_latest ? KAFKA_BOUND_LATEST : KAFKA_BOUND_EARLIEST;
 }
 
 bool start_choose(Service *service, Entry *entry, Error *error) {
@@ -125,7 +127,10 @@ bool start_choose(Service *service, Entry *entry, Error *error) {
         const Definition *source = query->sources[at];
         Topics *topics = service_reach(service, source, error);
         if (topics == NULL) return false;
-        if (topics->find_edge == NULL || !source_starts_at_latest(service, entry, source)) continue;
+        if (topics->find_edge == NULL ||
+            start_by_default(service, entry->properties, source) != KAFKA_BOUND_LATEST) {
+            continue;
+        }
         Bytes offsets;
         if (!topics->find_edge(topics, source, KAFKA_BOUND_LATEST, &offsets, &entry->arena,
                                error) ||

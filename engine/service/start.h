@@ -9,6 +9,10 @@
 // The caller holds the statement lock.
 MUST_CHECK bool start_choose(Service *service, Entry *entry, Error *error);
 
+// The earliest or the latest, as `auto.offset.reset` or else the kind of source says.
+KafkaBoundKind start_by_default(const Service *service, Assignments properties,
+                                const Definition *source);
+
 KafkaBound start_of(const Entry *entry, const Definition *source);
 
 bool plan_keeps_state(const PlanNode *node); // A row's results can depend on earlier rows.
@@ -25,6 +29,6 @@ void adoptions_report_idle(const Service *service);
 MUST_CHECK bool adoptions_check_names(const Service *service, const Catalog *catalog, Error *error);
 
 // A property under its own name, or with ksqlDB's prefix for those of Kafka Streams; else NULL.
-const Bytes *entry_find_property(const Entry *entry, const char *name);
+const Bytes *properties_find(Assignments properties, const char *name);
 
 #endif

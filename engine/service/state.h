@@ -12,6 +12,8 @@ typedef struct Runner Runner;
 struct Service {
     ServiceSettings settings;
     Storage *storage;
+    struct Pulls *pulls;
+    struct Pushes *pushes;
     Bell changed; // A query's thread has ended.
 
     pthread_mutex_t statement_lock; // Guards this group. A query's thread never takes it.
@@ -48,6 +50,11 @@ static inline bool service_check_fence(const Service *service, const Definition 
 }
 
 Informants service_informants(const Service *service, const Session *session);
+
+// Completes an input that has its definition, and undoes that for all of a query's.
+MUST_CHECK bool service_attach_input(const Service *service, InputSettings *input, Arena *arena,
+                                     Error *error);
+void service_detach_inputs(const Service *service, QuerySettings *settings);
 
 void service_warn(const Service *service, const char *hint, const char *format, ...)
     PRINTF_LIKE(3, 4);

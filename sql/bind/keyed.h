@@ -91,7 +91,10 @@ MUST_CHECK bool keyed_plan_group(Scope *scope, KeyedRows *rows); // and after.
 
 // keyed_select.c
 void keyed_start(Binder *binder, const Catalog *catalog);
-MUST_CHECK const PlanNode *keyed_bind_select(Binder *binder, const Query *query);
+
+// `is_key`, unless it is NULL, gets whether each item is a key column or a window's bound.
+MUST_CHECK const PlanNode *keyed_bind_select(Binder *binder, const Query *query,
+                                             const bool **is_key);
 
 // Makes every step below the projection. The items, and the expressions of `rows`, are left for
 // `scope_resolve`, which `keyed_push_item` calls.

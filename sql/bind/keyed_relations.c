@@ -48,7 +48,7 @@ const PlanNode *keyed_bind_relations(Binder *binder, const Query *query) {
     binder->source_count = count;
     Catalog catalog = {.definitions = binder->sources, .definition_count = count};
     keyed_start(binder, &catalog);
-    const PlanNode *plan = keyed_bind_select(binder, query);
+    const PlanNode *plan = keyed_bind_select(binder, query, NULL);
     binder->catalog = NULL;
     return plan;
 }

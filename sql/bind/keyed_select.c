@@ -119,11 +119,26 @@ static bool select_push_key(Scope *scope, const KeyedRows *rows, Columns *column
     return true;
 }
 
-const PlanNode *keyed_bind_select(Binder *binder, const Query *query) {
+static const bool *select_mark_keys(Scope *scope, const KeyedRows *rows) {
+    bool *is_key = bind_allocate(scope->binder, scope->item_count, sizeof *is_key);
+    for (uint32_t at = 0; is_key != NULL && at < scope->item_count; at++) {
+        const Item *item = &scope->items[at];
+        is_key[at] = item->value == rows->window_start || item->value == rows->window_end;
+        for (const KeyColumn *key = rows->keys; key < rows->keys + rows->key_count; key++) {
+            for (uint32_t choice = 0; choice < key->values.count; choice++) {
+                is_key[at] |= item->value == key->values.items[choice];
+            }
+        }
+    }
+    return is_key;
+}
+
+const PlanNode *keyed_bind_select(Binder *binder, const Query *query, const bool **is_key) {
     Scope scope = {.binder = binder, .query = query};
     KeyedRows rows;
     Columns columns = {0};
-    bool bound = keyed_bind_clauses(&scope, &rows);
+    bool bound = keyed_bind_clauses(&scope, &rows) &&
+                 (is_key == NULL || (*is_key = select_mark_keys(&scope, &rows)) != NULL);
     for (uint32_t at = 0; at < scope.item_count && bound; at++) {
         Item *item = &scope.items[at];
         // Such results are written as standard ones are, which would make text of a TIMESTAMP.

@@ -44,6 +44,14 @@ const BoundQuery *catalog_find_query(const Catalog *catalog, Bytes id) {
     return at < catalog->query_count ? catalog->queries[at] : NULL;
 }
 
+const BoundQuery *catalog_find_maker(const Catalog *catalog, const Definition *definition) {
+    for (uint32_t at = 0; at < catalog->query_count; at++) {
+        const BoundQuery *query = catalog->queries[at];
+        if (!query->is_insert && query->sink == definition) return query;
+    }
+    return NULL;
+}
+
 const Type *catalog_find_type(const Catalog *catalog, Bytes name) {
     uint32_t at = catalog_type_place(catalog, name);
     return at < catalog->type_count ? catalog->types[at].type : NULL;

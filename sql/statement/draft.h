@@ -54,6 +54,7 @@ MUST_CHECK bool query_name(Binder *binder, BoundQuery *query, const char *prefix
 
 // A key of several columns that the query makes is a record, even where they are all NULL.
 void query_shape_key(const KeyedResult *result, Definition *sink);
+MUST_CHECK bool select_bind_rows(Draft *draft, const Query *syntax); // Sets the action's query.
 MUST_CHECK bool bind_select(Draft *draft);
 
 // insert.c

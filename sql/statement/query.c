@@ -1,5 +1,5 @@
 // query.c: bound queries, and the bare SELECT.
-#include "sql/statement/draft.h"
+#include "sql/statement/pull.h"
 
 // The rows that joins and tables store, and what a tally's aggregates take.
 static void shape_append_plan(Buffer *shape, const PlanNode *node) {
@@ -48,26 +48,15 @@ void query_shape_key(const KeyedResult *result, Definition *sink) {
     sink->key_encoding.is_never_null = result->rows.is_rekeyed && result->keys.count > 1;
 }
 
-// A pull query only looks up rows that exist.
-static bool select_check_pull(Binder *binder, const Query *query, const PlanNode *plan) {
-    while (plan != NULL && plan->kind != PLAN_JOIN && plan->kind != PLAN_TALLY) {
-        plan = plan->input;
-    }
-    if (plan == NULL && query->partition.count == 0) return true;
-    bind_fail(binder, ERROR_NOT_SUPPORTED, query->place,
-              "a SELECT with no EMIT is a pull query, which cannot %s",
-              plan == NULL              ? "have PARTITION BY"
-              : plan->kind == PLAN_JOIN ? "join"
-                                        : "aggregate");
-    return bind_hint(binder, "add EMIT CHANGES");
+bool select_bind_rows(Draft *draft, const Query *syntax) {
+    Action *action = draft->action;
+    const PlanNode *plan = keyed_bind_select(draft->binder, syntax, &action->is_key);
+    action->query = query_make(draft->binder, plan, BYTES(""));
+    return action->query != NULL;
 }
 
 bool bind_select(Draft *draft) {
-    Binder *binder = draft->binder;
     const Query *syntax = draft->statement->query;
-    Action *action = draft->action;
-    action->is_pull = syntax->emit == EMIT_UNSAID;
-    action->query = query_make(binder, keyed_bind_select(binder, syntax), BYTES(""));
-    return action->query != NULL &&
-           (!action->is_pull || select_check_pull(binder, syntax, action->query->plan));
+    draft->action->is_pull = syntax->emit == EMIT_UNSAID;
+    return draft->action->is_pull ? bind_pull(draft) : select_bind_rows(draft, syntax);
 }

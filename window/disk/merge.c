@@ -47,7 +47,7 @@ static MergeRank run_merge_play(RunMerge *merge, size_t node) {
     return pair[second_wins];
 }
 
-bool run_merge_open(RunMerge *merge, DiskRun *const *runs, size_t count, Error *error) {
+bool run_merge_borrow(RunMerge *merge, DiskRun *const *runs, size_t count, Error *error) {
     *merge = (RunMerge){0};
     if (count == 0) return true;
     merge->cursors = memory_allocate(count, sizeof *merge->cursors, error);
@@ -55,7 +55,15 @@ bool run_merge_open(RunMerge *merge, DiskRun *const *runs, size_t count, Error *
     if (merge->cursors == NULL || merge->ranks == NULL) return false;
     for (; merge->count < count; merge->count++) {
         merge->cursors[merge->count].run = runs[merge->count];
-        disk_hold(runs[merge->count]);
+    }
+    return true;
+}
+
+bool run_merge_open(RunMerge *merge, DiskRun *const *runs, size_t count, Error *error) {
+    if (!run_merge_borrow(merge, runs, count, error)) return false;
+    merge->holds_runs = true;
+    for (size_t at = 0; at < count; at++) {
+        disk_hold(runs[at]);
     }
     return true;
 }
@@ -113,7 +121,7 @@ bool run_merge_step(RunMerge *merge, Error *error) {
 void run_merge_close(RunMerge *merge) {
     for (size_t at = 0; at < merge->count; at++) {
         run_cursor_release(&merge->cursors[at]);
-        disk_let_go(merge->cursors[at].run);
+        if (merge->holds_runs) disk_let_go(merge->cursors[at].run);
     }
     memory_free(merge->cursors);
     memory_free(merge->ranks);

@@ -12,11 +12,14 @@ typedef struct {
     RunCursor *cursors;
     MergeRank *ranks; // A tournament: the winner, then the loser at each inner node.
     size_t count;
+    bool holds_runs;
     bool is_oldest_first; // Set it after opening, to reverse the order of one key's entries.
 } RunMerge;
 
-// The runs are oldest first. Follow it with one of the next two; only seeking reads the indexes.
+// The runs are oldest first; to borrow them, the caller keeps them. Follow either with starting or
+// seeking, of which only the second reads the indexes.
 MUST_CHECK bool run_merge_open(RunMerge *merge, DiskRun *const *runs, size_t count, Error *error);
+MUST_CHECK bool run_merge_borrow(RunMerge *merge, DiskRun *const *runs, size_t count, Error *error);
 MUST_CHECK bool run_merge_start(RunMerge *merge, Error *error);
 MUST_CHECK bool run_merge_seek(RunMerge *merge, Bytes key, Error *error);
 

@@ -16,6 +16,7 @@ DiskRun *run_create(Storage *storage, const char *path, StorageMode mode, uint64
 }
 
 void run_destroy(DiskRun *run) {
+    if (run->sharer_count-- > 0) return;
     run->storage->close(run->storage, run->file);
     buffer_release(&run->index);
     buffer_release(&run->filter);
@@ -144,13 +145,23 @@ FilterKey filter_key(Bytes key) {
     return made;
 }
 
-bool run_may_hold(DiskRun *run, FilterKey key, bool *may_hold, Error *error) {
-    if (!run->has_read_filter &&
-        !run_read_frame(run, run->filter_offset, run->size - RUN_FOOTER_SIZE, &run->filter,
-                        error)) {
+static bool run_read_filter(DiskRun *run, Error *error) {
+    run->has_read_filter =
+        run_read_frame(run, run->filter_offset, run->size - RUN_FOOTER_SIZE, &run->filter, error);
+    return run->has_read_filter;
+}
+
+bool run_share(DiskRun *run, Error *error) {
+    if ((run->marks == NULL && !run_read_index(run, error)) ||
+        (!run->has_read_filter && !run_read_filter(run, error))) {
         return false;
     }
-    run->has_read_filter = true;
+    run->sharer_count++;
+    return true;
+}
+
+bool run_may_hold(DiskRun *run, FilterKey key, bool *may_hold, Error *error) {
+    if (!run->has_read_filter && !run_read_filter(run, error)) return false;
     Bytes words = bytes_drop(buffer_bytes(&run->filter), RUN_FRAME_HEAD_SIZE);
     *may_hold = words.size < sizeof key.bits ||
                 (load_le64(words.data + filter_place(key, words.size)) & key.bits) == key.bits;

@@ -3,6 +3,8 @@
 #ifndef WINDOW_DISK_RUN_H
 #define WINDOW_DISK_RUN_H
 
+#include <stdatomic.h>
+
 #include "base/checksum.h"
 #include "window/disk/disk.h"
 
@@ -49,6 +51,8 @@ struct DiskRun {
     size_t mark_count;
     bool has_read_filter;
 
+    atomic_uint sharer_count; // Besides its disk.
+
     // Its disk's.
     Disk *disk;
     DiskRun *next;
@@ -64,7 +68,11 @@ struct DiskRun {
 MUST_CHECK DiskRun *run_create(Storage *storage, const char *path, StorageMode mode,
                                uint64_t number, Error *error);
 MUST_CHECK bool run_read_footer(DiskRun *run, uint64_t size, uint32_t checksum, Error *error);
-void run_destroy(DiskRun *run);
+void run_destroy(DiskRun *run); // Or, while it is shared, gives up one share.
+
+// Keeps the file open until one more `run_destroy`, whatever becomes of its disk. From here on any
+// thread may seek in it.
+MUST_CHECK bool run_share(DiskRun *run, Error *error);
 
 // Always false. The reason is about the bytes at `offset`.
 bool run_refuse(const DiskRun *run, uint64_t offset, const char *reason, Error *error);
