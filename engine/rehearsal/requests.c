@@ -1,8 +1,8 @@
 // A case that expects answers: its statements go to the HTTP API's own handler, and what comes back
 // is held against its `responses` or its `expectedError`.
 #include "engine/rehearsal/stage.h"
+#include "engine/service/wording.h"
 #include "net/server/call.h"
-#include "sql/parse/lexer.h"
 #include "json/write.h"
 
 enum { PATIENCE_MS = 5000 }; // For a push query's next row.
@@ -105,19 +105,18 @@ static bool caller_judge(Caller *caller, const JsonNode *answer, bool is_query, 
     return refusal == NULL && stage->reason.size == 0;
 }
 
-static bool statement_has_word(Stage *stage, Bytes text, const char *word, bool as_first) {
-    const Token *token = sql_tokens(text, true, &stage->arena, &(Error){0});
-    for (; token != NULL && token->kind != TOKEN_END; token = as_first ? NULL : token + 1) {
-        if (token->kind == TOKEN_WORD && bytes_equal(token->text, bytes_of(word))) return true;
-    }
-    return false;
+// Empty if it cannot be read, which the API will say.
+static Bytes statement_wording(Stage *stage, Bytes text) {
+    Bytes wording;
+    return wording_of(text, (Assignments){0}, &wording, &stage->arena, &(Error){0}) ? wording
+                                                                                    : BYTES("");
 }
 
 // Where the SELECTs that end the script begin.
 static size_t script_find_queries(Stage *stage) {
     size_t offset = 0, start = 0;
     for (Bytes text; script_next(stage->test->script, &offset, &text);) {
-        if (!statement_has_word(stage, text, "SELECT", true)) start = offset;
+        if (!bytes_start_with(statement_wording(stage, text), BYTES("SELECT "))) start = offset;
     }
     return start;
 }
@@ -143,9 +142,9 @@ static bool caller_play(Caller *caller, Error *error) {
     }
     while (has_query) {
         const JsonNode *rows = json_member(caller->expected, "query");
-        uint32_t enough = !statement_has_word(stage, text, "EMIT", false) ? UINT32_MAX
-                          : rows != NULL                                  ? rows->count
-                                                                          : 1;
+        uint32_t enough = rows != NULL ? rows->count : 1;
+        if (bytes_find(statement_wording(stage, text), BYTES(" EMIT ")) == NULL)
+            enough = UINT32_MAX;
         if ((!caller->is_calling && !caller_begin(caller, "/query", text, error)) ||
             (answer = caller_finish(caller, enough, error)) == NULL) {
             return false;
