@@ -57,6 +57,8 @@ typedef struct {
 } Route;
 
 static const Route routes[] = {
+    {"POST", "/query-stream", route_query_stream, 0},
+    {"POST", "/query", route_query, 0},
     {"POST", "/ksql", route_statements, ROUTE_BLOCKS},
     {"POST", "/close-query", route_close_query, 0},
     {"POST", "/inserts-stream", route_inserts, ROUTE_TAKES_PIECES},
