@@ -39,6 +39,11 @@ static bool sink_settle_file(Command *command, const char *path, Error *error) {
 }
 
 static bool sink_check_topic(const QuerySettings *settings, Error *error) {
+    for (uint32_t at = 0; settings->follow && at < settings->input_count; at++) {
+        if (strcmp(settings->inputs[at].uri, settings->sink.uri) != 0) continue;
+        return sink_refuse("the query would read its own results, for ever",
+                           "write to another topic", error);
+    }
     if (settings->output == OUTPUT_TABLE) {
         return sink_refuse("a topic cannot hold a table for people to read",
                            "choose --output json, avro or csv", error);

@@ -65,8 +65,9 @@ static bool run_open(Run *run, Life *life, Error *error) {
                         .memory_bytes = settings->state_memory_bytes};
     plant->disk = disk_create(&disk, error);
     plant->context.disk = plant->disk;
-    if (plant->disk == NULL || !sinks_open(&run->sinks, settings, error) ||
-        !committer_open(&run->committer, &run->sinks, &life->tenure, plant->disk, error) ||
+    if (plant->disk == NULL || !committer_open(&run->committer, settings, error) ||
+        !sinks_open(&run->sinks, settings, error) ||
+        !committer_recover(&run->committer, &run->sinks, &life->tenure, plant->disk, error) ||
         !run_recall(run, error)) {
         return false;
     }

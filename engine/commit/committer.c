@@ -98,8 +98,13 @@ static bool committer_settle_doubt(Committer *committer, Error *error) {
 }
 
 // A rename that an earlier run did not get to sync must last before anything older is removed.
-static bool committer_recover(Committer *committer, Error *error) {
+bool committer_recover(Committer *committer, Sinks *sinks, KafkaTenure *tenure, Disk *disk,
+                       Error *error) {
+    committer->sinks = sinks;
+    committer->tenure = tenure;
+    committer->disk = disk;
     Folder *folder = &committer->folder;
+    if (folder->path == NULL) return true;
     const Manifest *last = &committer->last.manifest;
     if (manifest_is_in_doubt(&committer->next.manifest) &&
         !committer_settle_doubt(committer, error)) {
@@ -115,19 +120,14 @@ static bool committer_recover(Committer *committer, Error *error) {
            folder_tidy(folder, last->query_number, error);
 }
 
-bool committer_open(Committer *committer, Sinks *sinks, KafkaTenure *tenure, Disk *disk,
-                    Error *error) {
-    const QuerySettings *settings = sinks->settings;
-    *committer = (Committer){settings,
-                             sinks,
-                             tenure,
-                             disk,
-                             {settings_storage(settings), .path = settings->commit.path},
+bool committer_open(Committer *committer, const QuerySettings *settings, Error *error) {
+    *committer = (Committer){.settings = settings,
+                             .folder = {settings_storage(settings), .path = settings->commit.path},
                              .query = BYTES("")};
-    if (settings->commit.path == NULL) return committer_name(committer, error);
-    return folder_lock(&committer->folder, error) &&
-           folder_read(&committer->folder, &committer->last, &committer->next, error) &&
-           committer_name(committer, error) && committer_recover(committer, error);
+    return (settings->commit.path == NULL ||
+            (folder_lock(&committer->folder, error) &&
+             folder_read(&committer->folder, &committer->last, &committer->next, error))) &&
+           committer_name(committer, error);
 }
 
 void committer_close(Committer *committer) {

@@ -6,7 +6,7 @@
 // Otherwise renaming `pending` to `manifest` does. So on start, only a `pending` that went with a
 // transaction is in doubt, and Kafka's marker settles it.
 //
-//   committer_open, [committer_place], committer_begin, committer_commit ..., committer_close
+//   open, recover, [place], begin, commit ..., close
 //
 // After ERROR_NETWORK, close it and the sinks, and open them again with the same tenure.
 #ifndef ENGINE_COMMIT_COMMITTER_H
@@ -34,10 +34,12 @@ typedef struct {
     Arena arena;
 } Committer;
 
-// Locks the checkpoint, finds its last snapshot and recovers the disk. It connects only if a
-// snapshot is in doubt. Close it even if this fails.
-MUST_CHECK bool committer_open(Committer *committer, Sinks *sinks, KafkaTenure *tenure, Disk *disk,
-                               Error *error);
+// Locks the checkpoint and reads it, changing nothing. Close it even if this fails.
+MUST_CHECK bool committer_open(Committer *committer, const QuerySettings *settings, Error *error);
+
+// Finds the last snapshot and recovers the disk. It connects only if a snapshot is in doubt.
+MUST_CHECK bool committer_recover(Committer *committer, Sinks *sinks, KafkaTenure *tenure,
+                                  Disk *disk, Error *error);
 void committer_close(Committer *committer);
 
 // Empty if there is none.

@@ -341,14 +341,21 @@ def test_one_process_at_a_time_and_never_a_pipe(job):
     append(job.source, events(0, 3))
     live = job.start("SELECT id FROM t")
     until(lambda: job.state().get("rows_in") == 3)
-    second = job.weir("--from", job.source, "--checkpoint", job.checkpoint, "SELECT id FROM t")
-    assert "in use by another process" in second.error["message"]
-    assert "another" in job.run("SELECT id FROM t").error["message"]
+    assert "in use by another process" in job.run("SELECT id FROM t").error["message"]
+    second = job.run("SELECT id FROM t", "--checkpoint", job.out.with_name("second"))
+    assert "another job is writing" in second.error["message"]
     assert live.stop().status == 0
     piped = job.weir(
         "--from", "-", "--checkpoint", job.out.with_name("c"), "FROM stdin", stdin="{}"
     )
     assert (piped.status, "pipe" in piped.error["message"]) == (2, True)
+
+
+def test_the_sink_may_lie_in_a_checkpoints_new_folder(job):
+    append(job.source, events(0, 1))
+    job.out = job.checkpoint / "out.json"
+    assert job.run("SELECT id FROM t").status == 0
+    assert read(job.out) == [{"id": 0}]
 
 
 def test_a_disk_that_fills_loses_nothing(job):

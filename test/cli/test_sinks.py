@@ -71,6 +71,7 @@ def test_the_source_is_never_the_sink(weir, jsonl):
         (["--to", "kafka://localhost:1/x", "--output", "avro"], "need a registry"),
         (["--to", "kafka://localhost:1/x", "--output", "table"], "cannot hold a table"),
         (["--to", "kafka://localhost:1/x", "--late-to", "kafka://localhost:2/y"], "different"),
+        (["--follow", "--stream=s=kafka://localhost:1/x", "--to=kafka://localhost:1/x"], "its own"),
         (["--partitions", "3"], "describe a topic"),
         (["--job", "two words"], "letters, digits"),
         (["--to-X", "acks"], "--to-X"),

@@ -115,9 +115,10 @@ static bool attempt_resume(Attempt *attempt, World *world, Error *error) {
                            .is_foreground = true};
     attempt->disk = disk_create(&options, error);
     attempt->store = attempt->disk == NULL ? NULL : store_create(attempt->disk, error);
-    if (attempt->store == NULL || !sinks_open(&attempt->sinks, &world->settings, error) ||
-        !committer_open(&attempt->committer, &attempt->sinks, &world->tenure, attempt->disk,
-                        error)) {
+    if (attempt->store == NULL || !committer_open(&attempt->committer, &world->settings, error) ||
+        !sinks_open(&attempt->sinks, &world->settings, error) ||
+        !committer_recover(&attempt->committer, &attempt->sinks, &world->tenure, attempt->disk,
+                           error)) {
         return false;
     }
     world->doubt_count += attempt->sinks.producer != NULL;
