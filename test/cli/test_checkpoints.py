@@ -446,7 +446,7 @@ def test_a_checkpoint_of_each_format_resumes(weir, tmp_path, monkeypatch, sample
     monkeypatch.chdir(tmp_path)
     job = Job(weir, Path())
     state = job.state()
-    assert 0 < state["rows_in"] < len(read(job.source))
+    assert (state["rows_in"] > 30, state["finished"]) == (True, False)
     assert job.run(state["query"], "--watermark-delay", "2s").status == 0
     whole = weir("--from", job.source, "--watermark-delay", "2s", state["query"])
     assert sorted(read(job.out), key=str) == sorted(whole.rows, key=str)
