@@ -91,6 +91,26 @@ static bool lane_decode(TableRows rows, Lane lane, Batch *batch, Arena *arena, E
            column_decode(rows.values, rows.count, lane_type(lane), vector, arena, error);
 }
 
+static bool table_writes_nulls_as_zeros(const Definition *table) {
+    const Encoding *encoding = &table->value_encoding;
+    return (encoding->kind == ENCODING_PROTOBUF || encoding->kind == ENCODING_PROTOBUF_NOSR) &&
+           encoding->nulls == NULLS_AS_ZEROS && !table->is_read_only;
+}
+
+// Makes a value what the table's topic gives back. What Protobuf holds as a message stays NULL.
+static void value_zero_nulls(Vector *vector, uint32_t row) {
+    const Type *type = vector->type;
+    bool is_message = type->kind == TYPE_STRUCT || type->kind == TYPE_DECIMAL ||
+                      (type->kind >= TYPE_DATE && type->kind <= TYPE_TIMESTAMP);
+    for (uint32_t at = 0; !vector->nulls[row] && at < type->field_count; at++) {
+        value_zero_nulls(&vector->children[at], row);
+    }
+    if (!vector->nulls[row] || is_message) return;
+    vector->nulls[row] = false;
+    memset(vector->data + (size_t)row * type->width, 0, type->width);
+    if (type->layout == LAYOUT_BYTES) vector->texts[row] = BYTES("");
+}
+
 bool table_rows_decode(const Definition *table, const Type *wanted, TableRows rows, Batch *batch,
                        Arena *arena, Error *error) {
     *batch = (Batch){.count = rows.count, .column_count = wanted->field_count};
@@ -109,10 +129,15 @@ bool table_rows_decode(const Definition *table, const Type *wanted, TableRows ro
     for (uint32_t at = 0; at < batch->column_count; at++) {
         Vector *column = &batch->columns[at];
         *column = (Vector){.type = wanted->fields[at].type, .count = rows.count};
-        if (!column_decode(at < table_key_width(table) ? rows.keys : rows.values, rows.count,
-                           table->message->fields[at].type,
-                           column->type->kind == TYPE_UNUSED ? NULL : column, arena, error)) {
+        bool is_key = at < table_key_width(table), is_used = column->type->kind != TYPE_UNUSED;
+        if (!column_decode(is_key ? rows.keys : rows.values, rows.count,
+                           table->message->fields[at].type, is_used ? column : NULL, arena,
+                           error)) {
             return false;
+        }
+        if (is_key || !is_used || !table_writes_nulls_as_zeros(table)) continue;
+        for (uint32_t row = 0; row < rows.count; row++) {
+            value_zero_nulls(column, row);
         }
     }
     return true;

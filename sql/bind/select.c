@@ -181,6 +181,9 @@ static bool select_bind_count(Scope *scope, const Syntax *syntax, const char *na
                               uint64_t *count) {
     if (syntax == NULL) return true;
     const Expression *bound = bind_in(scope, (Clause){.name = name}, syntax);
+    if (bound != NULL && scope->query->ksql && !type_is_integer(bound->type)) {
+        return bind_fail(scope->binder, ERROR_BIND, syntax->place, "%s is a whole number", name);
+    }
     const Vector *value = bind_constant(scope->binder, bound, TYPE_BIGINT, name, syntax->place);
     if (value == NULL || value->nulls[0]) return value != NULL;
     *count = (uint64_t)value->integers[0];

@@ -91,7 +91,7 @@ static bool read_pair(Bytes *text, uint8_t separator, int64_t *value) {
     return !scan_byte(text, separator) || scan_digits(text, 2, value) == 2;
 }
 
-// clock := HH [":" mm [":" ss ["." digits]]], cut to milliseconds
+// clock := HH [":" mm [":" ss ["." digits]]], cut to milliseconds. 24:00 ends the day.
 static bool read_clock(Bytes *text, int64_t *time) {
     int64_t hour, minute = 0, second = 0;
     size_t size = text->size;
@@ -103,7 +103,7 @@ static bool read_clock(Bytes *text, int64_t *time) {
     int64_t fraction = has_fraction ? scan_microseconds(text) : 0;
     *time = hour * HOUR_US + minute * MINUTE_US + second * SECOND_US + fraction -
             fraction % MILLISECOND_US;
-    return hour < 24 && minute < 60 && second < 60;
+    return (hour < 24 || *time == DAY_US) && minute < 60 && second < 60;
 }
 
 // timestamp := yyyy ["-" MM ["-" dd]] ["T" [clock] ["Z" | offset]]
@@ -123,7 +123,8 @@ bool ksql_read_timestamp(Bytes text, int64_t *timestamp) {
 }
 
 bool ksql_read_time(Bytes text, int64_t *time) {
-    return text.size >= sizeof "HH:mm" - 1 && read_clock(&text, time) && text.size == 0;
+    return text.size >= sizeof "HH:mm" - 1 && read_clock(&text, time) && text.size == 0 &&
+           *time < DAY_US;
 }
 
 Bytes java_trim(Bytes text) {
