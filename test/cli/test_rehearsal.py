@@ -125,3 +125,55 @@ def test_it_takes_the_three_files_of_ksql_test_runner(weir, tmp_path):
 def test_a_file_with_no_sound_case_does_not_pass(weir, tmp_path, text):
     (tmp_path / "cases.json").write_text(text)
     assert weir("test", tmp_path / "cases.json").status == 1
+
+
+HEADER = {"header": {"schema": "`K` STRING KEY, `N` INTEGER", "queryId|starts_with": "query_"}}
+ROWS = [{"row": {"columns": ["b", 3]}}, {"row": {"columns": ["a", 2]}}]
+ASKING = {
+    "name": "pulls",
+    "statements": [
+        SOURCE,
+        "CREATE TABLE t AS SELECT k, SUM(n) AS n FROM s GROUP BY k;",
+        "SELECT * FROM t;",
+    ],
+    "inputs": [{"topic": "s", "key": k, "value": {"n": n}} for k, n in (("a", 2), ("b", 3))],
+}
+
+
+def asking(query, **more):
+    status = {"admin": {"@type": "currentStatus"}}
+    return {**ASKING, "responses": [status, status, {"query": query}], **more}
+
+
+def test_responses_are_compared_as_far_as_they_are_written(rehearse):
+    push = "SELECT n FROM s WHERE n > 2 EMIT CHANGES;"
+    refused = [*ASKING["statements"], "SELECT ROWOFFSET FROM t;"]
+    result = rehearse(
+        asking([HEADER, *ROWS]),
+        asking(
+            [{"header": {}}, {"row": {"columns": [3]}}],
+            statements=[*ASKING["statements"][:2], push],
+            properties={"auto.offset.reset": "latest"},
+            inputConditions={"waitForActivePushQuery": True},
+        ),
+        {**ASKING, "statements": refused, "expectedError": {"status": 400}},
+    )
+    assert result.stdout.endswith("3 passed, 0 failed, 0 skipped\n"), result.stderr
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        asking([HEADER, ROWS[0]]),
+        asking([HEADER, ROWS[0], ROWS[0]]),
+        asking([HEADER, ROWS[0], {"row": {"columns": ["a", 2], "tombstone": True}}]),
+        asking([HEADER, *ROWS], outputConditions={"verifyOrder": True}),
+        asking([{"header": {"queryId|starts_with": "transient"}}, *ROWS]),
+        {**ASKING, "responses": [{"admin": {"@type": "streams"}}]},
+        {**ASKING, "expectedError": {}},
+        {**ASKING, "statements": ["SELECT * FROM t;"], "expectedError": {"status": 404}},
+        {**ASKING, "statements": ["DROP TABLE t;", "SELECT * FROM t;"], "expectedError": {}},
+    ],
+)
+def test_a_wrong_response_fails(rehearse, case):
+    assert rehearse(case).stdout.endswith("0 passed, 1 failed, 0 skipped\n")
