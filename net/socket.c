@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "net/lookup.h"
+#include "net/tls/stream.h"
 
 enum {
     SOCKET_ATTEMPT_MS = 2000, // How long a silent address may keep the host's next one waiting.
@@ -25,6 +26,7 @@ struct Socket {
     int descriptor; // -1 between attempts.
     int64_t attempt_ends_ms;
     bool connected, ended;
+    TlsStream tls; // With no session on a plain socket.
 };
 
 Socket *socket_open(const Address *address, Error *error) {
@@ -40,15 +42,27 @@ Socket *socket_open(const Address *address, Error *error) {
     return NULL;
 }
 
-Socket *socket_open_secure(const Address *address, const TlsConfig *tls, Error *error) {
-    if (tls == NULL) return socket_open(address, error);
-    error_set(error, ERROR_NOT_SUPPORTED, "TLS is not supported yet");
+Socket *socket_open_as(const Address *address, const char *host, const TlsConfig *tls,
+                       Error *error) {
+    Socket *socket = socket_open(address, error);
+    if (socket == NULL || tls == NULL || tls_stream_begin(&socket->tls, tls, host, error))
+        return socket;
+    socket_close(socket);
     return NULL;
+}
+
+Socket *socket_open_secure(const Address *address, const TlsConfig *tls, Error *error) {
+    return socket_open_as(address, address->host, tls, error);
+}
+
+const TlsSession *socket_tls(const Socket *socket) {
+    return socket->tls.session;
 }
 
 void socket_close(Socket *socket) {
     if (socket == NULL) return;
     lookup_release(socket->lookup);
+    tls_stream_end(&socket->tls);
     if (socket->descriptor >= 0) close(socket->descriptor);
     memory_free(socket);
 }
@@ -90,6 +104,7 @@ static bool socket_try_endpoints(Socket *socket, Error *error) {
         }
         int fault = socket->descriptor < 0 ? errno : socket_attempt_result(socket);
         socket->connected = fault == 0;
+        socket->tls.descriptor = socket->descriptor;
         if (fault == 0 || fault == EINPROGRESS) return true;
         if (socket->fault == 0) socket->fault = fault;
         if (socket->descriptor >= 0) close(socket->descriptor);
@@ -120,19 +135,41 @@ static bool socket_count_moved(const Socket *socket, ssize_t result, size_t *cou
     return error_set_errno(error, ERROR_NETWORK, "lost the connection to %s", name.text);
 }
 
+static bool socket_blame_tls(const Socket *socket, Error *error) {
+    return error_wrap(error, "TLS with %s failed", address_name(&socket->address).text);
+}
+
 bool socket_send(Socket *socket, Bytes bytes, size_t *count, Error *error) {
     *count = 0;
     if (!socket_establish(socket, error)) return false;
     if (!socket->connected) return true;
+    if (socket->tls.session != NULL) {
+        return tls_stream_send(&socket->tls, bytes, count, error) ||
+               socket_blame_tls(socket, error);
+    }
     ssize_t result = send(socket->descriptor, bytes.data, bytes.size, MSG_NOSIGNAL);
     return socket_count_moved(socket, result, count, error);
+}
+
+// Anyone on the way can end a connection, so only the server's notice proves that nothing is
+// missing.
+static bool socket_take_secure(Socket *socket, uint8_t *room, size_t size, size_t *count,
+                               Error *error) {
+    if (!tls_stream_receive(&socket->tls, room, size, count, error))
+        return socket_blame_tls(socket, error);
+    socket->ended = socket->tls.ended && !socket->tls.was_cut;
+    return !socket->tls.was_cut ||
+           error_set(error, ERROR_NETWORK, "%s closed the connection with no notice",
+                     address_name(&socket->address).text);
 }
 
 static bool socket_take(Socket *socket, uint8_t *room, size_t size, int flags, size_t *count,
                         Error *error) {
     *count = 0;
     if (!socket_establish(socket, error)) return false;
-    if (!socket->connected || size == 0) return true;
+    if (!socket->connected) return true;
+    if (socket->tls.session != NULL) return socket_take_secure(socket, room, size, count, error);
+    if (size == 0) return true;
     ssize_t result = recv(socket->descriptor, room, size, flags);
     socket->ended = result == 0;
     return socket_count_moved(socket, result, count, error);
@@ -159,11 +196,13 @@ struct pollfd socket_interest(const Socket *socket, short events) {
     if (socket->lookup != NULL) {
         return (struct pollfd){.fd = lookup_descriptor(socket->lookup), .events = POLLIN};
     }
+    if (socket->tls.session != NULL) events = tls_stream_events(&socket->tls, events);
     if (!socket->connected) events = POLLOUT;
     return (struct pollfd){.fd = socket->descriptor, .events = events};
 }
 
 int64_t socket_wake_ms(const Socket *socket) {
+    if (socket->tls.session != NULL && tls_has_input(socket->tls.session)) return 0;
     return socket->connected ? DEADLINE_NEVER : socket->attempt_ends_ms;
 }
 
@@ -187,7 +226,8 @@ static bool socket_wait(const Socket *socket, short events, int64_t deadline_ms,
     }
     struct pollfd entries[] = {socket_interest(socket, events),
                                {.fd = stop == NULL ? -1 : stop->descriptor, .events = POLLIN}};
-    int64_t wake_ms = socket_wake_ms(socket);
+    int64_t wake_ms =
+        socket->connected && events == POLLOUT ? DEADLINE_NEVER : socket_wake_ms(socket);
     return poll_until(entries, COUNT_OF(entries), MIN(deadline_ms, wake_ms), error) &&
            (stop == NULL || latch_check(stop, error));
 }
@@ -198,7 +238,8 @@ bool socket_send_all(Socket *socket, Bytes bytes, int64_t deadline_ms, const Lat
         size_t count;
         if (!socket_send(socket, bytes, &count, error)) return false;
         bytes = bytes_drop(bytes, count);
-        if (bytes.size == 0) return true;
+        bool is_held = socket->tls.session != NULL && tls_output(socket->tls.session).size > 0;
+        if (bytes.size == 0 && !is_held) return true;
         if (!socket_wait(socket, POLLOUT, deadline_ms, stop, error)) return false;
     }
 }

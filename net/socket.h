@@ -27,6 +27,10 @@ MUST_CHECK Socket *socket_open(const Address *address, Error *error);
 MUST_CHECK Socket *socket_open_secure(const Address *address, const TlsConfig *tls, Error *error);
 const TlsSession *socket_tls(const Socket *socket); // NULL without TLS.
 
+// For a server that is reached at another address than its own: the certificate must name `host`.
+MUST_CHECK Socket *socket_open_as(const Address *address, const char *host, const TlsConfig *tls,
+                                  Error *error);
+
 void socket_close(Socket *socket); // Accepts NULL.
 
 // Both move what they can, which may be nothing, and set `count`. SIGPIPE is never raised.
@@ -34,7 +38,7 @@ MUST_CHECK bool socket_send(Socket *socket, Bytes bytes, size_t *count, Error *e
 MUST_CHECK bool socket_receive(Socket *socket, uint8_t *room, size_t size, size_t *count,
                                Error *error);
 
-// As `socket_receive`, for bytes that nobody wants: they are not copied.
+// As `socket_receive`, for bytes that nobody wants: without TLS, they are not copied.
 MUST_CHECK bool socket_skip(Socket *socket, size_t size, size_t *count, Error *error);
 
 bool socket_connected(const Socket *socket); // It has reached the server, now or earlier.

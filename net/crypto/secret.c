@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/random.h>
 
-enum { SECRET_STACK_BYTES = 24 * 1024 }; // More than the deepest operation, an RSA signature, uses.
+enum { SECRET_STACK_BYTES = 32 * 1024 }; // More than the deepest operation, an RSA signature, uses.
 
 bool secret_random(uint8_t *to, size_t size, Error *error) {
     for (size_t filled = 0; filled < size;) {

@@ -11,6 +11,7 @@ typedef struct {
     TlsSession *session;
     int descriptor; // The owner sets it before the first send or receive, and closes it.
     bool ended;     // The peer has closed, and all is received.
+    bool was_cut;   // It closed with no notice, so anyone on the way may have cut what it sent.
 } TlsStream;
 
 // As `tls_session_create`, with the host's clock and the kernel's randomness.
