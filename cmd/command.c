@@ -62,6 +62,16 @@ static const Option *option_find(Bytes spelling, Bytes name, size_t *position, E
     return NULL;
 }
 
+// Such an option may stand alone, as a flag does.
+static bool option_is_truth(const Option *option) {
+    return option->value != NULL && strcmp(option->value, "true|false") == 0;
+}
+
+static bool word_is_truth(const char *word) {
+    return bytes_equal_any_case(bytes_of(word), BYTES("true")) ||
+           bytes_equal_any_case(bytes_of(word), BYTES("false"));
+}
+
 // option := --name | --name VALUE | --name=VALUE | -N VALUE | -NVALUE
 static bool command_take_option(CommandLine *line, Error *error) {
     const char *word = *line->words++, *value = NULL;
@@ -76,6 +86,10 @@ static bool command_take_option(CommandLine *line, Error *error) {
     line->given[position] = true;
     if (option->value == NULL && value != NULL) {
         return error_set(error, ERROR_USAGE, "%.*s takes no value", BYTES_SHOWN(spelling));
+    }
+    if (value == NULL && option_is_truth(option) &&
+        (line->count == 0 || !word_is_truth(*line->words))) {
+        value = "true";
     }
     if (option->value != NULL && value == NULL) {
         if (line->count == 0) {
@@ -286,7 +300,8 @@ static bool command_settle(Command *command, Error *error) {
     if (!is_query && settings->output == OUTPUT_AVRO) {
         return command_refuse("only a query's results can be Avro", "leave out --output", error);
     }
-    return sink_settle_kafka(command, error) && (!is_query || sink_settle(command, error));
+    return sink_settle_kafka(command, error) && sink_settle_structure(command, error) &&
+           (!is_query || sink_settle(command, error));
 }
 
 bool command_parse(Command *command, char **words, size_t count, Error *error) {

@@ -38,7 +38,7 @@ typedef struct {
     bool allows_anybody, is_read_only;
     bool quiet;
     int64_t progress_interval_us; // 0 unless it was asked for.
-    bool has_output, has_on_error, has_emit_every;
+    bool has_output, has_on_error, has_emit_every, has_source_serializer;
     const char *sink_kafka_path, **sink_kafka; // --to-F, and each --to-X.
     size_t sink_kafka_count;
     Arena arena;

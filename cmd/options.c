@@ -399,6 +399,19 @@ static bool refuse_extensions(Command *command, const Option *option, const char
     return error_set(error, ERROR_NOT_SUPPORTED, "weir cannot run Java functions");
 }
 
+static bool set_structure(Command *command, const Option *option, const char *value, Error *error) {
+    return structure_set(&command->settings.sink.structure, (StructureSetting)option->offset,
+                         bytes_of(value), &command->arena, error);
+}
+
+static bool set_source_serializer(Command *command, const Option *option, const char *value,
+                                  Error *error) {
+    command->has_source_serializer = true;
+    return set_switch(command, option, value, error);
+}
+
+#define STRUCTURE_OPTION(name, options, values, help) \
+    {options, values, set_structure, STRUCTURE_##name, help},
 #define SETTING(member) offsetof(Command, settings.member)
 
 static const Option options[] = {
@@ -445,7 +458,7 @@ static const Option options[] = {
      "whose SQL a --from query is: DuckDB's, the default, or ksqlDB's"},
     {"to", "SINK", set_text, SETTING(sink.uri),
      "kafka://HOST:PORT/TOPIC or a file; default: standard output"},
-    {"output,value-format", "json|csv|table|avro", set_output, 0,
+    {"output", "json|csv|table|avro", set_output, 0,
      "default: what a file's ending says, or else JSON"},
     {"on-error", "fail|skip", set_on_error, SETTING(skip_bad_records),
      "for a record that cannot be decoded or computed; default fail"},
@@ -454,6 +467,11 @@ static const Option options[] = {
     {"progress-interval", "DURATION", set_duration, offsetof(Command, progress_interval_us),
      "reports progress as JSON lines on standard error"},
     {"quiet", NULL, set_flag, offsetof(Command, quiet), "prints only rows, warnings and errors"},
+
+    {.help = "Messages, for --to a topic"},
+    STRUCTURE_SETTINGS(STRUCTURE_OPTION) // Each is a property of WITH too.
+    {"source-serializer", "Confluent|Striim", set_source_serializer, SETTING(reads_length_frames),
+     "For reading, where that differs."},
 
     {.help = "Exactly once"},
     {"checkpoint", "DIR", set_text, SETTING(commit.path),

@@ -3,6 +3,7 @@
 #include "cmd/options.h"
 #include "engine/file/listing.h"
 #include "engine/source/kafka.h"
+#include "sql/encoding.h"
 
 bool sink_settle_kafka(Command *command, Error *error) {
     QuerySettings *settings = &command->settings;
@@ -24,6 +25,47 @@ bool sink_settle_kafka(Command *command, Error *error) {
 static bool sink_refuse(const char *message, const char *hint, Error *error) {
     error_set(error, ERROR_USAGE, "%s", message);
     return error_hint(error, "%s", hint);
+}
+
+// --value-format is --output for the formats that both have, and DSV is not CSV.
+static bool sink_settle_format(Command *command, bool is_topic, Error *error) {
+    QuerySettings *settings = &command->settings;
+    const StructureValue *format = &settings->sink.structure.of[STRUCTURE_VALUE_FORMAT];
+    if (!format->is_given) return true;
+    if (command->has_output) {
+        return sink_refuse("--output and --value-format both name the format", "give one", error);
+    }
+    command->has_output = true;
+    bool is_csv = bytes_equal_any_case(format->text, BYTES("csv"));
+    settings->output = is_csv                            ? OUTPUT_CSV
+                       : format->choice == ENCODING_AVRO ? OUTPUT_AVRO
+                                                         : OUTPUT_JSON;
+    return is_topic || settings->output != OUTPUT_JSON || format->choice == ENCODING_JSON ||
+           sink_refuse("only a topic's messages can have that --value-format",
+                       "choose json, csv or avro, or add --to kafka://HOST:PORT/TOPIC", error);
+}
+
+bool sink_settle_structure(Command *command, Error *error) {
+    QuerySettings *settings = &command->settings;
+    Structure *structure = &settings->sink.structure;
+    bool is_topic = settings->sink.uri != NULL && uri_is_kafka(settings->sink.uri);
+    if (!structure_settle(structure, &command->arena, error)) return false;
+    if (!command->has_source_serializer) {
+        settings->reads_length_frames =
+            structure_is(structure, STRUCTURE_SERIALIZER, SERIALIZER_STRIIM);
+    }
+    StructureSetting setting = structure_needs_topic(structure);
+    if (is_topic || setting == STRUCTURE_COUNT) return sink_settle_format(command, is_topic, error);
+    error_set(error, ERROR_USAGE, "%s is for a topic's messages", structure_name(setting));
+    return error_hint(error, "add --to kafka://HOST:PORT/TOPIC");
+}
+
+static bool sink_needs_registry(const QuerySettings *settings) {
+    for (StructureSetting side = STRUCTURE_KEY_FORMAT; side <= STRUCTURE_VALUE_FORMAT; side++) {
+        const StructureValue *format = &settings->sink.structure.of[side];
+        if (encoding_traits((EncodingKind)format->choice)->schema_type != NULL) return true;
+    }
+    return settings->output == OUTPUT_AVRO;
 }
 
 static bool sink_settle_file(Command *command, const char *path, Error *error) {
@@ -48,9 +90,9 @@ static bool sink_check_topic(const QuerySettings *settings, Error *error) {
         return sink_refuse("a topic cannot hold a table for people to read",
                            "choose --output json, avro or csv", error);
     }
-    if (settings->output == OUTPUT_AVRO && settings->registry_url == NULL &&
+    if (sink_needs_registry(settings) && settings->registry_url == NULL &&
         settings->sink.registry_url == NULL) {
-        return sink_refuse("Avro messages need a registry for their schema",
+        return sink_refuse("messages of this format need a registry for their schema",
                            "add --schema-registry URL or --to-schema-registry URL", error);
     }
     return true;

@@ -10,4 +10,7 @@ MUST_CHECK bool sink_settle_kafka(Command *command, Error *error);
 // Chooses the format that a file's name suggests, and refuses what cannot be written.
 MUST_CHECK bool sink_settle(Command *command, Error *error);
 
+// Before that: how messages are made, and how frames are read.
+MUST_CHECK bool sink_settle_structure(Command *command, Error *error);
+
 #endif

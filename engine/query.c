@@ -73,7 +73,7 @@ static bool run_open(Run *run, Life *life, Error *error) {
     }
     plant->can_rewind = settings->commit.path == NULL && rejects_can_rewind(&run->rejects);
     if (!run_open_inputs(run, settings->input_count, error)) return false;
-    plant->output = (Output){run->sinks.results, .registry = run->sink_registry};
+    plant->output = (Output){run->sinks.results, &run->sinks, .registry = run->sink_registry};
     return run_plan_first(run, error);
 }
 

@@ -12,6 +12,7 @@
 #include "kproto/settings.h"
 #include "sql/definition.h"
 #include "sql/plan.h"
+#include "sql/structure/structure.h"
 #include "text/csv.h"
 
 typedef struct Tap Tap; // See engine/operator/tap.h.
@@ -51,6 +52,8 @@ typedef struct {
     // packed as in kproto/message.h.
     const Definition *definition;
 
+    Structure structure; // Settled. A definition has its own.
+
     // For all the topics that the query writes, which are on one cluster.
     KafkaSettings kafka;
     const char *registry_url; // NULL for the sources' registry.
@@ -82,7 +85,8 @@ typedef struct {
     DeclaredColumn *columns;
     uint32_t column_count;
     const char *registry_url, *registry_user, *registry_password;
-    Registry *registry; // One that several queries share, in place of those three; else NULL.
+    bool reads_length_frames; // Avro messages may be in Striim's frames.
+    Registry *registry;       // One that several queries share, in place of the URL's; else NULL.
 
     // What to read.
     const Fence *fence; // For the definitions that are fenced. NULL lets none through.

@@ -153,7 +153,8 @@ static void check_node(const PlanNode *node, LaneSet lanes, bool timed,
 static Relation sample(const char *name, const char *row, bool is_table, Arena *arena) {
     Error error;
     Relation relation = {bytes_of(name), sql_parse_type(bytes_of(row), arena, &error), is_table,
-                         LANES_OF_TOPICS | LANES_OF_FILES | LANES_OF_CHANGE_DATA};
+                         LANES_OF_TOPICS | LANES_OF_FILES | LANES_OF_CHANGE_DATA,
+                         .has_schema = true};
     CHECK(relation.row != NULL);
     return relation;
 }

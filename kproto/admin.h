@@ -44,6 +44,10 @@ MUST_CHECK bool kafka_admin_create(KafkaAdmin *admin, const KafkaNewTopic *topic
 MUST_CHECK bool kafka_admin_find_retention(KafkaAdmin *admin, const char *topic,
                                            int64_t *retention_ms, Error *error);
 
+// Whether its cleanup.policy has "compact"; false if the brokers do not say.
+MUST_CHECK bool kafka_admin_find_compaction(KafkaAdmin *admin, const char *topic,
+                                            bool *is_compacted, Error *error);
+
 MUST_CHECK bool kafka_admin_delete(KafkaAdmin *admin, const char *topic, // It may be missing.
                                    Error *error);
 

@@ -6,15 +6,15 @@
 #include "base/buffer.h"
 
 #define MESSAGE_NULL UINT32_MAX // As a size.
-enum { MESSAGE_ANY_PARTITION = -1 };
+enum { MESSAGE_ANY_PARTITION = -1, MESSAGE_HASHED_PARTITION = -2 };
 #define MESSAGE_NOW INT64_MIN
 
 // The key, the value and the headers follow it. The headers are as a record holds them, with their
 // count first; no bytes stand for no headers.
 typedef struct {
     int64_t timestamp_ms; // Or MESSAGE_NOW.
-    int32_t partition;    // Or MESSAGE_ANY_PARTITION, to go by the key.
-    uint32_t hashed_size; // The bytes at the key's start that choose its partition.
+    int32_t partition;    // Or any, so that messages are spread; or by the hash,
+    uint32_t hash;        // which is taken modulo the topic's partitions.
     uint32_t key_size, value_size, headers_size;
 } MessageHead;
 
@@ -22,6 +22,8 @@ typedef struct {
     MessageHead head;
     Bytes key, value, headers; // Empty where null.
 } Message;
+
+uint32_t message_hash(Bytes key); // As Java's producer takes it.
 
 static inline void message_append(Buffer *messages, const Message *message) {
     buffer_append(messages, (Bytes){(const uint8_t *)&message->head, sizeof message->head});

@@ -15,6 +15,7 @@ typedef enum {
     ENCODING_AVRO,
     ENCODING_PROTOBUF,
     ENCODING_PROTOBUF_NOSR,
+    ENCODING_XML, // Only for writing.
 } EncodingKind;
 
 // How a Protobuf schema that we derive tells NULL from a zero.
@@ -29,7 +30,10 @@ typedef struct {
     int32_t schema_id;  // A registered schema to write by; 0 to derive one.
     Bytes full_name;    // Of the Avro record or Protobuf message; empty for the default.
     ProtobufNulls nulls;
+    bool has_length_frame; // AVRO: Striim's frame, a length and the id, in place of Confluent's.
 } Encoding;
+
+typedef struct Structure Structure;
 
 typedef enum { COLUMN_VALUE, COLUMN_KEY, COLUMN_HEADERS, COLUMN_HEADER } ColumnRole;
 
@@ -61,6 +65,7 @@ typedef struct {
     Bytes timestamp_column, timestamp_pattern; // Empty where there is none.
     int32_t partition_count, replica_count;    // 0 where unknown.
     int64_t retention_ms;                      // Likewise.
+    const Structure *structure; // What WITH says of its messages; NULL if it says nothing.
 } Definition;
 
 #endif

@@ -10,6 +10,7 @@ static const EncodingTraits encodings[] = {
     [ENCODING_AVRO] = {"AVRO", "AVRO", .can_wrap = true, .can_unwrap = true, .has_names = true},
     [ENCODING_PROTOBUF] = {"PROTOBUF", "PROTOBUF", .can_wrap = true, .has_names = true},
     [ENCODING_PROTOBUF_NOSR] = {.name = "PROTOBUF_NOSR", .can_wrap = true, .can_unwrap = true},
+    [ENCODING_XML] = {.name = "XML", .can_wrap = true},
 };
 
 const EncodingTraits *encoding_traits(EncodingKind kind) {
@@ -17,12 +18,13 @@ const EncodingTraits *encoding_traits(EncodingKind kind) {
 }
 
 bool encoding_find(Bytes name, EncodingKind *kind, Error *error) {
+    if (bytes_equal_any_case(name, BYTES("DSV"))) name = BYTES("DELIMITED");
     for (*kind = 0; *kind < COUNT_OF(encodings); (*kind)++) {
         if (bytes_equal_any_case(name, bytes_of(encodings[*kind].name))) return true;
     }
     error_set(error, ERROR_BIND, "there is no format named \"%.*s\"", BYTES_SHOWN(name));
-    return error_hint(error, "the formats are KAFKA, DELIMITED, JSON, JSON_SR, AVRO, PROTOBUF, "
-                             "PROTOBUF_NOSR and NONE");
+    return error_hint(error, "the formats are KAFKA, DELIMITED or DSV, JSON, JSON_SR, AVRO, "
+                             "PROTOBUF, PROTOBUF_NOSR, XML and NONE");
 }
 
 bool encoding_is_bare_by_default(EncodingKind kind, bool is_key) {

@@ -29,6 +29,7 @@
 
 typedef struct Expression Expression;
 typedef struct PlanNode PlanNode;
+typedef struct MessagePlan MessagePlan;
 
 typedef struct {
     const Expression **items;
@@ -213,6 +214,7 @@ struct PlanNode {
     // What a change replaces comes with it, as CHANGE_UPDATE_OLD or CHANGE_RETRACT. Pruning sets
     // this, where a table goes on to a filter or a tally.
     bool gives_old;
+    const MessagePlan *message; // At the top of a plan for a topic: see sql/structure/message.h.
     union {
         PlanScan scan;
         const Expression *filter; // BOOLEAN; a row stays when it is true.

@@ -3,6 +3,7 @@
 #ifndef SQL_SQL_H
 #define SQL_SQL_H
 
+#include "sql/definition.h"
 #include "sql/plan.h"
 
 typedef struct Query Query; // Parsed, with no name resolved. It borrows the text.
@@ -13,12 +14,13 @@ typedef struct {
     const Type *row; // A STRUCT.
     bool is_table;   // Read whole before the query starts, to be looked up; else a stream.
     LaneSet lanes;   // Those that its source can fill. LANE_SHAPE marks change data.
+    bool has_schema; // It is a topic whose messages are written by schemas.
 } Relation;
 
 // An aggregate's results have a key: its GROUP BY values, whether they are selected or not.
 typedef struct {
     bool exists;
-    uint32_t column_count; // So many follow the result's own columns in the plan's row.
+    uint32_t column_count; // So many end the plan's row.
 } ResultKey;
 
 typedef struct {
@@ -27,7 +29,9 @@ typedef struct {
     bool endless;     // Its streams never end, so what needs their end is refused.
     bool watermarks;  // Nodes are to be `timed` where they can be. Always so when endless.
     int64_t start_us; // When the query began, which is `now()` unless it is endless.
-    ResultKey *key;   // Is filled in, if the caller wants one.
+    // Is filled in, if the results are for a topic. Their plan then has a `message`.
+    ResultKey *key;
+    const Structure *structure; // May be NULL. For other results, only its USERDATA counts.
 } BindOptions;
 
 // A name that no relation has. More of the data may yet show it.

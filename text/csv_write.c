@@ -12,12 +12,11 @@ static bool csv_runs_as_formula(Bytes text) {
            !number_parse_double(trimmed, &number);
 }
 
-// Semicolons and tabs are quoted too, since a spreadsheet may take them for the separator.
-static bool csv_needs_quotes(Bytes text) {
+static bool csv_needs_quotes(Bytes text, uint8_t delimiter, uint8_t other) {
     bool special = text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ';
     for (size_t at = 0; at < text.size; at++) {
         uint8_t byte = text.data[at];
-        special |= byte < ' ' || byte == '"' || byte == ',' || byte == ';';
+        special |= byte < ' ' || byte == '"' || byte == delimiter || byte == other;
     }
     return special;
 }
@@ -40,10 +39,11 @@ void csv_enclose(Buffer *buffer, size_t start, bool guard, bool quote) {
     if (quote) *--to = '"';
 }
 
-// Makes a cell of what the buffer has gained since `start`.
+// Makes a cell of what the buffer has gained since `start`. Semicolons and tabs are quoted too,
+// since a spreadsheet may take them for the separator.
 static void csv_finish_cell(Buffer *buffer, size_t start) {
     Bytes text = bytes_drop(buffer_bytes(buffer), start);
-    bool guard = csv_runs_as_formula(text), quote = csv_needs_quotes(text);
+    bool guard = csv_runs_as_formula(text), quote = csv_needs_quotes(text, ',', ';');
     if (guard || quote) csv_enclose(buffer, start, guard, quote);
 }
 
@@ -64,6 +64,19 @@ void csv_write_row(Buffer *buffer, const Vector *columns, uint32_t column_count,
         size_t start = buffer->size;
         value_format(buffer, vector, row);
         if (vector->type->kind >= TYPE_TEXT) csv_finish_cell(buffer, start);
+    }
+}
+
+void dsv_write_row(Buffer *buffer, uint8_t delimiter, const Vector *columns, uint32_t column_count,
+                   uint32_t row) {
+    for (uint32_t column = 0; column < column_count; column++) {
+        if (column > 0) buffer_append_byte(buffer, delimiter);
+        if (columns[column].nulls[row]) continue;
+        size_t start = buffer->size;
+        value_format(buffer, &columns[column], row);
+        if (csv_needs_quotes(bytes_drop(buffer_bytes(buffer), start), delimiter, delimiter)) {
+            csv_enclose(buffer, start, false, true);
+        }
     }
 }
 

@@ -12,6 +12,11 @@ void csv_write_rows(Buffer *buffer, const Batch *batch); // The selected ones.
 // One of them, with no line end.
 void csv_write_row(Buffer *buffer, const Vector *columns, uint32_t column_count, uint32_t row);
 
+// The same with any delimiter, for programs to read: no text gains an apostrophe, and it is quoted
+// only if it is empty, or has the delimiter, a quote, a control character or a space at either end.
+void dsv_write_row(Buffer *buffer, uint8_t delimiter, const Vector *columns, uint32_t column_count,
+                   uint32_t row);
+
 // Doubles the quotes in what the buffer has gained since `start`, and gives that an apostrophe
 // before it (`guard`) and quotes around it.
 void csv_enclose(Buffer *buffer, size_t start, bool guard, bool quote);

@@ -20,19 +20,7 @@
 #ifndef ENGINE_CHANGE_SHAPE_H
 #define ENGINE_CHANGE_SHAPE_H
 
-#include "base/type.h"
-
-typedef struct {
-    Bytes name;         // As the source's row has it.
-    const Type *type;   // The table's own; NULL where the event does not say.
-    uint32_t key_place; // In the primary key, from 1; 0 if it is no part of it.
-} ShapeColumn;
-
-typedef struct {
-    Bytes table;
-    const ShapeColumn *columns; // In the table's order.
-    uint32_t column_count;
-} TableShape;
+#include "sql/structure/message.h"
 
 // Equal shapes give equal bytes.
 void shape_write(Buffer *out, const TableShape *shape);

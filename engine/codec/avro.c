@@ -72,6 +72,9 @@ static bool avro_codec_write_row(const CodecWriter *base, const CodecWrite *writ
                                  Error *error) {
     const AvroWriter *writer = (const AvroWriter *)base;
     Buffer *out = write->out;
+    bool has_length = writer->schema_id != 0 && writer->options.encoding.has_length_frame;
+    size_t frame = out->size;
+    if (has_length) buffer_append_repeated(out, 0, 3); // The next zero is the length's fourth byte.
     if (writer->schema_id != 0) codec_append_frame(out, writer->schema_id);
     size_t start = out->size;
     if (!avro_encode_value(writer->encoding, &writer->whole, row, out, error)) return false;
@@ -80,6 +83,9 @@ static bool avro_codec_write_row(const CodecWriter *base, const CodecWrite *writ
         Bytes raw = avro_sized(&cursor);
         memmove(out->data + start, raw.data, raw.size);
         out->size = start + raw.size;
+    }
+    if (has_length && !out->failed) {
+        store_be32(out->data + frame, (uint32_t)(out->size - frame - sizeof(uint32_t)));
     }
     return true;
 }
@@ -174,11 +180,29 @@ static const AvroKnown *avro_codec_know(AvroReader *reader, Bytes id, Error *err
     return NULL;
 }
 
+// As `codec_unframe`, for a length and an id.
+static bool avro_codec_unframe_length(const CodecRead *read, uint32_t row, uint8_t id[5],
+                                      Bytes *datum) {
+    Bytes record = read->records[row];
+    if (record.size < 8 || load_be32(record.data) != record.size - 4) {
+        failures_add(read->failures, row, ERROR_DECODE,
+                     "it does not begin with its length and a schema id, as Striim's frames do");
+        return false;
+    }
+    memcpy(id + 1, record.data + 4, 4);
+    *datum = bytes_drop(record, 8);
+    return true;
+}
+
 // Gives the datum of a row, and what reads it: NULL if the row has failed.
 static bool avro_codec_open(AvroReader *reader, const CodecRead *read, uint32_t row,
                             const AvroKnown **known, Bytes *datum, Error *error) {
-    Bytes id;
-    if (!codec_unframe(read, row, &id, datum)) {
+    uint8_t spelled[5] = {0};
+    Bytes id = {spelled, sizeof spelled};
+    bool is_split = read->schema_ids != NULL && read->schema_ids[row].size > 0;
+    if (reader->options.encoding.has_length_frame && !is_split
+            ? !avro_codec_unframe_length(read, row, spelled, datum)
+            : !codec_unframe(read, row, &id, datum)) {
         *known = NULL;
         return true;
     }

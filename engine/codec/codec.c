@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-static const CodecKind *const codec_kinds[ENCODING_PROTOBUF_NOSR + 1] = {
+static const CodecKind *const codec_kinds[ENCODING_XML + 1] = {
     [ENCODING_KAFKA] = &codec_kafka,
     [ENCODING_DELIMITED] = &codec_delimited,
     [ENCODING_JSON] = &codec_json,
@@ -11,6 +11,7 @@ static const CodecKind *const codec_kinds[ENCODING_PROTOBUF_NOSR + 1] = {
     [ENCODING_AVRO] = &codec_avro,
     [ENCODING_PROTOBUF] = &codec_protobuf,
     [ENCODING_PROTOBUF_NOSR] = &codec_protobuf,
+    [ENCODING_XML] = &codec_xml,
 };
 
 const CodecKind *codec_kind(EncodingKind kind) {

@@ -10,8 +10,9 @@
 
 typedef enum {
     CODEC_AS_DECLARED, // As ksqlDB does, for the types that sql/encoding.h allows.
-    // For writers only, and any types. JSON and DELIMITED are a line of standard output without its
-    // line feed. AVRO has the schema of avro/derive.h, and no frame if there is no subject.
+    // For writers only, and any types. JSON is a line of standard output without its line feed, and
+    // DELIMITED is `dsv_write_row`'s. AVRO has the schema of avro/derive.h, and no frame if there
+    // is no subject.
     CODEC_AS_RESULTS,
     CODEC_AS_ARRAY, // Likewise, for JSON only: an array of the columns, as an aggregate's key is.
 } CodecStyle;
@@ -25,6 +26,7 @@ typedef struct {
     Bytes key_of;        // For a key, the name of its stream or table; else empty.
     CodecStyle style;
     const Type *whole_row; // For a reader: the row with no field unused. NULL if it is the same.
+    bool guards_formulas;  // DELIMITED results are standard output's CSV.
 } CodecOptions;
 
 typedef struct CodecWriter CodecWriter;

@@ -21,7 +21,7 @@ typedef struct {
 } CodecKind;
 
 extern const CodecKind codec_kafka, codec_delimited, codec_json, codec_json_sr, codec_avro,
-    codec_protobuf;
+    codec_protobuf, codec_xml;
 
 const CodecKind *codec_kind(EncodingKind kind);
 

@@ -41,6 +41,7 @@ void snapshot_pack(const Snapshot *snapshot, Buffer *packed) {
     for (uint32_t at = 0; at < snapshot->note_count; at++) {
         pack_bytes(packed, snapshot->notes[at]);
     }
+    if (snapshot->tables.size > 0) pack_bytes(packed, snapshot->tables);
 }
 
 bool snapshot_unpack(Bytes packed, Snapshot *snapshot, Arena *arena, Error *error) {
@@ -59,6 +60,7 @@ bool snapshot_unpack(Bytes packed, Snapshot *snapshot, Arena *arena, Error *erro
     for (uint32_t at = 0; at < snapshot->note_count; at++) {
         snapshot->notes[at] = unpack_bytes(&reader);
     }
+    snapshot->tables = reader_remaining(&reader) > 0 ? unpack_bytes(&reader) : BYTES("");
     return (!reader.failed && reader_remaining(&reader) == 0) ||
            error_set(error, ERROR_CHECKPOINT, "the checkpoint's snapshot is damaged");
 }

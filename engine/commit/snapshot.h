@@ -22,6 +22,7 @@ typedef struct {
     FeedMark *feeds;
     Bytes *notes;
     uint32_t feed_count, note_count;
+    Bytes tables; // Those that the sink holds to their first shapes. Often empty.
 } Snapshot;
 
 void snapshot_pack(const Snapshot *snapshot, Buffer *packed);

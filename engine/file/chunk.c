@@ -76,6 +76,11 @@ static uint64_t chunk_offset_of(const FileChunk *chunk, uint32_t record) {
     return region.offset + (uint64_t)(int64_t)(chunk->base.values[record].data - region.start);
 }
 
+static int64_t chunk_place_in_file(FileChunk *chunk, uint32_t record) {
+    if (chunk->input->framing == FRAMING_CONTAINER) return chunk_line_of(chunk, record) - 1;
+    return (int64_t)(chunk_offset_of(chunk, record) - chunk->origin);
+}
+
 Place file_chunk_locate(FileChunk *chunk, uint32_t record) {
     CHECK(record < chunk->base.count);
     return (Place){
@@ -98,6 +103,7 @@ static bool chunk_fill_lane(FileChunk *chunk, uint32_t first, Lane lane, Vector 
     for (uint32_t row = 0, record = first; row < vector->count; row++, record++) {
         if (lane == LANE_OFFSET) vector->integers[row] = (int64_t)chunk_offset_of(chunk, record);
         if (lane == LANE_LINE) vector->integers[row] = chunk_line_of(chunk, record);
+        if (lane == LANE_FILE_OFFSET) vector->integers[row] = chunk_place_in_file(chunk, record);
         if (lane == LANE_FILE) vector->texts[row] = name;
     }
     return true;
@@ -105,7 +111,7 @@ static bool chunk_fill_lane(FileChunk *chunk, uint32_t first, Lane lane, Vector 
 
 bool file_chunk_add_lanes(FileChunk *chunk, uint32_t first, LaneSet lanes, Batch *batch,
                           Arena *arena, Error *error) {
-    static const Lane own[] = {LANE_PARTITION, LANE_OFFSET, LANE_FILE, LANE_LINE};
+    static const Lane own[] = {LANE_PARTITION, LANE_OFFSET, LANE_FILE, LANE_LINE, LANE_FILE_OFFSET};
     for (size_t index = 0; index < COUNT_OF(own); index++) {
         Lane lane = own[index];
         if ((lanes & LANE_BIT(lane)) == 0) continue;

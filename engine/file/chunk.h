@@ -31,6 +31,7 @@ struct FileChunk {
     // and as much of the body as had to be split in turn. The rest lie in the body itself.
     uint32_t seam_count;
     FileRegion seam_region, body_region;
+    uint64_t origin; // The offset that its file's first byte has, or would have.
 
     // These outlast `release`.
     Buffer body, seam, records, guessed;

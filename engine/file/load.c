@@ -197,6 +197,7 @@ bool file_chunk_load(FileContext *context, FileChunk *chunk, Error *error) {
         turns->fault = *error;
         done = false;
     }
+    chunk->origin = turns->offset - (chunk->taken - chunk->input->carry.size);
     if (done && chunk->input->mark != NULL) file_input_mark(chunk->input, chunk);
     file_turn_pass(context);
 

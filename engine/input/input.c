@@ -32,6 +32,12 @@ static KafkaBound input_bound(const Input *input, KafkaBound bound, KafkaBound o
     return applies ? bound : (KafkaBound){0};
 }
 
+static bool input_has_length_frames(const Input *input) {
+    const Definition *definition = input->own->definition;
+    if (definition != NULL) return definition->value_encoding.has_length_frame;
+    return input->settings->reads_length_frames && input->schema == NULL && input->message == NULL;
+}
+
 static Source *input_open_topic(const Input *input, Error *error) {
     const QuerySettings *settings = input->settings;
     KafkaSourceOptions options = {
@@ -43,6 +49,7 @@ static Source *input_open_topic(const Input *input, Error *error) {
         .continue_on_gap = settings->continue_on_gap,
         .keep_tombstones = input->own->is_table || input->own->definition != NULL,
         .keep_empty_values = input->message != NULL,
+        .splits_frames = input_has_length_frames(input),
         .start_patience_ms = settings_start_patience_ms(settings),
         .patience_ms = settings_patience_ms(settings),
         .stop = settings->stop,

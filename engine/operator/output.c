@@ -11,7 +11,7 @@ typedef struct {
     Operator base;
     Output *output;
     OutputKind kind;
-    const Packer *packer; // NULL for text, which needs no codec.
+    Packer *packer; // NULL for text, which needs no codec.
     const JsonRowWriter *json;
     Buffer header;
     bool endless;
@@ -20,6 +20,23 @@ typedef struct {
 void output_release(Output *output) {
     buffer_release(&output->header);
     table_writer_release(&output->table);
+    tables_release(&output->tables);
+}
+
+static bool output_holds_shapes(const Output *output) {
+    const SinkSettings *sink = &output->sink->settings->sink;
+    const Structure *structure =
+        sink->definition != NULL ? sink->definition->structure : &sink->structure;
+    return structure != NULL && structure->of[STRUCTURE_SCHEMA_EVOLUTION].choice != EVOLUTION_AUTO;
+}
+
+// Which of a table's shapes was its first depends on the order.
+bool output_needs_order(const Output *output) {
+    return output->sink->settings->output == OUTPUT_TABLE || output_holds_shapes(output);
+}
+
+bool output_restore(Output *output, Bytes tables, Error *error) {
+    return !output_holds_shapes(output) || tables_restore(&output->tables, tables, error);
 }
 
 static bool output_write_header(const OutputOperator *writer, Error *error) {
@@ -38,22 +55,52 @@ static bool output_write(const OutputOperator *writer, Work *work, Error *error)
            sink_write(writer->output->sink, &work->output, error);
 }
 
+// Takes each topic's rows in turn, in their order.
+static bool output_route(const OutputOperator *writer, const Batch *batch, const Packing *packing,
+                         Work *work, Error *error) {
+    uint32_t count = batch->selection.count;
+    uint32_t *rest = arena_reserve_array(work->arena, count, 2 * sizeof *rest, error);
+    if (rest == NULL) return false;
+    memcpy(rest, batch->selection.rows, count * sizeof *rest);
+    uint32_t *taken = rest + count;
+    for (Batch part = *batch; count > 0; count -= part.selection.count) {
+        KafkaTopic *topic = packing->topics[rest[0]];
+        part.selection = (Selection){taken, 0};
+        for (uint32_t at = 0, left = 0; at < count; at++) {
+            uint32_t row = rest[at];
+            *(packing->topics[row] == topic ? &taken[part.selection.count++] : &rest[left++]) = row;
+        }
+        writer->packer->append(writer->packer, &part, packing, &work->output.bytes);
+        if (!sink_prepare_for(writer->output->sink, topic, &work->output, error)) return false;
+    }
+    return true;
+}
+
 static bool output_pack(const OutputOperator *writer, Batch *batch, Work *work, Error *error) {
+    const Packer *packer = writer->packer;
     Failures failures = {.arena = work->arena, .row_count = batch->count};
     Packing packing = {&work->output.scratch, work->arena, .failures = &failures};
-    if (!packer_encode(writer->packer, batch, &packing, error) ||
+    if (!packer->encode(packer, batch, &packing, error) ||
         !work_drop_failed(work, batch, &failures, error)) {
         return false;
     }
-    packer_append(writer->packer, batch, &packing, &work->output.bytes);
-    return work->in_turn || sink_prepare(writer->output->sink, &work->output, error);
+    if (packing.topics == NULL) {
+        packer->append(packer, batch, &packing, &work->output.bytes);
+    } else if (!output_route(writer, batch, &packing, work, error)) {
+        return false;
+    }
+    if (packing.halt == NULL) {
+        return work->in_turn || sink_prepare(writer->output->sink, &work->output, error);
+    }
+    if (output_write(writer, work, error)) *error = *packing.halt;
+    return false;
 }
 
 static bool output_push(Operator *self, Batch *batch, Work *work, Error *error) {
     OutputOperator *writer = (OutputOperator *)self;
     Output *output = writer->output;
     Buffer *text = &work->output.bytes;
-    if (output->sink->settings->sink.definition == NULL &&
+    if (output->sink->settings->sink.definition == NULL && !output->sink->is_topic &&
         !changes_leave_out(batch, CHANGE_BIT(CHANGE_TOMBSTONE), &batch->selection, work->arena,
                            error)) {
         return false;
@@ -69,7 +116,8 @@ static bool output_push(Operator *self, Batch *batch, Work *work, Error *error) 
         table_write_rows(&output->table, text, self->node->row, batch);
     }
     work->counters.of[COUNTER_ROWS_OUT] += batch->selection.count;
-    return !work->in_turn || text->size < OUTPUT_WRITE_BYTES || output_write(writer, work, error);
+    return !work->in_turn || bundle_size(&work->output) < OUTPUT_WRITE_BYTES ||
+           output_write(writer, work, error);
 }
 
 static bool output_advance(Operator *self, int64_t watermark, Work *work, Error *error) {
@@ -92,7 +140,10 @@ static bool output_finish(Operator *self, Work *work, Error *error) {
 }
 
 static void output_destroy(Operator *self) {
-    buffer_release(&((OutputOperator *)self)->header);
+    OutputOperator *writer = (OutputOperator *)self;
+    if (writer->packer != NULL && writer->packer->release != NULL)
+        writer->packer->release(writer->packer);
+    buffer_release(&writer->header);
 }
 
 static bool output_check_header(const OutputOperator *writer, Error *error) {
@@ -105,40 +156,63 @@ static bool output_check_header(const OutputOperator *writer, Error *error) {
                                                       : "the sink's schema has been written");
 }
 
-static bool output_prepare_packer(OutputOperator *writer, ResultKey key, Arena *arena,
-                                  Error *error) {
-    static const EncodingKind encodings[] = {[OUTPUT_JSON] = ENCODING_JSON,
-                                             [OUTPUT_CSV] = ENCODING_DELIMITED,
-                                             [OUTPUT_AVRO] = ENCODING_AVRO};
-    const Sink *sink = writer->output->sink;
-    const Type *whole = writer->base.node->row;
-    uint32_t shown_count = whole->field_count - key.column_count;
-    ResultShape shape = {type_struct(arena, whole->fields, shown_count, error), NULL,
-                         encodings[writer->kind], sink->is_topic ? sink->name : NULL,
-                         writer->output->registry};
-    if (key.exists) {
-        shape.keys = type_struct(arena, whole->fields + shown_count, key.column_count, error);
+// Only under change data, or when the user asks for it, does a registered schema gain a version.
+static bool output_fix_schema(OutputOperator *writer, const MessagePlan *plan, Arena *arena,
+                              Error *error) {
+    if (plan->definition != NULL || writer->kind != OUTPUT_AVRO || plan->is_of_change_data ||
+        structure_is(plan->structure, STRUCTURE_SCHEMA_EVOLUTION, EVOLUTION_AUTO)) {
+        return true;
     }
-    if (shape.row == NULL || (key.exists && shape.keys == NULL) ||
-        (writer->kind == OUTPUT_AVRO && !packer_describe(&shape, &writer->header, error)) ||
-        !output_check_header(writer, error)) {
-        return false;
-    }
-    writer->packer = packer_for_results(&shape, arena, error);
-    return writer->packer != NULL && (!sink->is_topic || output_write_header(writer, error));
+    const Type *data = type_struct(arena, plan->row->fields, plan->parts[PART_DATA].count, error);
+    return data != NULL && packer_describe(data, &writer->header, error) &&
+           output_check_header(writer, error);
 }
 
-static bool output_prepare(OutputOperator *writer, const Workshop *workshop, ResultKey key,
-                           Error *error) {
+static bool output_prepare_messages(OutputOperator *writer, const MessagePlan *plan, Arena *arena,
+                                    Error *error) {
+    Output *output = writer->output;
+    const StructureValue *format = &plan->structure->of[STRUCTURE_VALUE_FORMAT];
+    EncodingKind kind = format->is_given              ? (EncodingKind)format->choice
+                        : writer->kind == OUTPUT_CSV  ? ENCODING_DELIMITED
+                        : writer->kind == OUTPUT_AVRO ? ENCODING_AVRO
+                                                      : ENCODING_JSON;
+    PackerOptions options = {plan,
+                             plan->definition != NULL ? plan->definition->topic
+                                                      : output->sink->name,
+                             kind,
+                             plan->definition == NULL && writer->kind == OUTPUT_CSV,
+                             output->registry,
+                             output->sinks,
+                             &output->tables,
+                             output->sink->settings->warnings};
+    if (plan->parts[PART_TOPIC].count > 0 && !output->sink->is_topic) {
+        return error_set(error, ERROR_NOT_SUPPORTED, "TOPIC_KEY needs a Kafka cluster to write to");
+    }
+    output->sink->lacks_keys = plan->keying == KEYED_NOT || (plan->keying == KEYED_AS_DECLARED &&
+                                                             plan->parts[PART_KEY].count == 0);
+    if (!sinks_check_keys(output->sinks, error) || !output_fix_schema(writer, plan, arena, error)) {
+        return false;
+    }
+    writer->packer = packer_for_messages(&options, arena, error);
+    return writer->packer != NULL && output_write_header(writer, error);
+}
+
+static bool output_prepare(OutputOperator *writer, const Workshop *workshop, Error *error) {
     const Definition *definition = workshop->settings->sink.definition;
-    const Type *row = writer->base.node->row;
+    const PlanNode *node = writer->base.node;
+    const Type *row = node->row;
+    if (node->message != NULL) {
+        return output_prepare_messages(writer, node->message, workshop->arena, error);
+    }
     if (definition != NULL) {
         writer->packer =
             packer_for_definition(definition, writer->output->registry, workshop->arena, error);
         return writer->packer != NULL;
     }
-    if (writer->output->sink->is_topic || writer->kind == OUTPUT_AVRO) {
-        return output_prepare_packer(writer, key, workshop->arena, error);
+    if (writer->kind == OUTPUT_AVRO) {
+        writer->packer = packer_for_container(row, workshop->arena, error);
+        return writer->packer != NULL && packer_describe(row, &writer->header, error) &&
+               output_check_header(writer, error);
     }
     writer->json = json_row_writer_create(row, workshop->arena, error);
     if (writer->kind == OUTPUT_CSV) csv_write_header(&writer->header, row);
@@ -146,7 +220,7 @@ static bool output_prepare(OutputOperator *writer, const Workshop *workshop, Res
 }
 
 Operator *output_create(const Workshop *workshop, Output *output, const PlanNode *node,
-                        ResultKey key, Error *error) {
+                        Error *error) {
     static const OperatorMethods methods = {.push = output_push,
                                             .advance = output_advance,
                                             .finish = output_finish,
@@ -156,7 +230,7 @@ Operator *output_create(const Workshop *workshop, Output *output, const PlanNode
     writer->output = output;
     writer->kind = workshop->settings->output;
     writer->endless = workshop->endless;
-    if (output_prepare(writer, workshop, key, error)) return &writer->base;
+    if (output_prepare(writer, workshop, error)) return &writer->base;
     output_destroy(&writer->base);
     return NULL;
 }

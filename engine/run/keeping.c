@@ -65,7 +65,10 @@ static bool run_pack_snapshot(const Run *run, bool is_finished, Buffer *packed, 
         is_finished, run->start_us,
         .rows_in = run->resumed.rows_in + now[COUNTER_ROWS_IN] - before[COUNTER_ROWS_IN],
         .rows_out = run->resumed.rows_out + now[COUNTER_ROWS_OUT] - before[COUNTER_ROWS_OUT]};
-    if (!run_mark_feeds(run, &snapshot, arena, error) ||
+    Buffer tables = {0};
+    tables_save(&run->plant.output.tables, &tables);
+    if (!buffer_move_to_arena(&tables, &snapshot.tables, arena, error) ||
+        !run_mark_feeds(run, &snapshot, arena, error) ||
         (!is_finished && !run_save_operators(run, &snapshot, arena, error))) {
         return false;
     }

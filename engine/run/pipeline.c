@@ -244,7 +244,7 @@ static bool chain_prepend_ending(Chain *chain, Error *error) {
     Tap *tap = workshop->settings->tap;
     return ((tap != NULL && tap->is_end) ||
             chain_prepend(chain,
-                          output_create(workshop, output, pipeline->plan, pipeline->key, error),
+                          output_create(workshop, output, pipeline->plan, error),
                           error)) &&
            (tap == NULL ||
             chain_prepend(chain, tap->create(tap, workshop, pipeline->plan, error), error)) &&

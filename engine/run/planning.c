@@ -11,7 +11,8 @@ BindOptions run_bind_options(const Run *run) {
     bool endless = plant_is_endless(&run->plant);
     return (BindOptions){.endless = endless,
                          .watermarks = endless || run->settings->watermarks,
-                         .start_us = run->start_us};
+                         .start_us = run->start_us,
+                         .structure = &run->settings->sink.structure};
 }
 
 const PlanNode *run_bind(const Run *run, const Query *query, const Type *const *rows,
@@ -21,7 +22,9 @@ const PlanNode *run_bind(const Run *run, const Query *query, const Type *const *
     for (uint32_t at = 0; at < run->opened_count; at++) {
         const Input *input = &run->plant.inputs[at];
         relations[at] =
-            (Relation){bytes_of(input->name), rows[at], input->own->is_table, input_lanes(input)};
+            (Relation){bytes_of(input->name), rows[at], input->own->is_table, input_lanes(input),
+                       .has_schema = input_is_topic(input) && (input->kind == FORMAT_AVRO ||
+                                                               input->kind == FORMAT_PROTOBUF)};
     }
     options.relations = relations;
     options.relation_count = run->opened_count;

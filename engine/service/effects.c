@@ -26,7 +26,9 @@ static bool schema_prepare(Registry *registry, Entry *entry, bool is_key, Error 
         return error_hint(error, "add --schema-registry URL");
     }
     if (action->kind == ACTION_CREATE_AS) {
-        return codec_writer_create(&options, &entry->arena, error) != NULL;
+        // A structure may change the schemas and their subjects, so the query registers those.
+        return action->definition->structure != NULL ||
+               codec_writer_create(&options, &entry->arena, error) != NULL;
     }
     const RegistrySchema *latest;
     return registry_latest(registry, options.subject, &latest, error) &&
@@ -94,13 +96,14 @@ static bool row_pack(const Service *service, Entry *entry, Bytes *packed, Error 
     Buffer scratch = {0}, out = {0};
     Failures failures = {.arena = &entry->arena, .row_count = action->row.count};
     Packing packing = {.scratch = &scratch, .arena = &entry->arena, .failures = &failures};
-    bool is_packed = packer != NULL && packer_encode(packer, &action->row, &packing, error) &&
+    Batch row = action->row;
+    bool is_packed = packer != NULL && packer->encode(packer, &row, &packing, error) &&
                      failures_check(&failures, error);
     for (uint32_t row = 0; is_packed && row < action->row.count; row++) {
         const Failure *failure = failures_find(&failures, row);
         if (failure != NULL) is_packed = error_set(error, ERROR_BIND, "%s", failure->reason);
     }
-    if (is_packed) packer_append(packer, &action->row, &packing, &out);
+    if (is_packed) packer->append(packer, &row, &packing, &out);
     *packed = buffer_bytes(&out);
     is_packed = is_packed && buffer_check(&out, error) && arena_keep(&entry->arena, packed, error);
     buffer_release(&scratch);

@@ -27,6 +27,14 @@ bool sink_prepare(Sink *sink, Bundle *bundle, Error *error) {
             sink->methods->prepare(sink, bundle, error));
 }
 
+bool sink_prepare_for(Sink *sink, KafkaTopic *topic, Bundle *bundle, Error *error) {
+    if (topic == NULL || sink->settings->discards_results) return sink_prepare(sink, bundle, error);
+    Bytes messages = buffer_bytes(&bundle->bytes);
+    bundle->bytes.size = 0;
+    return buffer_check(&bundle->bytes, error) &&
+           kafka_producer_prepare(topic, messages, &bundle->ready, error);
+}
+
 bool sink_write(Sink *sink, Bundle *bundle, Error *error) {
     bool written = sink_prepare(sink, bundle, error);
     if (written && bundle_size(bundle) > 0) {

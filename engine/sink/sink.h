@@ -51,6 +51,7 @@ struct Sink {
     const QuerySettings *settings;
     const char *name; // The path or the topic.
     bool is_topic;
+    bool lacks_keys; // Its messages have none. It is set when the query is planned.
     bool can_rewind;
     bool had_content; // When it began, so it has its header already.
     bool is_written;  // Since the last commit.
@@ -76,6 +77,9 @@ MUST_CHECK bool sink_bear_gap(const Sink *sink, Error *error);
 
 // Does the part of writing that needs no order.
 MUST_CHECK bool sink_prepare(Sink *sink, Bundle *bundle, Error *error);
+
+// The same for messages that go to another topic of the sink's producer; NULL is its own.
+MUST_CHECK bool sink_prepare_for(Sink *sink, KafkaTopic *topic, Bundle *bundle, Error *error);
 
 // These empty the bundle. In the second, each line is a topic's message.
 MUST_CHECK bool sink_write(Sink *sink, Bundle *bundle, Error *error);

@@ -106,21 +106,36 @@ void sinks_close(Sinks *sinks) {
     *sinks = (Sinks){0};
 }
 
-// The options describe the results' topic. The others only take its replicas.
-static bool sinks_create_topic(Sinks *sinks, KafkaAdmin *admin, uint32_t at, Error *error) {
+static bool sinks_refuse_compaction(const char *topic, Error *error) {
+    error_set(error, ERROR_BIND, "topic \"%s\" is compacted, but the messages have no key", topic);
+    return error_hint(error, "set MESSAGE_KEY to PrimaryKey or Custom, or write to another topic");
+}
+
+bool sinks_check_keys(const Sinks *sinks, Error *error) {
+    const char *policy = sinks->settings->sink.cleanup_policy;
+    return !sinks->results->lacks_keys || policy == NULL || strstr(policy, "compact") == NULL ||
+           sinks_refuse_compaction(sinks->results->name, error);
+}
+
+// The options describe the results' topics. The others only take their replicas.
+static bool sinks_create_topic(const Sinks *sinks, KafkaAdmin *admin, const char *name,
+                               bool is_results, KafkaTopicFacts *facts, Error *error) {
     const SinkSettings *wanted = &sinks->settings->sink;
-    const Sink *sink = sinks->all[at];
-    bool is_results = sink == sinks->results;
     KafkaConfig cleanup = {"cleanup.policy", wanted->cleanup_policy};
-    KafkaNewTopic topic = {sink->name, is_results ? (uint32_t)wanted->partition_count : 0,
+    KafkaNewTopic topic = {name, is_results ? (uint32_t)wanted->partition_count : 0,
                            (uint32_t)wanted->replica_count, &cleanup,
                            is_results && wanted->cleanup_policy != NULL};
-    KafkaTopicFacts *facts = &sinks->facts[at];
-    if (!kafka_admin_create(admin, &topic, facts, error)) return false;
+    bool is_compacted = false;
+    if (!kafka_admin_create(admin, &topic, facts, error) ||
+        (is_results && sinks->results->lacks_keys &&
+         !kafka_admin_find_compaction(admin, name, &is_compacted, error))) {
+        return false;
+    }
+    if (is_compacted) return sinks_refuse_compaction(name, error);
     if (topic.partitions == 0 || topic.partitions == facts->partitions) return true;
     char message[512];
     snprintf(message, sizeof message,
-             "topic \"%s\" exists with %" PRIu32 " partitions, and is left so", sink->name,
+             "topic \"%s\" exists with %" PRIu32 " partitions, and is left so", name,
              facts->partitions);
     sinks->access.warnings.warn(sinks->access.warnings.context, message,
                                 "--partitions applies only to a topic that weir creates");
@@ -135,7 +150,10 @@ bool sinks_create_topics(Sinks *sinks, Error *error) {
     KafkaAdmin *admin = kafka_admin_open(&access, error);
     bool created = admin != NULL;
     for (uint32_t at = 0; created && at < sinks->count; at++) {
-        created = !sinks->all[at]->is_topic || sinks_create_topic(sinks, admin, at, error);
+        const Sink *sink = sinks->all[at];
+        created =
+            !sink->is_topic || sinks_create_topic(sinks, admin, sink->name, sink == sinks->results,
+                                                  &sinks->facts[at], error);
     }
     kafka_admin_close(admin);
     return created;
@@ -146,6 +164,14 @@ bool sinks_connect(Sinks *sinks, KafkaProducerOptions options, Error *error) {
     options.access = sinks->access;
     sinks->producer = kafka_producer_open(&options, error);
     return sinks->producer != NULL;
+}
+
+KafkaTopic *sinks_route(const Sinks *sinks, const char *topic, Error *error) {
+    KafkaAdmin *admin = kafka_admin_open(&sinks->access, error);
+    KafkaTopicFacts facts;
+    bool exists = admin != NULL && sinks_create_topic(sinks, admin, topic, true, &facts, error);
+    kafka_admin_close(admin);
+    return exists ? kafka_producer_topic(sinks->producer, topic, error) : NULL;
 }
 
 // A file is known by its path as it was given, or else by its own name.

@@ -30,6 +30,13 @@ MUST_CHECK bool sinks_create_topics(Sinks *sinks, Error *error);
 // After that. `options` says whether there are transactions; its `access` is filled in here.
 MUST_CHECK bool sinks_connect(Sinks *sinks, KafkaProducerOptions options, Error *error);
 
+// Refuses results with no keys for a topic that is to be created compacted.
+MUST_CHECK bool sinks_check_keys(const Sinks *sinks, Error *error);
+
+// Once they are connected, and from any thread: another topic for results, in the same
+// transactions. If it is missing, it is created as the results' own would be.
+MUST_CHECK KafkaTopic *sinks_route(const Sinks *sinks, const char *topic, Error *error);
+
 // Then each goes back to its mark, if one has its name.
 MUST_CHECK bool sinks_begin(Sinks *sinks, const SinkMark *marks, size_t mark_count, Error *error);
 

@@ -56,7 +56,7 @@ static bool kafka_chunk_mark_tombstones(KafkaChunk *own, Error *error) {
     if (marks == NULL) return buffer_check(&own->tombstones, error);
     for (uint32_t record = 0; record < chunk->count; record++) {
         marks[record] =
-            chunk->values[record].size == 0 && kafka_records_at(&own->records, record).is_tombstone;
+            chunk->values[record].size == 0 && kafka_chunk_record_at(chunk, record).is_tombstone;
         if (marks[record]) chunk->tombstones = marks;
     }
     return true;
@@ -77,7 +77,9 @@ static bool kafka_source_load(Source *source, Chunk *chunk, Error *error) {
     chunk->count = own->records.count;
     chunk->values = own->records.values;
     chunk->schema_ids = own->records.noted;
-    if (kafka->keep_tombstones && !kafka_chunk_mark_tombstones(own, error)) {
+    own->owners = NULL;
+    if ((kafka->splits_frames && !kafka_chunk_split_frames(own, error)) ||
+        (kafka->keep_tombstones && !kafka_chunk_mark_tombstones(own, error))) {
         chunk->count = 0;
         return false;
     }
@@ -96,7 +98,7 @@ static Place kafka_source_locate(Source *source, const Chunk *chunk, uint32_t re
     return (Place){.topic = source->name,
                    .partition = (int32_t)chunk->partition,
                    .offset =
-                       is_loaded ? kafka_records_at(&own->records, record).offset : own->run.until};
+                       is_loaded ? kafka_chunk_record_at(chunk, record).offset : own->run.until};
 }
 
 static bool kafka_source_rewind(Source *source, Error *error) {
@@ -115,6 +117,7 @@ static void kafka_source_close(Source *source) {
         buffer_release(&own->run.batches);
         kafka_records_release(&own->records);
         buffer_release(&own->tombstones);
+        arena_release(&own->frames);
         memory_free(own);
     }
     pthread_mutex_destroy(&kafka->lock);
@@ -178,6 +181,7 @@ Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
     kafka->settings = options->settings != NULL ? *options->settings : kafka_settings_default();
     kafka->keep_tombstones = options->keep_tombstones;
     kafka->keep_empty_values = options->keep_empty_values;
+    kafka->splits_frames = options->splits_frames;
     kafka->warnings = options->warnings;
     kafka->access = (KafkaAccess){.brokers = brokers, .settings = &kafka->settings};
     pthread_mutex_init(&kafka->lock, NULL);

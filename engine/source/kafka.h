@@ -8,6 +8,8 @@
 
 #define KAFKA_URI_PREFIX "kafka://"
 
+enum { KAFKA_TOPIC_SIZE_MAX = 249 }; // Kafka's own limit.
+
 static inline bool uri_is_kafka(const char *uri) {
     return bytes_start_with(bytes_of(uri), BYTES(KAFKA_URI_PREFIX));
 }
@@ -28,6 +30,7 @@ typedef struct {
     // For a table: a tombstone is kept, as a value of size 0. So is an empty value.
     bool keep_tombstones;
     bool keep_empty_values; // But no tombstones. In Protobuf, one is a message of zeros.
+    bool splits_frames;     // Each of Striim's frames in a message is a record.
     // How long an outage may last before ERROR_BROKER_LOST; INT64_MAX for ever.
     int64_t start_patience_ms, patience_ms;
     const Latch *stop;

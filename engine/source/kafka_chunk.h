@@ -8,13 +8,13 @@
 #include "kproto/admin.h"
 #include "kproto/log/records.h"
 
-enum { KAFKA_TOPIC_SIZE_MAX = 249 }; // Kafka's own limit.
-
 typedef struct KafkaChunk {
     Chunk chunk;
     KafkaRun run;
     KafkaRecords records;
     Buffer tombstones;
+    Arena frames;
+    const uint32_t *owners;  // The message of each record, where they were split; else NULL.
     struct KafkaChunk *next; // In whichever list holds it.
 } KafkaChunk;
 
@@ -22,7 +22,7 @@ typedef struct {
     Source source;
     char topic[KAFKA_TOPIC_SIZE_MAX + 1];
     KafkaSettings settings;
-    bool keep_tombstones, keep_empty_values;
+    bool keep_tombstones, keep_empty_values, splits_frames;
     KafkaConsumer *consumer;
     Warnings warnings;
 
@@ -33,6 +33,13 @@ typedef struct {
     pthread_mutex_t lock; // For `unused`.
     KafkaChunk *unused;   // The last released comes first: its memory is still in a cache.
 } KafkaSource;
+
+static inline KafkaRecord kafka_chunk_record_at(const Chunk *chunk, uint32_t index) {
+    const KafkaChunk *own = (const KafkaChunk *)chunk;
+    return kafka_records_at(&own->records, own->owners != NULL ? own->owners[index] : index);
+}
+
+MUST_CHECK bool kafka_chunk_split_frames(KafkaChunk *own, Error *error); // Once it is loaded.
 
 // The work of `add_lanes`, for any source whose records are like Kafka's.
 typedef KafkaRecord KafkaRecordFinder(const Chunk *chunk, uint32_t index);

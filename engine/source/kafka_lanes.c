@@ -62,10 +62,6 @@ bool kafka_lanes_add(const Source *source, const Chunk *chunk, KafkaRecordFinder
     return true;
 }
 
-static KafkaRecord kafka_chunk_record_at(const Chunk *chunk, uint32_t index) {
-    return kafka_records_at(&((const KafkaChunk *)chunk)->records, index);
-}
-
 bool kafka_source_add_lanes(Source *source, const Chunk *chunk, uint32_t first, LaneSet lanes,
                             Batch *batch, Arena *arena, Error *error) {
     return kafka_lanes_add(source, chunk, kafka_chunk_record_at, first, lanes, batch, arena, error);

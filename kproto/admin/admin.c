@@ -145,24 +145,37 @@ bool kafka_admin_delete(KafkaAdmin *admin, const char *topic, Error *error) {
             admin_await_absence(admin, topic, &facts, error));
 }
 
-bool kafka_admin_find_retention(KafkaAdmin *admin, const char *topic, int64_t *retention_ms,
-                                Error *error) {
+// A refusal, such as for want of the right to ask, gives no value. One lasts until the next call.
+static bool admin_find_config(KafkaAdmin *admin, const char *topic, const char *name, Bytes *value,
+                              Error *error) {
     if (!kafka_name_check("topic", topic, error)) return false;
-    *retention_ms = 0;
     KafkaCall call = kafka_call_start(admin, KAFKA_API_DESCRIBE_CONFIGS, NULL);
     while (kafka_call_next(&call, error)) {
-        kafka_topic_config_write(&call.writer, topic, "retention.ms");
-        Bytes value;
-        if (!kafka_call_send(&call, error) ||
-            !kafka_topic_config_read(&call.reader, &value, &call.verdict, error)) {
-            continue;
+        kafka_topic_config_write(&call.writer, topic, name);
+        if (kafka_call_send(&call, error) &&
+            kafka_topic_config_read(&call.reader, value, &call.verdict, error)) {
+            return true;
         }
-        // A refusal, such as for want of the right to ask, has no value.
-        if (!number_parse_int64(value, retention_ms)) *retention_ms = 0;
-        return true;
     }
+    *value = BYTES("");
     return error->code == ERROR_NOT_SUPPORTED ||
-           error_wrap(error, "could not find the retention of topic \"%s\"", topic);
+           error_wrap(error, "could not find the %s of topic \"%s\"", name, topic);
+}
+
+bool kafka_admin_find_retention(KafkaAdmin *admin, const char *topic, int64_t *retention_ms,
+                                Error *error) {
+    Bytes value;
+    if (!admin_find_config(admin, topic, "retention.ms", &value, error)) return false;
+    if (!number_parse_int64(value, retention_ms)) *retention_ms = 0;
+    return true;
+}
+
+bool kafka_admin_find_compaction(KafkaAdmin *admin, const char *topic, bool *is_compacted,
+                                 Error *error) {
+    Bytes value;
+    if (!admin_find_config(admin, topic, "cleanup.policy", &value, error)) return false;
+    *is_compacted = value.size > 0 && bytes_find(value, BYTES("compact")) != NULL;
+    return true;
 }
 
 static int admin_compare_topics(const void *left, const void *right) {

@@ -52,7 +52,4 @@ void kafka_piece_write_header(const KafkaPiece *piece, const KafkaIdentity *iden
 
 void kafka_pieces_free(KafkaPiece *first, const KafkaPiece *end);
 
-// The partition that Java's producer chooses.
-uint32_t kafka_partition_of_key(Bytes key, uint32_t partition_count);
-
 #endif

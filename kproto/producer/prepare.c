@@ -39,7 +39,8 @@ static size_t prepare_size_of(const Message *message) {
 static bool prepare_check(const KafkaTopic *topic, const Message *message, uint32_t count,
                           Error *error) {
     int32_t partition = message->head.partition;
-    if (partition != MESSAGE_ANY_PARTITION && (uint32_t)partition >= count) {
+    if (partition != MESSAGE_ANY_PARTITION && partition != MESSAGE_HASHED_PARTITION &&
+        (uint32_t)partition >= count) {
         return error_set(error, ERROR_SINK,
                          "a message is for partition %" PRId32
                          ", but topic \"%s\" has partitions 0 to %" PRIu32,
@@ -73,13 +74,12 @@ static bool prepare_sort(KafkaTopic *topic, Bytes messages, uint32_t count, Kafk
     for (uint32_t number = 1; message_take(&rest, &message); number++) {
         if (!prepare_check(topic, &message, count, error)) return false;
         uint32_t partition = sticky;
-        if (message.head.partition != MESSAGE_ANY_PARTITION) {
-            partition = (uint32_t)message.head.partition;
-        } else if (message.head.key_size == MESSAGE_NULL) {
+        if (message.head.partition == MESSAGE_ANY_PARTITION) {
             sticky_size += prepare_size_of(&message) + 1;
-        } else if (count > 1) {
-            partition =
-                kafka_partition_of_key(bytes_take(message.key, message.head.hashed_size), count);
+        } else if (message.head.partition == MESSAGE_HASHED_PARTITION) {
+            partition = message.head.hash % count;
+        } else {
+            partition = (uint32_t)message.head.partition;
         }
         PreparePlace *place = (void *)buffer_reserve(&parcel->places, sizeof *place);
         if (place == NULL) return buffer_check(&parcel->places, error);

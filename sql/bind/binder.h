@@ -17,8 +17,12 @@ enum {
     PLAN_STEPS_MAX = 1000,
 };
 
+typedef struct MessageDraft MessageDraft;
+
 typedef struct {
     const BindOptions *options;
+    const Structure *structure; // Of the sink; may be NULL.
+    MessageDraft *message;      // If the results are for a topic that nobody has declared.
     ExpressionBuilder builder;
     Arena *arena;
     Error *error;

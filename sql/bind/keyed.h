@@ -3,7 +3,7 @@
 #ifndef SQL_BIND_KEYED_H
 #define SQL_BIND_KEYED_H
 
-#include "sql/bind/scope.h"
+#include "sql/bind/reference.h"
 #include "sql/catalog.h"
 
 enum { PSEUDO_COLUMN_COUNT = 3 }; // ROWTIME, ROWPARTITION and ROWOFFSET, in that order.
@@ -100,6 +100,7 @@ MUST_CHECK const PlanNode *keyed_bind_select(Binder *binder, const Query *query,
 // `scope_resolve`, which `keyed_push_item` calls.
 MUST_CHECK bool keyed_bind_clauses(Scope *scope, KeyedRows *rows);
 MUST_CHECK bool keyed_push_item(Scope *scope, const Item *item, Columns *columns);
+MUST_CHECK bool keyed_resolve_columns(Scope *scope, Columns columns); // In place.
 MUST_CHECK Step *keyed_project(Binder *binder, Step *input, Columns columns, Place place);
 
 // keyed_sink.c
@@ -108,9 +109,11 @@ MUST_CHECK Step *keyed_project(Binder *binder, Step *input, Columns columns, Pla
 typedef struct {
     KeyedRows rows;
     Columns keys, values;
+    MessageDraft message;
     Bytes state_shape; // As in `BoundQuery`.
 } KeyedResult;
 
+// The binder's `structure` is the sink's.
 MUST_CHECK bool keyed_bind_persistent(Binder *binder, const Query *query, KeyedResult *result);
 
 // The messages take their timestamps from the sink's TIMESTAMP column, if it has one.

@@ -182,9 +182,22 @@ const Definition *keyed_find_source(Binder *binder, Name name) {
     return NULL;
 }
 
+static bool definition_is_readable(const Definition *definition) {
+    return definition->value_encoding.kind != ENCODING_XML &&
+           (definition->key_encoding.kind != ENCODING_XML || definition->keys->field_count == 0) &&
+           (definition->structure == NULL ||
+            !definition->structure->of[STRUCTURE_MEMBERS].is_given);
+}
+
 static bool keyed_bind_source(Binder *binder, const From *from, KeyedRows *rows) {
     const Definition *definition = keyed_find_source(binder, from->name);
     if (definition == NULL) return false;
+    if (!definition_is_readable(definition)) {
+        return bind_fail(binder, ERROR_NOT_SUPPORTED, from->name.place,
+                         "%.*s can only be written: its messages are XML, or have other MEMBERS "
+                         "than its columns",
+                         BYTES_SHOWN(definition->name));
+    }
     *rows = (KeyedRows){.step = scan_make(binder, definition, from->place),
                         .is_table = definition->is_table,
                         .window = definition->window,

@@ -98,6 +98,15 @@ bool keyed_push_item(Scope *scope, const Item *item, Columns *columns) {
     return columns_push(scope->binder, columns, column);
 }
 
+bool keyed_resolve_columns(Scope *scope, Columns columns) {
+    for (uint32_t at = 0; at < columns.count; at++) {
+        Column *column = &columns.items[at];
+        column->value = scope_resolve(scope, column->value, scope->query->place);
+        if (column->value == NULL) return false;
+    }
+    return true;
+}
+
 Step *keyed_project(Binder *binder, Step *input, Columns columns, Place place) {
     Expressions values = {0};
     for (uint32_t at = 0; at < columns.count; at++) {
@@ -147,15 +156,20 @@ const PlanNode *keyed_bind_select(Binder *binder, const Query *query, const bool
         }
         bound = keyed_push_item(&scope, item, &columns);
     }
-    ResultKey *key = binder->options != NULL ? binder->options->key : NULL;
-    bound =
-        bound && (key == NULL || select_push_key(&scope, &rows, &columns)) && select_limit(&scope);
+    MessageDraft *message = binder->message;
+    bound = bound && (message == NULL || (message_bind(&scope, message, false, false) &&
+                                          keyed_resolve_columns(&scope, message->columns) &&
+                                          columns_push_all(binder, &columns, message->columns)));
+    uint32_t unkeyed_count = columns.count;
+    bound = bound && (message == NULL || select_push_key(&scope, &rows, &columns)) &&
+            select_limit(&scope);
     Step *root = bound ? keyed_project(binder, scope.rows.step, columns, query->place) : NULL;
     if (root == NULL) {
         error_place(binder->error, query->place);
         return NULL;
     }
-    if (key != NULL) *key = (ResultKey){scope.past_grouping, columns.count - scope.item_count};
     root->passes_all = scope.passes_all;
-    return step_prune(binder, root, 0) ? &root->node : NULL;
+    if (message == NULL) return step_prune(binder, root, 0) ? &root->node : NULL;
+    *binder->options->key = (ResultKey){scope.past_grouping, columns.count - unkeyed_count};
+    return message_finish(binder, message, root, NULL, *binder->options->key);
 }

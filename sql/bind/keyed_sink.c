@@ -150,7 +150,10 @@ bool keyed_bind_persistent(Binder *binder, const Query *query, KeyedResult *resu
     KeyedRows *rows = &result->rows;
     *result = (KeyedResult){0};
     if (!keyed_bind_clauses(&scope, rows) || !sink_check_persistent(&scope) ||
-        !sink_take_keys(&scope, result) || !sink_take_values(&scope, result)) {
+        (!structure_rekeys(binder->structure, rows->is_table) && !sink_take_keys(&scope, result)) ||
+        !sink_take_values(&scope, result) ||
+        !message_bind(&scope, &result->message, true, rows->is_table) ||
+        !keyed_resolve_columns(&scope, result->message.columns)) {
         return error_place(binder->error, query->place);
     }
     rows->step = scope.rows.step;
@@ -162,23 +165,16 @@ bool keyed_bind_persistent(Binder *binder, const Query *query, KeyedResult *resu
     return sink_describe_state(&scope, &result->state_shape);
 }
 
-static bool sink_push_columns(Binder *binder, Columns *all, Columns more) {
-    for (uint32_t at = 0; at < more.count; at++) {
-        if (!columns_push(binder, all, more.items[at])) return false;
-    }
-    return true;
-}
-
 const PlanNode *keyed_plan_sink(Binder *binder, const KeyedResult *result, const Definition *sink,
                                 Place place) {
     const KeyedRows *rows = &result->rows;
     Column bounds[] = {{.name = BYTES("WINDOWSTART"), .value = rows->window_start},
                        {.name = BYTES("WINDOWEND"), .value = rows->window_end}};
     Columns columns = {0};
-    if (!sink_push_columns(binder, &columns, result->keys) ||
-        !sink_push_columns(binder, &columns,
-                           (Columns){bounds, rows->window != WINDOW_NONE ? 2 : 0}) ||
-        !sink_push_columns(binder, &columns, result->values)) {
+    if (!columns_push_all(binder, &columns, result->keys) ||
+        !columns_push_all(binder, &columns,
+                          (Columns){bounds, rows->window != WINDOW_NONE ? 2 : 0}) ||
+        !columns_push_all(binder, &columns, result->values)) {
         return NULL;
     }
     Step *step = rows->step;
@@ -188,9 +184,12 @@ const PlanNode *keyed_plan_sink(Binder *binder, const KeyedResult *result, const
             keyed_stamp(binder, step, keyed_time_of(binder, sink, columns.items[at].value), place);
         if (step == NULL) return NULL;
     }
-    LaneSet lanes = sink->path == NULL ? LANE_BIT(LANE_HEADERS) : 0;
     Column time = {.name = BYTES("ROWTIME"), .value = make_lane(binder, LANE_STAMP)};
-    Step *root =
-        columns_push(binder, &columns, time) ? keyed_project(binder, step, columns, place) : NULL;
-    return root != NULL && step_prune(binder, root, lanes) ? &root->node : NULL;
+    bool is_pushed = columns_push(binder, &columns, time) &&
+                     columns_push_all(binder, &columns, result->message.columns);
+    Step *root = is_pushed ? keyed_project(binder, step, columns, place) : NULL;
+    if (root != NULL && sink->path == NULL) {
+        return message_finish(binder, &result->message, root, sink, (ResultKey){0});
+    }
+    return root != NULL && step_prune(binder, root, 0) ? &root->node : NULL;
 }

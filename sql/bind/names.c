@@ -14,6 +14,13 @@ bool columns_push(Binder *binder, Columns *columns, Column column) {
     return true;
 }
 
+bool columns_push_all(Binder *binder, Columns *columns, Columns more) {
+    for (uint32_t at = 0; at < more.count; at++) {
+        if (!columns_push(binder, columns, more.items[at])) return false;
+    }
+    return true;
+}
+
 bool columns_push_fields(Binder *binder, Columns *columns, Bytes table, const Expression *value,
                          bool recursive) {
     for (uint32_t at = 0; at < value->type->field_count; at++) {

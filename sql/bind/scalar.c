@@ -161,6 +161,7 @@ static const Expression *bind_function(Scope *scope, const Syntax *call) {
 }
 
 static const Expression *bind_call(Scope *scope, const Syntax *call) {
+    if (syntax_is_reference(call)) return bind_reference_call(scope, call);
     if (binder_follows_ksql(scope->binder)) return keyed_bind_call(scope, call);
     bool over = call->clauses != NULL && call->clauses->over != NULL;
     bool aggregate = aggregate_find(call->text) != NULL;

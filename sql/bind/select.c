@@ -18,6 +18,7 @@ static const Clause order_clause = {
 typedef struct {
     Expressions columns;
     Place *places;
+    Columns added;  // For a topic's messages. They follow the items.
     SortKeys order; // These two read the projection's row.
     Expressions distinct;
 } Projection;
@@ -83,6 +84,19 @@ static bool select_bind_order(Scope *scope, Projection *projection) {
     return true;
 }
 
+static bool select_bind_message(Scope *scope, Projection *projection) {
+    MessageDraft *draft = scope->binder->message;
+    if (draft == NULL || draft->query != scope->query) return true;
+    if (!message_bind(scope, draft, false, false)) return false;
+    projection->added = draft->columns;
+    for (uint32_t at = 0; at < draft->columns.count; at++) {
+        const Expression *value = draft->columns.items[at].value;
+        if (projection_add(scope->binder, projection, value, scope->query->place) == NULL)
+            return false;
+    }
+    return true;
+}
+
 static bool select_bind_projection(Scope *scope, Projection *projection) {
     Binder *binder = scope->binder;
     SyntaxList distinct_on = scope->query->distinct_on;
@@ -96,6 +110,7 @@ static bool select_bind_projection(Scope *scope, Projection *projection) {
             return false;
         }
     }
+    if (!select_bind_message(scope, projection)) return false;
     for (uint32_t at = 0; at < distinct_on.count; at++) {
         const Expression *key = select_bind_key(scope, projection, distinct_on.items[at]);
         if (!expressions_push(binder, &projection->distinct, key)) return false;
@@ -138,9 +153,10 @@ static bool select_project(Scope *scope, Projection *projection) {
     step->opened = opened;
     scope->rows.step = step;
     scope->rows.columns = (Columns){0};
-    for (uint32_t at = 0; at < scope->item_count; at++) {
-        Column column = {BYTES(""), scope->items[at].name,
-                         .value = make_column(binder, step->node.row, at)};
+    for (uint32_t at = 0; at < scope->item_count + projection->added.count; at++) {
+        Bytes name = at < scope->item_count ? scope->items[at].name
+                                            : projection->added.items[at - scope->item_count].name;
+        Column column = {BYTES(""), name, .value = make_column(binder, step->node.row, at)};
         if (!columns_push(binder, &scope->rows.columns, column)) return false;
     }
     return true;
@@ -286,18 +302,29 @@ Step *select_name_result(Binder *binder, Rows *rows, Place place) {
     return step->node.row != NULL ? step : NULL;
 }
 
+static const PlanNode *select_bind_whole(Binder *binder, const Query *query) {
+    Rows rows;
+    if (!bind_query(binder, query, NULL, NULL, &rows)) return NULL;
+    Step *root = select_name_result(binder, &rows, query->place);
+    if (root == NULL || !step_settle(binder, root)) return NULL;
+    if (binder->message != NULL) {
+        return message_finish(binder, binder->message, root, NULL, *binder->options->key);
+    }
+    return step_prune(binder, root, 0) ? &root->node : NULL;
+}
+
 const PlanNode *sql_bind(const Query *query, const BindOptions *options, Missing *missing,
                          Arena *arena, Error *error) {
+    MessageDraft draft = {.query = query};
     Binder binder = {.options = options,
+                     .structure = options->structure,
+                     .message = options->key != NULL ? &draft : NULL,
                      .builder.arena = arena,
                      .builder.now_us = options->endless ? NULL : &options->start_us,
                      .arena = arena,
                      .error = error,
                      .missing = missing};
-    if (query->ksql) return keyed_bind_relations(&binder, query);
-    Rows rows;
-    if (!bind_query(&binder, query, NULL, NULL, &rows)) return NULL;
-    Step *root = select_name_result(&binder, &rows, query->place);
-    if (root == NULL || !step_settle(&binder, root) || !step_prune(&binder, root, 0)) return NULL;
-    return &root->node;
+    const PlanNode *plan = (query->ksql ? keyed_bind_relations : select_bind_whole)(&binder, query);
+    if (draft.has_failed) error->sql_size = 0;
+    return plan;
 }

@@ -21,7 +21,7 @@ static const char *const lexer_symbols[] = {
 // With no `>>`, since that closes two types.
 static const char *const lexer_ksql_symbols[] = {
     "->", ":=", "=>", "<=", ">=", "<>", "!=", "||", "(", ")", "[", "]",
-    ",",  ".",  ";",  "+",  "-",  "*",  "/",  "%",  "=", "<", ">",
+    ",",  ".",  ";",  "+",  "-",  "*",  "/",  "%",  "=", "<", ">", "@",
 };
 
 static Bytes lexer_rest(const Lexer *lexer) {

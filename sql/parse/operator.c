@@ -240,7 +240,26 @@ static Syntax *operator_negate_number(Parser *parser, Syntax *number, Place firs
     return syntax_make(parser, SYNTAX_NUMBER, text, first);
 }
 
-// prefixed := NOT expression | ("-" | "+") prefixed | ("~" | "@") sum | postfix
+// reference := "@" (METADATA | USERDATA) "(" name ")"
+// It is a call with the name as its text, which keeps its case under any rules.
+static Syntax *parse_reference(Parser *parser) {
+    Place first = parser_take(parser)->place;
+    const char *function = parser_at(parser, "METADATA") ? "metadata" : "userdata";
+    parser_take(parser);
+    parser_take(parser);
+    const Token *token = parser->token;
+    Name name = parse_label(parser, "a name");
+    if (token->kind == TOKEN_WORD) {
+        name.text = (Bytes){parser->text.data + token->place.offset, token->place.size};
+    }
+    Syntax *text = syntax_make(parser, SYNTAX_STRING, name.text, name.place);
+    parser_expect(parser, ")");
+    Syntax *call = syntax_call(parser, function, first, text, NULL);
+    call->place = call->focus = parser_since(parser, first);
+    return call;
+}
+
+// prefixed := NOT expression | ("-" | "+") prefixed | ("~" | "@") sum | reference | postfix
 static Syntax *parse_prefixed(Parser *parser) {
     static const char *const signs[] = {"-", "+", "~", "@"};
     Place first = parser->token->place;
@@ -248,6 +267,9 @@ static Syntax *parse_prefixed(Parser *parser) {
         Syntax *negation = syntax_negate(parser, parse_binding(parser, BINDS_NOT));
         negation->place = negation->focus = parser_since(parser, first);
         return negation;
+    }
+    if (parser_at(parser, "@ METADATA (") || parser_at(parser, "@ USERDATA (")) {
+        return parse_reference(parser);
     }
     for (size_t row = 0; row < COUNT_OF(signs); row++) {
         if (!parser_accept(parser, signs[row])) continue;

@@ -29,7 +29,9 @@ bool draft_start(Draft *draft, PropertyUse use) {
                                       .timestamp_column = BYTES(""),
                                       .timestamp_pattern = BYTES("")};
     draft->action->definition = draft->definition;
-    return properties_read(binder, statement->properties, use, &draft->properties);
+    if (!properties_read(binder, statement->properties, use, &draft->properties)) return false;
+    binder->structure = draft->definition->structure = draft->properties.structure;
+    return true;
 }
 
 static const char *draft_default_topic(const Draft *draft) {

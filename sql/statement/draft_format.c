@@ -144,6 +144,9 @@ static bool side_choose(Side side) {
         encoding->delimiter = inherited->delimiter;
         if (encoding->kind == ENCODING_PROTOBUF) encoding->full_name = inherited->full_name;
     }
+    const Structure *structure = side.draft->definition->structure;
+    encoding->has_length_frame = encoding->kind == ENCODING_AVRO && structure != NULL &&
+                                 structure_is(structure, STRUCTURE_SERIALIZER, SERIALIZER_STRIIM);
     const Property *wrap = draft_property(side.draft, PROPERTY_WRAP_SINGLE_VALUE);
     encoding->is_bare = !side.is_key && wrap->given
                             ? !wrap->number

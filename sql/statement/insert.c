@@ -109,8 +109,9 @@ bool bind_insert_query(Draft *draft) {
     const Statement *statement = draft->statement;
     const Definition *target = insert_find_target(draft);
     KeyedResult result;
-    if (target == NULL ||
-        !properties_read(binder, statement->properties, USED_BY_INSERT, &draft->properties) ||
+    if (target == NULL) return false;
+    binder->structure = target->structure;
+    if (!properties_read(binder, statement->properties, USED_BY_INSERT, &draft->properties) ||
         !keyed_bind_persistent(binder, statement->query, &result) ||
         !insert_check_result(draft, target, &result)) {
         return false;
@@ -227,6 +228,13 @@ bool bind_insert_values(Draft *draft) {
     const Statement *statement = draft->statement;
     const Definition *target = insert_find_target(draft);
     if (target == NULL) return false;
+    StructureSetting setting =
+        target->structure == NULL ? STRUCTURE_COUNT : structure_needs_topic(target->structure);
+    if (setting != STRUCTURE_COUNT) {
+        return bind_fail(binder, ERROR_NOT_SUPPORTED, statement->name.place,
+                         "only a query can write to %.*s, since it has %s",
+                         BYTES_SHOWN(target->name), structure_name(setting));
+    }
     if (target->window != WINDOW_NONE) {
         return bind_fail(binder, ERROR_NOT_SUPPORTED, statement->name.place,
                          "VALUES cannot give a key its window, and the keys of %.*s have one",

@@ -75,6 +75,20 @@ void statement_describe_properties(Buffer *text) {
     }
 }
 
+// The formats are properties of every stream and table, and so have rows above.
+static bool setting_is_structure(StructureSetting setting) {
+    return setting != STRUCTURE_COUNT && setting != STRUCTURE_KEY_FORMAT &&
+           setting != STRUCTURE_VALUE_FORMAT;
+}
+
+static bool property_refuse_use(Binder *binder, Place place, PropertyUse use, const char *name) {
+    return bind_fail(binder, ERROR_BIND, place, "%s takes no %s",
+                     use == USED_BY_INSERT      ? "INSERT INTO"
+                     : use == USED_BY_CREATE_AS ? "CREATE ... AS SELECT"
+                                                : "CREATE",
+                     name);
+}
+
 static bool property_find(Binder *binder, Name name, PropertyUse use, PropertyId *id) {
     Suggestion suggestion = {.wanted = name.text};
     for (*id = 0; *id < PROPERTY_COUNT; ++*id) {
@@ -83,16 +97,15 @@ static bool property_find(Binder *binder, Name name, PropertyUse use, PropertyId
         suggest(&suggestion, known);
     }
     if (*id == PROPERTY_COUNT) {
+        for (StructureSetting setting = 0; setting < STRUCTURE_COUNT; setting++) {
+            suggest(&suggestion, bytes_of(structure_name(setting)));
+        }
         bind_fail(binder, ERROR_BIND, name.place, "there is no property %.*s",
                   BYTES_SHOWN(name.text));
         return bind_hint_nearest(binder, &suggestion);
     }
     return (property_rows[*id].uses & use) != 0 ||
-           bind_fail(binder, ERROR_BIND, name.place, "%s takes no %s",
-                     use == USED_BY_INSERT      ? "INSERT INTO"
-                     : use == USED_BY_CREATE_AS ? "CREATE ... AS SELECT"
-                                                : "CREATE",
-                     property_rows[*id].name);
+           property_refuse_use(binder, name.place, use, property_rows[*id].name);
 }
 
 // A value may be in quotes whatever its type.
@@ -115,12 +128,60 @@ static bool property_convert(Binder *binder, TypeKind kind, Property *property) 
                              property->name);
 }
 
+static bool properties_blame_structure(Binder *binder, const Properties *properties) {
+    if (binder->error->code == ERROR_USAGE) binder->error->code = ERROR_BIND;
+    return error_place(binder->error, properties->structure_place);
+}
+
+// A stream that only describes a topic can say how its frames are to be read.
+static bool properties_take_structure(Binder *binder, const Syntax *value, StructureSetting setting,
+                                      PropertyUse use, Properties *properties) {
+    const char *name = structure_name(setting);
+    Place place = properties->structure_place = value->alias.place;
+    bool is_for_reading = setting == STRUCTURE_SERIALIZER || setting == STRUCTURE_LIKE;
+    if (use != USED_BY_CREATE_AS && (use != USED_BY_CREATE || !is_for_reading)) {
+        return property_refuse_use(binder, place, use, name);
+    }
+    if (properties->structure == NULL)
+        properties->structure = bind_allocate(binder, 1, sizeof(Structure));
+    Bytes text = value->text;
+    if (properties->structure == NULL || !arena_keep(binder->arena, &text, binder->error))
+        return false;
+    if (properties->structure->of[setting].is_given) {
+        return bind_fail(binder, ERROR_BIND, place, "%s is given twice", name);
+    }
+    if (structure_set(properties->structure, setting, text, binder->arena, binder->error))
+        return true;
+    error_wrap(binder->error, "could not use %s", name);
+    return properties_blame_structure(binder, properties);
+}
+
+// The structure need only know that the key has a format of its own.
+static bool properties_settle_structure(Binder *binder, Properties *properties) {
+    Structure *structure = properties->structure;
+    if (structure == NULL) return true;
+    structure->of[STRUCTURE_KEY_FORMAT].is_given = properties->items[PROPERTY_KEY_FORMAT].given;
+    if (!structure_settle(structure, binder->arena, binder->error)) {
+        return properties_blame_structure(binder, properties);
+    }
+    StructureSetting setting = structure_needs_topic(structure);
+    return !properties->items[PROPERTY_PATH].given || setting == STRUCTURE_COUNT ||
+           bind_fail(binder, ERROR_BIND, properties->items[PROPERTY_PATH].place,
+                     "%s is for a topic's messages, and a file has none", structure_name(setting));
+}
+
 bool properties_read(Binder *binder, SyntaxList written, PropertyUse use, Properties *properties) {
+    properties->structure = NULL;
     for (PropertyId id = 0; id < PROPERTY_COUNT; id++) {
         properties->items[id] = (Property){.name = property_rows[id].name, .text = BYTES("")};
     }
     for (uint32_t at = 0; at < written.count; at++) {
         const Syntax *value = written.items[at];
+        StructureSetting setting = structure_find(value->alias.text);
+        if (setting_is_structure(setting)) {
+            if (!properties_take_structure(binder, value, setting, use, properties)) return false;
+            continue;
+        }
         PropertyId id;
         if (!property_find(binder, value->alias, use, &id)) return false;
         Property *property = &properties->items[id];
@@ -137,7 +198,7 @@ bool properties_read(Binder *binder, SyntaxList written, PropertyUse use, Proper
             return false;
         }
     }
-    return true;
+    return properties_settle_structure(binder, properties);
 }
 
 bool properties_exclude(Binder *binder, const Property *first, const Property *second) {

@@ -4,6 +4,7 @@
 #define SQL_STATEMENT_PROPERTIES_H
 
 #include "sql/bind/binder.h"
+#include "sql/structure/structure.h"
 
 // A value's property follows its key's.
 typedef enum {
@@ -47,6 +48,8 @@ typedef struct {
 
 typedef struct {
     Property items[PROPERTY_COUNT];
+    Structure *structure; // Those of sql/structure/structure.h, settled; NULL if there are none.
+    Place structure_place;
 } Properties;
 
 // Checks each name, and the type of each value.

@@ -75,7 +75,10 @@ static void writer_add(Writer *writer) {
     message.key = writer_bytes(writer, 3, &message.head.key_size);
     message.value = writer_bytes(writer, 4, &message.head.value_size);
     message.headers = writer_bytes(writer, 5, &message.head.headers_size);
-    message.head.hashed_size = (uint32_t)message.key.size;
+    if (message.head.partition == MESSAGE_ANY_PARTITION && message.head.key_size != MESSAGE_NULL) {
+        message.head.partition = MESSAGE_HASHED_PARTITION;
+        message.head.hash = message_hash(message.key);
+    }
     message_append(&writer->messages, &message);
 }
 

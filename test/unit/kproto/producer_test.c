@@ -10,8 +10,8 @@ static void finish(Rig *rig, KafkaProducer *producer) {
 }
 
 TEST(a_key_goes_where_java_sends_it) {
-    EXPECT_INT(kafka_partition_of_key(BYTES("100:48069"), INT32_MAX), 1009543857);
-    EXPECT_INT(kafka_partition_of_key(BYTES("100:48069"), 12), 9);
+    EXPECT_INT(message_hash(BYTES("100:48069")), 1009543857);
+    EXPECT_INT(message_hash(BYTES("100:48069")) % 12, 9);
 }
 
 TEST(each_message_is_written_once_and_in_order_whatever_befalls_requests) {
@@ -158,7 +158,8 @@ TEST(only_the_hashed_start_of_a_key_counts_and_messages_without_one_spread) {
     Buffer messages = {0};
     for (uint8_t window = 0; window < 40; window++) {
         uint8_t key[] = {'k', window};
-        MessageHead head = {MESSAGE_NOW, MESSAGE_ANY_PARTITION, 1, 2, MESSAGE_NULL, 0};
+        MessageHead head = {
+            MESSAGE_NOW, MESSAGE_HASHED_PARTITION, message_hash(BYTES("k")), 2, MESSAGE_NULL, 0};
         message_append(&messages, &(Message){head, {key, 2}, BYTES(""), BYTES("")});
     }
     SENT(rig_send_messages(&rig, producer, &messages));
@@ -172,7 +173,7 @@ TEST(only_the_hashed_start_of_a_key_counts_and_messages_without_one_spread) {
     int counts[RIG_PARTITIONS] = {0};
     scripted_read(rig.cluster, "out", count_by_partition, counts);
     for (uint32_t partition = 0; partition < RIG_PARTITIONS; partition++) {
-        bool is_keys = partition == kafka_partition_of_key(BYTES("k"), RIG_PARTITIONS);
+        bool is_keys = partition == message_hash(BYTES("k")) % RIG_PARTITIONS;
         EXPECT_INT(counts[partition], is_keys ? 48 : 8);
     }
     finish(&rig, producer);
