@@ -243,9 +243,7 @@ static bool chain_prepend_ending(Chain *chain, Error *error) {
     const Workshop *workshop = &chain->workshop;
     Tap *tap = workshop->settings->tap;
     return ((tap != NULL && tap->is_end) ||
-            chain_prepend(chain,
-                          output_create(workshop, output, pipeline->plan, error),
-                          error)) &&
+            chain_prepend(chain, output_create(workshop, output, pipeline->plan, error), error)) &&
            (tap == NULL ||
             chain_prepend(chain, tap->create(tap, workshop, pipeline->plan, error), error)) &&
            ((tap == NULL && !output_needs_order(output)) || chain_prepend_sequencer(chain, error));

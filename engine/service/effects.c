@@ -96,14 +96,14 @@ static bool row_pack(const Service *service, Entry *entry, Bytes *packed, Error 
     Buffer scratch = {0}, out = {0};
     Failures failures = {.arena = &entry->arena, .row_count = action->row.count};
     Packing packing = {.scratch = &scratch, .arena = &entry->arena, .failures = &failures};
-    Batch row = action->row;
-    bool is_packed = packer != NULL && packer->encode(packer, &row, &packing, error) &&
+    Batch rows = action->row;
+    bool is_packed = packer != NULL && packer->encode(packer, &rows, &packing, error) &&
                      failures_check(&failures, error);
     for (uint32_t row = 0; is_packed && row < action->row.count; row++) {
         const Failure *failure = failures_find(&failures, row);
         if (failure != NULL) is_packed = error_set(error, ERROR_BIND, "%s", failure->reason);
     }
-    if (is_packed) packer->append(packer, &row, &packing, &out);
+    if (is_packed) packer->append(packer, &rows, &packing, &out);
     *packed = buffer_bytes(&out);
     is_packed = is_packed && buffer_check(&out, error) && arena_keep(&entry->arena, packed, error);
     buffer_release(&scratch);
