@@ -70,10 +70,12 @@ void monitor_begin(Monitor *monitor) {
     pthread_mutex_unlock(&monitor->lock);
 }
 
-void monitor_note_state(Monitor *monitor, uint64_t memory_bytes, uint64_t disk_bytes) {
+void monitor_note_state(Monitor *monitor, uint64_t memory_bytes, uint64_t disk_bytes,
+                        int64_t time_ms) {
     pthread_mutex_lock(&monitor->lock);
     monitor->vitals.memory_bytes = memory_bytes;
     monitor->vitals.disk_bytes = disk_bytes;
+    monitor->vitals.stream_time_ms = MAX(monitor->vitals.stream_time_ms, time_ms);
     pthread_mutex_unlock(&monitor->lock);
 }
 

@@ -54,7 +54,8 @@ typedef struct {
     int64_t moved_ms; // The same, but only for a turn that read rows or had none left to read.
     uint64_t rows_per_second;          // Read in the last few seconds.
     uint64_t memory_bytes, disk_bytes; // Of its state.
-    Remark outage;                     // Renewed at each turn in which a source cannot be reached.
+    int64_t stream_time_ms; // Under ksqlDB's rules, the greatest time of a row so far; else 0.
+    Remark outage;          // Renewed at each turn in which a source cannot be reached.
     Remark warning;
     Remark bad_records[BAD_RECORDS_KEPT]; // The newest first.
 } Vitals;
@@ -81,7 +82,8 @@ void monitor_reset(Monitor *monitor, const Counters *counters); // Back to those
 Progress monitor_read(Monitor *monitor);
 
 void monitor_begin(Monitor *monitor); // A run starts.
-void monitor_note_state(Monitor *monitor, uint64_t memory_bytes, uint64_t disk_bytes);
+void monitor_note_state(Monitor *monitor, uint64_t memory_bytes, uint64_t disk_bytes,
+                        int64_t time_ms);
 void monitor_note_outage(Monitor *monitor, const Error *outage);
 void monitor_note_warning(Monitor *monitor, const char *text);
 void monitor_note_bad_record(Monitor *monitor, const Error *reason);

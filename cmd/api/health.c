@@ -31,6 +31,10 @@ static const char *query_find_hindrance(const ApiSettings *settings, const Query
 static bool checkup_make(Checkup *checkup, const QueryStatus *status, Visit *visit, Error *error) {
     *checkup = (Checkup){status, status->query != NULL ? status->query->id : BYTES("query"),
                          .state = query_state_name(status->state)};
+    const Standing *standing = &status->progress.standing;
+    checkup->watermark_ms =
+        standing->has_watermark ? standing->watermark / 1000 : status->vitals.stream_time_ms;
+    checkup->has_watermark = standing->has_watermark || checkup->watermark_ms > 0;
     const char *reason = "";
     if (status->state == QUERY_FAILED) {
         char text[ERROR_TEXT_SIZE];
@@ -122,8 +126,6 @@ static void put_progress(Buffer *json, const Progress *progress, const Vitals *v
     put(json, ",'rowsPerSecond':%u,'memoryBytes':%u,'diskBytes':%u,'lagUnit':%s",
         vitals->rows_per_second, vitals->memory_bytes, vitals->disk_bytes, standing->lag_unit);
     put(json, standing->lag_unit != NULL ? ",'lag':%u" : ",'lag':null", standing->lag);
-    put(json, standing->has_watermark ? ",'watermark':%i" : ",'watermark':null",
-        standing->watermark / 1000);
     put(json, ",'counters':{");
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
         put(json, ",%s:%u", counter_names[counter], progress->counters.of[counter]);
@@ -148,6 +150,8 @@ static void put_checkup(Buffer *json, const Checkup *checkup) {
     }
     if (query->sink != NULL) put(json, "],'sink':%b", query->sink->name);
     if (query->sink == NULL) put(json, "],'sink':null");
+    put(json, checkup->has_watermark ? ",'watermark':%i" : ",'watermark':null",
+        checkup->watermark_ms);
     put_progress(json, &status->progress, &status->vitals);
     put(json, "}");
 }

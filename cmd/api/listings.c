@@ -130,6 +130,9 @@ static void put_signature(Buffer *json, Bytes parameters, const char *summary) {
     put(json, ",{'returnType':'','description':%s,'arguments':[", summary);
     for (Bytes name; parameters.size > 0;) {
         bytes_cut(&parameters, ',', &name);
+        while (bytes_end_with(name, BYTES("[")) || bytes_end_with(name, BYTES("]"))) {
+            name.size--; // The manual's brackets, around what is optional.
+        }
         put(json, ",{'name':%b,'type':'','description':'','isVariadic':%t}", bytes_trim(name),
             bytes_find(name, BYTES("...")) != NULL);
     }

@@ -54,14 +54,16 @@ static void gauge_write(Buffer *text, Gauge gauge, const Checkup *checkup) {
     const Standing *standing = &checkup->status->progress.standing;
     const Vitals *vitals = &checkup->status->vitals;
     if (gauge == GAUGE_LAG && standing->lag_unit == NULL) return;
-    if (gauge == GAUGE_WATERMARK && !standing->has_watermark) return;
+    if (gauge == GAUGE_WATERMARK && !checkup->has_watermark) return;
     sample_begin(text, gauges[gauge].name, checkup->id);
     switch (gauge) {
     case GAUGE_STUCK: buffer_printf(text, "} %d\n", checkup->reason != NULL); break;
     case GAUGE_LAG:
         buffer_printf(text, ",unit=\"%s\"} %" PRIu64 "\n", standing->lag_unit, standing->lag);
         break;
-    case GAUGE_WATERMARK: buffer_printf(text, "} %.3f\n", (double)standing->watermark / 1e6); break;
+    case GAUGE_WATERMARK:
+        buffer_printf(text, "} %.3f\n", (double)checkup->watermark_ms / 1000);
+        break;
     case GAUGE_MEMORY: buffer_printf(text, "} %" PRIu64 "\n", vitals->memory_bytes); break;
     case GAUGE_DISK: buffer_printf(text, "} %" PRIu64 "\n", vitals->disk_bytes); break;
     default: buffer_printf(text, ",state=\"%s\"} 1\n", checkup->state);

@@ -122,6 +122,8 @@ typedef struct {
     const char *state; // As `query_state_name` gives it, or "stuck".
     bool is_stuck, is_cut_off;
     const char *reason; // Why it is stuck or has failed; else NULL.
+    bool has_watermark;
+    int64_t watermark_ms;
 } Checkup;
 
 // Of each query. NULL if the visit has failed.

@@ -49,6 +49,7 @@ static bool stamp_push(Operator *self, Batch *batch, Work *work, Error *error) {
         !work_drop_failed(work, batch, &failures, error)) {
         return false;
     }
+    work->latest_time_ms = MAX(work->latest_time_ms, greatest);
     if (((StampOperator *)self)->input != NULL) {
         work->greatest_stamp = MAX(work->greatest_stamp, greatest);
         work->has_stamps = true;

@@ -114,6 +114,7 @@ static Source *input_open_files(const Input *input, Error *error) {
         .has_lengths = input->message != NULL,
         .csv = csv,
         .follow = settings->follow && !input->own->is_table,
+        .awaits_file = input->own->definition != NULL,
         .start_latest = start == KAFKA_BOUND_LATEST,
         .continue_on_gap = settings->continue_on_gap,
         .chunk_bytes = settings->chunk_bytes,

@@ -29,6 +29,7 @@ typedef struct {
     bool partition_caught_up;
     bool has_stamps;
     int64_t greatest_stamp;
+    int64_t latest_time_ms; // Of any stamp, paced or not. It is only for showing.
 
     Rejects *policy;
     Reject *rejects; // In no order, and perhaps repeated.

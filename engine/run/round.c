@@ -36,7 +36,8 @@ static bool turn_conclude(Round *round, const FlowPlan *flow, Job *job, bool has
     bool has_standing = flow->is_main && job->standing.lag_unit != NULL;
     monitor_add(round->context->monitor, &work->counters, has_standing ? &job->standing : NULL);
     DiskUsage usage = disk_usage(round->context->disk);
-    monitor_note_state(round->context->monitor, usage.memory_bytes, usage.disk_bytes);
+    monitor_note_state(round->context->monitor, usage.memory_bytes, usage.disk_bytes,
+                       work->latest_time_ms);
     if (job->has_outage) monitor_note_outage(round->context->monitor, &job->source_error);
     if (!well) round_fail_in_turn(round, &job->error);
     if (work->satisfied) latch_raise(&round->halt);

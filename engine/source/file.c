@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/storage.h"
 #include "engine/file/follow.h"
 #include "engine/file/load.h"
 #include "engine/file/reunion.h"
@@ -378,14 +379,31 @@ static bool file_open_standard_input(FileSource *file, Error *error) {
     return true;
 }
 
+static bool file_is_awaited(const FileOptions *options, const char *path) {
+    char folder[PATH_MAX];
+    storage_folder_of(path, folder);
+    return options->follow && options->awaits_file && strpbrk(path, "*?[") == NULL &&
+           access(folder, F_OK) == 0 && access(path, F_OK) != 0 && errno == ENOENT;
+}
+
 static bool file_open_path(FileSource *file, const char *path, Error *error) {
     FileContext *context = &file->context;
     const FilePattern *pattern = &file->pattern;
-    if (!file_pattern_parse(&file->pattern, path, &context->arena, error)) return false;
+    bool is_awaited = file_is_awaited(&context->options, path);
+    if (is_awaited) {
+        file->pattern.root = arena_printf(&context->arena, error, "%s", path);
+        if (pattern->root == NULL) return false;
+        Error warning;
+        error_set(&warning, ERROR_SOURCE,
+                  "\"%s\" does not exist yet, and will be read once it does", path);
+        warnings_give(context->options.warnings, &warning);
+    } else if (!file_pattern_parse(&file->pattern, path, &context->arena, error)) {
+        return false;
+    }
     file->pattern.fence = context->options.fence;
     context->source.name = file_pattern_name(pattern, &context->arena, error);
     if (context->source.name == NULL || !file_list(&file->listing, pattern, error)) return false;
-    if (pattern->glob == NULL && file->listing.count == 0) { // It exists, but is not regular.
+    if (!is_awaited && pattern->glob == NULL && file->listing.count == 0) { // It is not regular.
         return file_open_pipe(file, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, error);
     }
     if (pattern->is_folder && file->listing.subfolder != NULL) {

@@ -18,6 +18,7 @@ typedef struct {
     bool has_lengths; // Protobuf messages, each led by its length, which is part of the record.
     CsvOptions csv;
     bool follow;
+    bool awaits_file;     // A file to follow need not exist yet, if its folder does.
     bool start_latest;    // Pass over what the files hold now. A sample is still taken from it.
     bool continue_on_gap; // A file that is gone before it was read brings only a warning.
     size_t chunk_bytes;   // 0 for CHUNK_BYTES.

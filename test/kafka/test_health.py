@@ -1,0 +1,31 @@
+"""A query that cannot move shows as stuck, with the reason, until it moves again."""
+
+import threading
+
+import pytest
+from batches import counting
+from fake import Log
+from serving import Client, eventually, free_port
+
+
+@pytest.mark.parametrize("moment", ["at the start", "later"])
+def test_a_query_whose_broker_is_away_is_stuck(weir, fake, moment):
+    broker, client, is_up = fake(Log([counting(0, 10)])), Client(free_port()), threading.Event()
+    broker.tamper = lambda request, frame: frame if is_up.is_set() else None
+    watch = ["--metrics", client.port, "--stuck-after", "200ms", "--broker-timeout", "1m"]
+    live = weir.start("--from", broker.uri, "--follow", *watch, "SELECT 1 AS one FROM t")
+    eventually(client.is_listening)
+    if moment == "later":
+        is_up.set()
+        live.row()
+        is_up.clear()
+
+    def reasons():
+        problems = client.ask("/healthcheck").json["details"]["queries"]["problems"]
+        return "".join(f"{problem['state']}: {problem['reason']}" for problem in problems)
+
+    reason = "stuck: its source cannot be read" if moment == "later" else "stuck: it has taken no"
+    eventually(lambda: reasons().startswith(reason))
+    is_up.set()
+    eventually(lambda: client.ask("/healthcheck").json["isHealthy"])
+    assert live.stop().status == 0
