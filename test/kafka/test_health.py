@@ -3,17 +3,18 @@
 import threading
 
 import pytest
-from batches import counting
+from batches import batch, record
 from fake import Log
 from serving import Client, eventually, free_port
 
 
 @pytest.mark.parametrize("moment", ["at the start", "later"])
 def test_a_query_whose_broker_is_away_is_stuck(weir, fake, moment):
-    broker, client, is_up = fake(Log([counting(0, 10)])), Client(free_port()), threading.Event()
+    broker = fake(Log([batch(0, [record(0, b'{"n":1}')])]))
+    client, is_up = Client(free_port()), threading.Event()
     broker.tamper = lambda request, frame: frame if is_up.is_set() else None
     watch = ["--metrics", client.port, "--stuck-after", "200ms", "--broker-timeout", "1m"]
-    live = weir.start("--from", broker.uri, "--follow", *watch, "SELECT 1 AS one FROM t")
+    live = weir.start("--from", broker.uri, "--follow", *watch, "SELECT n FROM t")
     eventually(client.is_listening)
     if moment == "later":
         is_up.set()
