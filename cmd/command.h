@@ -36,6 +36,7 @@ typedef struct {
     const char *users_path, *data_path;
     Fence fence; // Bar from it each file that holds a secret.
     bool allows_anybody, is_read_only;
+    uint32_t iterations;
     bool quiet;
     int64_t progress_interval_us; // 0 unless it was asked for.
     bool has_output, has_on_error, has_emit_every, has_source_serializer;

@@ -42,6 +42,18 @@ static bool signals_catch(Error *error) {
     return true;
 }
 
+typedef struct {
+    Console *console;
+    Monitor *monitor;
+} Audience;
+
+// A warning may be the reason why the query is later found stuck.
+static void audience_warn(void *context, const char *message, const char *hint) {
+    const Audience *audience = context;
+    monitor_note_warning(audience->monitor, message);
+    console_warn(audience->console, message, hint);
+}
+
 static bool main_run_query(Command *command, Console *console, Error *error) {
     Monitor monitor = MONITOR_INITIALIZER;
     Reporter reporter = {.console = console,
@@ -53,11 +65,14 @@ static bool main_run_query(Command *command, Console *console, Error *error) {
                          .only_watches = true,
                          .may_be_silent = uri == NULL || !uri_is_kafka(uri)};
     Site metrics = {0};
+    Audience audience = {console, &monitor};
+    QuerySettings settings = command->settings;
+    settings.warnings = (Warnings){audience_warn, &audience};
     bool has_begun = sites_prepare(command, error) &&
                      site_open(&metrics, command, &command->metrics_address, error) &&
                      site_start(&metrics, command, watch, error) &&
                      (!reports || reporter_start(&reporter, error));
-    bool done = has_begun && query_run(&command->settings, bytes_of(command->sql), &monitor, error);
+    bool done = has_begun && query_run(&settings, bytes_of(command->sql), &monitor, error);
     if (has_begun && reports) reporter_stop(&reporter);
     site_close(&metrics);
     bool stopped = !done && error->code == ERROR_STOPPED && stop_signal != 0;

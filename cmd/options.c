@@ -524,6 +524,8 @@ static const Option options[] = {
     {.help = "weir user"},
     {"read-only", NULL, set_flag, offsetof(Command, is_read_only),
      "the user may query and look, and change nothing"},
+    {"iterations", "N", set_limit, offsetof(Command, iterations),
+     "of the password's hash; default 600000"},
 
     {.help = "Metrics and access"},
     {"metrics", "ADDRESS", set_address, offsetof(Command, metrics_address),

@@ -110,7 +110,7 @@ bool serve_write_user(const Command *command, Buffer *line, Error *error) {
                                    (bytes_equal(password, again) ||
                                     error_set(error, ERROR_USAGE, "the passwords differ")))) &&
         users_write_line(line, (User){bytes_of(command->sql), command->is_read_only}, password,
-                         error);
+                         command->iterations, error);
     secret_wipe(rooms, sizeof rooms);
     return is_written;
 }

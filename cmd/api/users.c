@@ -13,7 +13,7 @@
 enum {
     HASH_SIZE = 32,
     SALT_SIZE = 16,
-    ITERATIONS_MADE = 600 * 1000,
+    ITERATIONS_DEFAULT = 600 * 1000,
     ITERATIONS_MIN = 1000,
     ITERATIONS_MAX = 100 * 1000 * 1000,
     WAITERS_MAX = 8,
@@ -112,16 +112,21 @@ Users *users_parse(Bytes text, Arena *arena, Error *error) {
     return users->count == 0 ? NULL : users;
 }
 
-bool users_write_line(Buffer *line, User user, Bytes password, Error *error) {
+bool users_write_line(Buffer *line, User user, Bytes password, uint32_t iterations, Error *error) {
     if (!name_is_sound(user.name)) {
         return error_set(error, ERROR_USAGE, "a user's name has no space or colon, and no # first");
     }
     if (password.size == 0) return error_set(error, ERROR_USAGE, "the password is empty");
+    if (iterations == 0) iterations = ITERATIONS_DEFAULT;
+    if (iterations < ITERATIONS_MIN || iterations > ITERATIONS_MAX) {
+        return error_set(error, ERROR_USAGE, "a hash takes from %d to %d iterations",
+                         ITERATIONS_MIN, ITERATIONS_MAX);
+    }
     uint8_t salt[SALT_SIZE], hash[HASH_SIZE];
     if (!secret_random(salt, sizeof salt, error)) return false;
-    pbkdf2(DIGEST_SHA256, password, (Bytes){salt, sizeof salt}, ITERATIONS_MADE, hash, sizeof hash);
+    pbkdf2(DIGEST_SHA256, password, (Bytes){salt, sizeof salt}, iterations, hash, sizeof hash);
     buffer_append(line, user.name);
-    buffer_printf(line, ":%s:" SCHEME ":%d:", role_name(user.is_read_only), ITERATIONS_MADE);
+    buffer_printf(line, ":%s:" SCHEME ":%" PRIu32 ":", role_name(user.is_read_only), iterations);
     base64_append(line, (Bytes){salt, sizeof salt});
     buffer_append_byte(line, ':');
     base64_append(line, (Bytes){hash, sizeof hash});

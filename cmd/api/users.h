@@ -21,8 +21,9 @@ typedef struct {
 // They live in the arena. A mistake is ERROR_USAGE, which gives its line and quotes none of it.
 MUST_CHECK Users *users_parse(Bytes text, Arena *arena, Error *error);
 
-// Appends a user's line, with a fresh salt.
-MUST_CHECK bool users_write_line(Buffer *line, User user, Bytes password, Error *error);
+// Appends a user's line, with a fresh salt. 0 iterations are the default.
+MUST_CHECK bool users_write_line(Buffer *line, User user, Bytes password, uint32_t iterations,
+                                 Error *error);
 
 typedef enum {
     LOGIN_ACCEPTED,

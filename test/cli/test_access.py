@@ -52,9 +52,9 @@ def test_a_reader_changes_nothing(serve, users):
 
 
 def test_weir_user_makes_a_salted_slow_hash(weir):
-    line = weir("user", "ada", "--read-only", stdin="secret\n").stdout
+    line = weir("user", "ada", "--read-only", "--iterations", 2000, stdin="secret\n").stdout
     name, role, scheme, count, salt, hashed = line.rstrip("\n").split(":")
-    assert (name, role, scheme, count) == ("ada", "read-only", "pbkdf2-sha256", "600000")
+    assert (name, role, scheme, count) == ("ada", "read-only", "pbkdf2-sha256", "2000")
     expected = hashlib.pbkdf2_hmac("sha256", b"secret", base64.b64decode(salt), int(count))
     assert base64.b64decode(hashed) == expected
     assert [weir("user", "ada").status, weir("user", "a:b", stdin="x").status] == [2, 2]

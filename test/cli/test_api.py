@@ -119,7 +119,11 @@ def test_a_push_in_each_layout_and_each_way_to_end_it(server):
         assert server.ask("/query", {"ksql": PUSH}).code == 40003
         listed = server.run("SHOW QUERIES;")[0]["queries"]
         assert {query["id"] for query in listed if query["queryType"] == "PUSH"} == {first, second}
-        for n, row in [(1, '["Bath",1]'), (-1, '["Bath",null],"tombstone":true'), (7, '["Bath",7]')]:
+        for n, row in [
+            (1, '["Bath",1]'),
+            (-1, '["Bath",null],"tombstone":true'),
+            (7, '["Bath",7]'),
+        ]:
             visit(server, n)
             assert elements.readline().decode() == '{"row":{"columns":' + row + "}},\n"
         assert [lines.readline(), lines.readline()] == [b'["Bath",1]\n', b'["Bath",7]\n']
@@ -208,7 +212,9 @@ def test_a_failed_query_makes_the_server_unhealthy(serve, data):
     server = serve()
     (data / "visits.json").write_text("not JSON\n")
     server.run(SETUP, streamsProperties={"ksql.fail.on.deserialization.error": True})
-    [problem] = eventually(lambda: server.ask("/healthcheck").json["details"]["queries"]["problems"])
+    [problem] = eventually(
+        lambda: server.ask("/healthcheck").json["details"]["queries"]["problems"]
+    )
     assert (problem["state"], "line 1" in problem["reason"]) == ("failed", True)
     assert samples(server)["weir_query_stuck", "CTAS_TOTALS_0"] == 1
     server.run("TERMINATE ALL;")

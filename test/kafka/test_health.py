@@ -14,6 +14,7 @@ def test_a_query_whose_broker_is_away_is_stuck(weir, fake, moment):
     client, is_up = Client(free_port()), threading.Event()
     broker.tamper = lambda request, frame: frame if is_up.is_set() else None
     watch = ["--metrics", client.port, "--stuck-after", "200ms", "--broker-timeout", "1m"]
+    watch += ["-X", "fetch.wait.max.ms=20", "-X", "reconnect.backoff.max.ms=100"]
     live = weir.start("--from", broker.uri, "--follow", *watch, "SELECT n FROM t")
     eventually(client.is_listening)
     if moment == "later":
