@@ -146,6 +146,7 @@ static bool listing_enter(FileListing *listing, const char *folder, const char *
     bool any_depth = strcmp(part, "**") == 0;
     struct stat status; // Only `**` could go round a loop of links, so it follows none.
     if (any_depth && (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))) return true;
+    if (!any_depth && !listing_may_reach(listing, path, error)) return false;
     *slash = '/';
     return listing_walk(listing, path, any_depth ? glob : rest + 1, depth + 1, error);
 }

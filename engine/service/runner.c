@@ -148,8 +148,7 @@ static bool runner_prepare(Runner *runner, Error *error) {
         if (settings->commit.path == NULL) return false;
     }
     Topics *topics = service_reach(runner->service, query->sink, error);
-    return topics != NULL && service_check_fence(runner->service, query->sink, error) &&
-           topics->attach_sink(topics, settings, &runner->arena, error) &&
+    return topics != NULL && topics->attach_sink(topics, settings, &runner->arena, error) &&
            runner_attach_inputs(runner, error) && runner_attach_view(runner, error);
 }
 
@@ -186,6 +185,8 @@ static bool runner_announce(Runner *runner, Error *error) {
     Storage *storage = runner->service->storage;
     const char *path = runner->settings.commit.path;
     char manifest[PATH_MAX];
+    const Definition *sink = runner_query(runner)->sink;
+    if (sink != NULL && !service_check_fence(runner->service, sink, error)) return false;
     bool has_run = false;
     if (path != NULL && (!storage_join(path, "manifest", manifest, error) ||
                          !storage->exists(storage, manifest, &has_run, error))) {
