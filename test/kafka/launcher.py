@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from confluent_kafka import KafkaException, Producer, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import (
     AclBinding,
     AclBindingFilter,
@@ -221,7 +221,15 @@ class Kafka:
         count = len(replicas) if replicas else partitions
         placement: dict[str, Any] = {"replica_assignment": replicas} if replicas else {}
         topic = NewTopic(name, count, config=dict(config or {}), **placement)
-        self.admin.create_topics([topic])[name].result()
+        for tries_left in (2, 1, 0):  # A broker may close an idle connection under the request.
+            try:
+                self.admin.create_topics([topic])[name].result()
+                break
+            except KafkaException as fault:
+                if tries_left < 2 and fault.args[0].code() == KafkaError.TOPIC_ALREADY_EXISTS:
+                    break
+                if tries_left == 0 or fault.args[0].code() != KafkaError._TRANSPORT:
+                    raise
         self.wait_for_topic(name, count)
         return name
 
