@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "base/threads.h"
 #include "base/value/calendar.h"
+#include "cmd/credentials.h"
 #include "cmd/options.h"
 #include "cmd/sink.h"
 
@@ -17,6 +18,7 @@ static const struct {
     {"serve", NULL, VERB_SERVE},
     {"user", NULL, VERB_USER},
     {"test", NULL, VERB_TEST},
+    {"check", NULL, VERB_CHECK},
     {"describe", NULL, VERB_DESCRIBE},
     {"state", NULL, VERB_STATE},
     {"help", "functions", VERB_HELP_FUNCTIONS},
@@ -130,7 +132,7 @@ static bool command_take_words(CommandLine *line, Error *error) {
             if (!command_add_path(command, word, error)) return false;
         } else if (command->sql == NULL &&
                    (command->verb == VERB_QUERY || command->verb == VERB_USER ||
-                    command->verb == VERB_STATE)) {
+                    command->verb == VERB_CHECK || command->verb == VERB_STATE)) {
             command->sql = word;
         } else if (command->verb <= VERB_DESCRIBE || command->verb == VERB_STATE) {
             error_set(error, ERROR_USAGE, "one word too many: \"%.100s\"", word);
@@ -157,8 +159,7 @@ static void command_take_subcommand(CommandLine *line) {
     }
 }
 
-// The value of WEIR_NAME, or else of UBIK_NAME, and which it was. NULL if neither is set.
-static const char *variable_find(Bytes name, char variable[64]) {
+const char *command_find_variable(Bytes name, char variable[64]) {
     for (size_t prefix = 0; prefix < COUNT_OF(variable_prefixes); prefix++) {
         snprintf(variable, 64, "%s%.*s", variable_prefixes[prefix], (int)name.size, name.data);
         for (char *at = variable; *at != '\0'; at++) {
@@ -194,15 +195,12 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
         const char *value = NULL;
         for (Bytes rest = bytes_of(option->names), name; value == NULL && rest.size > 0;) {
             bytes_cut(&rest, ',', &name);
-            value = variable_find(name, variable);
+            value = command_find_variable(name, variable);
         }
         if (value != NULL && !variable_apply(line->command, option, variable, value, error)) {
             return false;
         }
     }
-    QuerySettings *settings = &line->command->settings;
-    settings->registry_user = variable_find(BYTES("schema-registry-user"), variable);
-    settings->registry_password = variable_find(BYTES("schema-registry-password"), variable);
     return true;
 }
 
@@ -251,6 +249,7 @@ static bool command_check_options(const CommandLine *line, Error *error) {
         error_set(error, ERROR_USAGE, "--%.*s does not apply to %s", BYTES_SHOWN(name),
                   verb == VERB_RUN     ? "weir run"
                   : verb == VERB_SERVE ? "weir serve"
+                  : verb == VERB_CHECK ? "weir check"
                   : verb == VERB_USER  ? "weir user"
                   : verb == VERB_TEST  ? "weir test"
                                        : "one query");
@@ -300,8 +299,7 @@ static bool command_settle(Command *command, Error *error) {
     if (!is_query && settings->output == OUTPUT_AVRO) {
         return command_refuse("only a query's results can be Avro", "leave out --output", error);
     }
-    return sink_settle_kafka(command, error) && sink_settle_structure(command, error) &&
-           (!is_query || sink_settle(command, error));
+    return sink_settle_structure(command, error) && (!is_query || sink_settle(command, error));
 }
 
 bool command_parse(Command *command, char **words, size_t count, Error *error) {
@@ -326,7 +324,9 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
         return command->sql != NULL || command_refuse("there is no name for the user",
                                                       "write weir user NAME >> FILE", error);
     }
-    if (!command_read_environment(&line, error)) return false;
+    if (!command_read_environment(&line, error) || !credentials_settle(command, error))
+        return false;
+    if (command->verb == VERB_CHECK) return true;
     return command->verb == VERB_RUN || command->verb == VERB_SERVE
                ? command_settle_run(command, error)
                : command_settle(command, error);

@@ -12,6 +12,7 @@ typedef enum {
     VERB_SERVE,
     VERB_TEST,
     VERB_USER,
+    VERB_CHECK,
     VERB_DESCRIBE,
     VERB_STATE,
     VERB_HELP,
@@ -23,7 +24,8 @@ typedef enum {
 
 typedef struct {
     Verb verb;
-    const char *sql; // For `weir state`, the folder; for `weir user`, the name.
+    const char
+        *sql; // For `weir state`, the folder; for `weir user`, the name; for `weir check`, the URI.
     QuerySettings settings;
     const char **paths; // The files that `run` or `test` is given.
     size_t path_count;
@@ -47,5 +49,8 @@ typedef struct {
 
 // The command borrows the words. Set its settings' `warnings` first, and release its arena after.
 MUST_CHECK bool command_parse(Command *command, char **words, size_t count, Error *error);
+
+// The value of WEIR_NAME, or else of UBIK_NAME, and which it was. NULL if neither is set.
+const char *command_find_variable(Bytes name, char variable[64]);
 
 #endif

@@ -33,6 +33,7 @@ void help_write_usage(Buffer *text) {
         "  weir serve [options] [FILE.sql]             the same, with the HTTP API\n"
         "  weir user NAME [--read-only]                make a line for --users FILE\n"
         "  weir test CASES.json | -s SQL -i IN -o OUT  test those with no broker\n"
+        "  weir check kafka://BROKER[/TOPIC]           try each step of connecting\n"
         "  weir state DIR                              show what a checkpoint holds\n"
         "  weir help functions | ksql-functions        list the SQL functions\n\n"
         "FROM names the topic, the file without its ending, or stdin:\n\n"

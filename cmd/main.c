@@ -4,7 +4,9 @@
 
 #include "base/quota.h"
 #include "base/value/calendar.h"
+#include "cmd/check.h"
 #include "cmd/command.h"
+#include "cmd/credentials.h"
 #include "cmd/describe.h"
 #include "cmd/help.h"
 #include "cmd/reporter.h"
@@ -125,6 +127,7 @@ static bool main_do(Command *command, Console *console, bool *has_passed, Error 
     case VERB_QUERY: return main_run_query(command, console, error);
     case VERB_RUN:
     case VERB_SERVE: return run_file(command, console, error);
+    case VERB_CHECK: return check_run(command, console, error);
     case VERB_TEST: return test_run(command, console, has_passed, error);
     default: return main_print(command, console, error);
     }
@@ -145,6 +148,7 @@ int main(int argument_count, char **arguments) {
     int status = !done        ? main_conclude(&command, &console, &error)
                  : has_passed ? EXIT_DONE
                               : EXIT_FAILED;
+    credentials_release(&command);
     arena_release(&command.arena);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "base/value/time_text.h"
 #include "engine/commit/committer.h"
 #include "engine/source/kafka.h"
+#include "net/crypto/secret.h"
 #include "net/url.h"
 #include "sql/sql.h"
 
@@ -275,8 +276,12 @@ static bool set_kafka_setting(Command *command, const Option *option, const char
 bool option_read_kafka_settings(KafkaSettings *kafka, const char *path, Warnings warnings,
                                 Error *error) {
     Buffer contents = {0};
-    bool read = file_read_all(path, PROPERTIES_FILE_BYTES_MAX, &contents, error) &&
+    // With room to spare, so that no copy is left behind as it grows.
+    bool read = (buffer_reserve(&contents, 2 * PROPERTIES_FILE_BYTES_MAX) != NULL ||
+                 buffer_check(&contents, error)) &&
+                file_read_all(path, PROPERTIES_FILE_BYTES_MAX, &contents, error) &&
                 kafka_settings_read(kafka, buffer_bytes(&contents), path, warnings, error);
+    if (contents.size > 0) secret_wipe(contents.data, contents.size);
     buffer_release(&contents);
     return read;
 }
@@ -429,7 +434,8 @@ static const Option options[] = {
 
     {.help = "Formats, where the bytes do not tell"},
     {"schema-registry", "URL", set_text, SETTING(registry_url),
-     "for framed Avro and Protobuf; credentials come from WEIR_SCHEMA_REGISTRY_USER and _PASSWORD"},
+     "for framed Avro and Protobuf; it takes WEIR_SCHEMA_REGISTRY_USER, _PASSWORD, _TOKEN, _CA, "
+     "_CERT and _KEY"},
     {"schema", "FILE", set_text, SETTING(schema_path),
      "an .avsc or a .proto, for Avro or Protobuf with no frame"},
     {"schema-message", "NAME", set_text, SETTING(schema_message),
@@ -590,6 +596,9 @@ bool option_serves(const Option *option, Verb verb) {
     if (strcmp(heading->help, "weir user") == 0) return verb == VERB_USER;
     if (strcmp(heading->help, "Metrics and access") == 0) return is_service || verb == VERB_QUERY;
     if (verb == VERB_USER) return false;
+    if (verb == VERB_CHECK) {
+        return list_has("F X broker-timeout schema-registry output", option_name(option));
+    }
     if (strcmp(heading->help, "weir test") == 0) return verb == VERB_TEST;
     if (verb == VERB_TEST) return list_has("quiet", option_name(option));
     return !is_service || list_has("schema-registry output on-error dead-letter quiet F X "

@@ -1,26 +1,8 @@
 #include "cmd/sink.h"
 
-#include "cmd/options.h"
 #include "engine/file/listing.h"
 #include "engine/source/kafka.h"
 #include "sql/encoding.h"
-
-bool sink_settle_kafka(Command *command, Error *error) {
-    QuerySettings *settings = &command->settings;
-    KafkaSettings *kafka = &settings->sink.kafka;
-    *kafka = command->sink_kafka_path != NULL ? kafka_settings_default() : settings->kafka;
-    bool is_valid =
-        command->sink_kafka_path == NULL ||
-        option_read_kafka_settings(kafka, command->sink_kafka_path, settings->warnings, error) ||
-        error_wrap(error, "could not use --to-F");
-    for (size_t at = 0; is_valid && at < command->sink_kafka_count; at++) {
-        is_valid = kafka_settings_assign(kafka, bytes_of(command->sink_kafka[at]),
-                                         settings->warnings, error) ||
-                   error_wrap(error, "could not use --to-X");
-    }
-    if (!is_valid && error->code == ERROR_SOURCE) error->code = ERROR_USAGE;
-    return is_valid;
-}
 
 static bool sink_refuse(const char *message, const char *hint, Error *error) {
     error_set(error, ERROR_USAGE, "%s", message);

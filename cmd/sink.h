@@ -4,9 +4,6 @@
 
 #include "cmd/command.h"
 
-// The sink's Kafka settings are the source's, unless --to-F names others; then comes each --to-X.
-MUST_CHECK bool sink_settle_kafka(Command *command, Error *error);
-
 // Chooses the format that a file's name suggests, and refuses what cannot be written.
 MUST_CHECK bool sink_settle(Command *command, Error *error);
 

@@ -4,14 +4,16 @@
 #define ENGINE_REGISTRY_H
 
 #include "engine/source/source.h"
+#include "kproto/security.h"
 
 typedef struct Registry Registry;
 
 enum { REGISTRY_FIRST_TIMEOUT_MS = 5000 };
 
 typedef struct {
-    const char *url;             // http://[user:password@]host[:port][/path]
-    const char *user, *password; // NULL if not given. They take the place of those in the URL.
+    const char *url;       // http[s]://[user:password@]host[:port][/path]
+    RegistryAccess access; // Its user and password take the place of those in the URL.
+    bool is_for_sink;      // Hints then name the sink's variables.
     // How long an outage is borne before the registry has ever answered, and after. -1: for ever.
     int64_t first_timeout_ms, timeout_ms;
     const Latch *stop;

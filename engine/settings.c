@@ -24,8 +24,8 @@ Registry *settings_open_registry(const QuerySettings *settings, const char *url,
     bool is_sources = url == settings->registry_url;
     RegistryOptions options = {
         .url = url,
-        .user = is_sources ? settings->registry_user : NULL,
-        .password = is_sources ? settings->registry_password : NULL,
+        .access = is_sources ? settings->registry_access : settings->sink.registry_access,
+        .is_for_sink = !is_sources,
         .first_timeout_ms = settings_start_patience_ms(settings),
         .timeout_ms = patience_ms == INT64_MAX ? -1 : patience_ms,
         .stop = settings->stop,

@@ -57,6 +57,7 @@ typedef struct {
     // For all the topics that the query writes, which are on one cluster.
     KafkaSettings kafka;
     const char *registry_url; // NULL for the sources' registry.
+    RegistryAccess registry_access;
 
     // For a topic that must be created; 0 and NULL for the broker's defaults.
     int32_t partition_count, replica_count;
@@ -84,7 +85,8 @@ typedef struct {
     CsvOptions csv;
     DeclaredColumn *columns;
     uint32_t column_count;
-    const char *registry_url, *registry_user, *registry_password;
+    const char *registry_url;
+    RegistryAccess registry_access;
     bool reads_length_frames; // Avro messages may be in Striim's frames.
     Registry *registry;       // One that several queries share, in place of the URL's; else NULL.
 
@@ -134,7 +136,7 @@ int64_t settings_patience_ms(const QuerySettings *settings);
 int64_t settings_interval_ms(const QuerySettings *settings); // Between commits.
 Storage *settings_storage(const QuerySettings *settings);
 
-// The credentials are for `registry_url` alone.
+// `url` is the settings' `registry_url` or their sink's, and each has its own access.
 MUST_CHECK Registry *settings_open_registry(const QuerySettings *settings, const char *url,
                                             Error *error);
 

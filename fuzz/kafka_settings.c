@@ -14,6 +14,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool is_sound =
         kafka_settings_read(&settings, text, "file", (Warnings){.warn = check_warning}, &error);
     CHECK(is_sound == (error.code == ERROR_NONE));
+    RegistryAccess access;
+    kafka_security_registry(settings.security, &access);
+    CHECK(access.tls.key.path == NULL || strstr(access.tls.key.path, "-----") == NULL);
+    kafka_security_release(settings.security);
     CHECK(settings.backoff_ms > 0 && settings.fetch_max_bytes <= INT32_MAX);
 
     Address address = {"a", 1}, again;

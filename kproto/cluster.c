@@ -33,8 +33,9 @@ static bool cluster_ask(KafkaCluster *cluster, int64_t now_ms, Error *error) {
     kafka_connection_retire(connection, now_ms);
     if (connection->socket == NULL) {
         connection->address = kafka_directory_current(&cluster->directory);
-        return kafka_connection_open(connection, now_ms, error);
     }
+    if (!kafka_connection_prepare(connection, now_ms, error)) return false;
+    if (!connection->greeted) return true;
     cluster->asked++;
     cluster->asked_ms = now_ms;
     cluster->is_wanted = false;

@@ -1,10 +1,14 @@
 #include "kproto/connection.h"
 
+#include "kproto/login.h"
 #include "kproto/pool.h"
+#include "net/crypto/secret.h"
 
 enum {
     CONNECTION_FILL_BYTES = 4096,        // Little, since batches that land here must be copied.
     CONNECTION_THROTTLE_MS_MAX = 300000, // A broker that asks for more will simply ask again.
+    CONNECTION_TOKEN_POLL_MS = 10,
+    CONNECTION_RENEW_MS_MIN = 1100, // Brokers refuse a second login within a second.
 };
 
 static KafkaNetwork *connection_network(const KafkaConnection *connection) {
@@ -28,18 +32,27 @@ bool kafka_connection_open(KafkaConnection *connection, int64_t now_ms, Error *e
     KafkaPool *pool = connection->settings->pool;
     if (pool != NULL && kafka_pool_take(pool, connection, now_ms)) return true;
     connection->now_ms = now_ms;
-    connection->socket = connection_network(connection)
-                             ->open(connection_network(connection), &connection->address, error);
+    connection->security = connection->settings->security;
+    KafkaNetwork *network = connection_network(connection);
+    const Address *address = &connection->address;
+    const TlsConfig *tls = kafka_security_tls(connection->security);
+    if (tls != NULL) {
+        Address advertised = kafka_settings_unmap_address(connection->settings, address);
+        connection->socket = network->open_as(address, advertised.host, tls, error);
+    } else {
+        connection->socket = network->open(network, address, error);
+    }
     return connection->socket != NULL && connection_greet(connection, error);
 }
 
 void kafka_connection_close(KafkaConnection *connection) {
     bool was_cut_off = connection->socket != NULL &&
                        connection_network(connection)->connected(connection->socket) &&
-                       !connection->greeted;
+                       !connection->has_versions;
     if (connection->socket != NULL) connection_network(connection)->close(connection->socket);
-    buffer_release(&connection->output);
+    (connection->greeted ? buffer_release : secret_release)(&connection->output);
     buffer_release(&connection->input);
+    secret_wipe(&connection->sasl, sizeof connection->sasl);
     *connection = (KafkaConnection){.settings = connection->settings,
                                     .address = connection->address,
                                     .greet_at_v0 = connection->greet_at_v0 || was_cut_off,
@@ -52,6 +65,27 @@ void kafka_connection_retire(KafkaConnection *connection, int64_t now_ms) {
     if (is_unused && idle_ms > 0 && now_ms - connection->active_ms > idle_ms) {
         kafka_connection_close(connection);
     }
+}
+
+bool kafka_connection_is_ready(const KafkaConnection *connection, int64_t now_ms) {
+    return connection->greeted && (connection->renew_ms == 0 || now_ms < connection->renew_ms);
+}
+
+bool kafka_connection_prepare(KafkaConnection *connection, int64_t now_ms, Error *error) {
+    kafka_connection_retire(connection, now_ms);
+    for (;;) {
+        if (connection->socket == NULL && !kafka_connection_open(connection, now_ms, error)) {
+            return false;
+        }
+        if (connection->pending_count > 0 || kafka_connection_is_ready(connection, now_ms)) {
+            return true;
+        }
+        if (now_ms - connection->login_ms >= CONNECTION_RENEW_MS_MIN) break;
+        kafka_connection_close(connection);
+    }
+    buffer_release(&connection->output); // It may be large, and would have to be wiped.
+    connection->now_ms = now_ms;
+    return kafka_login_begin(connection, error);
 }
 
 void kafka_connection_rest(KafkaConnection *connection) {
@@ -75,16 +109,41 @@ WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest requ
                                request.correlation, bytes_of(connection->settings->client_id));
 }
 
+// A listener that wants SASL answers the greeting, and hangs up on anything else. One with no TLS
+// hangs up on a handshake.
+static bool connection_lost(const KafkaConnection *connection, Error *error) {
+    if (connection->has_served || error->code != ERROR_NETWORK || error->hint[0] != '\0') {
+        return false;
+    }
+    if (connection->greeted && kafka_security_mechanism(connection->security) == NULL) {
+        bool has_tls = kafka_security_tls(connection->security) != NULL;
+        error_hint(error, "if this listener needs SASL, set security.protocol=SASL_%s",
+                   has_tls ? "SSL" : "PLAINTEXT");
+    }
+    if (connection->has_versions || kafka_security_tls(connection->security) == NULL ||
+        !socket_connected(connection->socket)) {
+        return false;
+    }
+    return error_hint(error, tls_established(socket_tls(connection->socket))
+                                 ? "if this listener needs a client's certificate, set "
+                                   "ssl.certificate.location and ssl.key.location"
+                                 : "if this listener has no TLS, set security.protocol to "
+                                   "PLAINTEXT or SASL_PLAINTEXT");
+}
+
 static bool connection_flush(KafkaConnection *connection, Error *error) {
     if (connection->output.size == 0) return true;
     bool was_connected = connection_network(connection)->connected(connection->socket);
     Bytes unsent = bytes_drop(buffer_bytes(&connection->output), connection->output_at);
     size_t count;
     if (!connection_network(connection)->send(connection->socket, unsent, &count, error)) {
-        return false;
+        return connection_lost(connection, error);
     }
     connection->output_at += count;
-    if (count == unsent.size) connection->output.size = connection->output_at = 0;
+    if (count == unsent.size) {
+        if (!connection->greeted) secret_wipe(connection->output.data, connection->output.size);
+        connection->output.size = connection->output_at = 0;
+    }
     // A long request on a slow line owes no reply while it is still leaving.
     bool is_first = connection->pending_count == 1 && !connection->in_reply;
     if (count > 0 && (!was_connected || is_first)) connection->active_ms = connection->now_ms;
@@ -94,12 +153,6 @@ static bool connection_flush(KafkaConnection *connection, Error *error) {
 bool kafka_connection_send(KafkaConnection *connection, Error *error) {
     kafka_request_end(&connection->output, connection->request_at);
     return buffer_check(&connection->output, error) && connection_flush(connection, error);
-}
-
-// A listener that wants SASL answers the greeting, and hangs up on anything else.
-static bool connection_lost(const KafkaConnection *connection, Error *error) {
-    if (!connection->greeted || connection->has_served) return false;
-    return error_hint(error, "if this listener needs SASL, weir does not have it yet");
 }
 
 static bool connection_pull(KafkaConnection *connection, uint8_t *room, size_t size, size_t *count,
@@ -139,7 +192,8 @@ static bool connection_start_reply(KafkaConnection *connection, Error *error) {
         if (connection->is_dry) return true;
         if (!kafka_connection_fill(connection, error)) return false;
         // A TLS alert is shorter than a prefix, and the server hangs up after it.
-        if (!connection->greeted && !kafka_protocol_check(connection_at_hand(connection), error)) {
+        if (!connection->has_versions &&
+            !kafka_protocol_check(connection_at_hand(connection), error)) {
             return false;
         }
     }
@@ -161,11 +215,14 @@ static bool connection_read_greeting(KafkaConnection *connection, Error *error) 
     bool is_whole, is_refused;
     if (!kafka_connection_gather(connection, &wire, &is_whole, error)) return false;
     if (!is_whole) return true;
+    if (connection->has_versions) return kafka_login_hear(connection, &wire, error);
     if (!kafka_versions_read(&wire, &connection->versions, &is_refused, error)) return false;
     kafka_connection_finish(connection);
-    connection->greeted = !is_refused;
+    connection->has_versions = !is_refused;
     connection->greet_at_v0 |= is_refused;
-    return connection->greeted || connection_greet(connection, error);
+    if (is_refused) return connection_greet(connection, error);
+    connection->greeted = kafka_security_mechanism(connection->security) == NULL;
+    return connection->greeted || kafka_login_begin(connection, error);
 }
 
 bool kafka_connection_step(KafkaConnection *connection, int64_t now_ms, Error *error) {
@@ -251,9 +308,13 @@ static int64_t connection_timeout_ms(const KafkaConnection *connection, int64_t 
 
 bool kafka_connection_check(const KafkaConnection *connection, int64_t patience_ms, Error *error) {
     int64_t timeout_ms = connection_timeout_ms(connection, patience_ms);
-    if (!connection->is_dry ||
+    if ((!connection->is_dry && !connection->awaits_token) ||
         connection->now_ms - timeout_ms < kafka_connection_due_ms(connection)) {
         return true;
+    }
+    if (connection->awaits_token) {
+        return error_set(error, ERROR_NETWORK, "the issuer gave no token in %" PRId64 " ms",
+                         timeout_ms);
     }
     AddressName name = address_name(&connection->address);
     if (!connection_network(connection)->connected(connection->socket)) {
@@ -267,6 +328,10 @@ bool kafka_connection_check(const KafkaConnection *connection, int64_t patience_
 struct pollfd kafka_connection_interest(const KafkaConnection *connection, int64_t patience_ms,
                                         int64_t *wake_ms) {
     if (connection->pending_count == 0) return (struct pollfd){.fd = -1};
+    if (connection->awaits_token) {
+        *wake_ms = MIN(*wake_ms, connection->now_ms + CONNECTION_TOKEN_POLL_MS);
+        return (struct pollfd){.fd = -1};
+    }
     int64_t expiry_ms =
         kafka_connection_due_ms(connection) + connection_timeout_ms(connection, patience_ms);
     int64_t socket_ms = connection_network(connection)->wake_ms(connection->socket);

@@ -5,6 +5,7 @@
 #ifndef KPROTO_CONNECTION_H
 #define KPROTO_CONNECTION_H
 
+#include "kproto/security/sasl.h"
 #include "kproto/settings.h"
 #include "kproto/wire/api.h"
 #include "net/socket.h"
@@ -25,12 +26,18 @@ typedef struct {
     const KafkaSettings *settings;
     Address address;
 
-    Socket *socket;   // NULL while closed.
-    bool greeted;     // The versions are agreed, so requests can be made.
+    Socket *socket; // NULL while closed.
+    bool has_versions;
+    bool greeted;     // The versions are agreed and any login is done.
     bool greet_at_v0; // A newer greeting was refused, or cut off.
     bool has_served;  // It has answered something other than the greeting.
     bool is_dry;      // The last receive found nothing, and no poll has said otherwise.
     KafkaVersions versions;
+
+    KafkaSecurity *security; // That it was opened with.
+    Sasl sasl;
+    bool awaits_token;
+    int64_t login_ms, renew_ms; // The latest step of a login; and when another is due, or 0.
 
     KafkaRequest pending[KAFKA_PIPELINE_MAX]; // Oldest first.
     size_t pending_count;
@@ -48,9 +55,14 @@ typedef struct {
     int64_t throttled_until_ms; // Make no request before then.
 } KafkaConnection;
 
-// One that comes from the pool is `greeted` at once.
+// One that comes from the pool is `greeted` at once. The settings must be settled.
 MUST_CHECK bool kafka_connection_open(KafkaConnection *connection, int64_t now_ms, Error *error);
 void kafka_connection_close(KafkaConnection *connection); // Forgets requests. It can open again.
+
+// Call this before making requests: it retires, opens or logs in again, as is due. Then make them
+// if it is ready. One whose session is ending is not ready, until its replies have been taken.
+MUST_CHECK bool kafka_connection_prepare(KafkaConnection *connection, int64_t now_ms, Error *error);
+bool kafka_connection_is_ready(const KafkaConnection *connection, int64_t now_ms);
 
 // Closes it if it has lain unused for so long that something between us may have dropped it.
 void kafka_connection_retire(KafkaConnection *connection, int64_t now_ms);

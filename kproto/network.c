@@ -32,6 +32,7 @@ static uint64_t host_noise(KafkaNetwork *network) {
 KafkaNetwork *kafka_network_of_host(void) {
     static KafkaNetwork host = {
         .open = host_open,
+        .open_as = socket_open_as,
         .close = socket_close,
         .send = socket_send,
         .receive = socket_receive,

@@ -10,6 +10,8 @@ typedef struct KafkaNetwork KafkaNetwork;
 
 struct KafkaNetwork {
     Socket *(*open)(KafkaNetwork *network, const Address *address, Error *error);
+    Socket *(*open_as)(const Address *address, const char *host, const TlsConfig *tls,
+                       Error *error);
     void (*close)(Socket *socket);
     bool (*send)(Socket *socket, Bytes bytes, size_t *count, Error *error);
     bool (*receive)(Socket *socket, uint8_t *room, size_t size, size_t *count, Error *error);

@@ -78,7 +78,10 @@ bool kafka_pool_take(KafkaPool *pool, KafkaConnection *connection, int64_t now_m
     pthread_mutex_lock(&pool->lock);
     pool_thin(pool, now_ms);
     for (size_t index = pool->count; index-- > 0 && connection->socket == NULL;) {
-        if (!address_equal(&pool->resting[index].address, &connection->address)) continue;
+        if (pool->resting[index].security != connection->settings->security ||
+            !address_equal(&pool->resting[index].address, &connection->address)) {
+            continue;
+        }
         KafkaConnection taken = pool_remove(pool, index);
         taken.settings = connection->settings;
         taken.now_ms = now_ms;

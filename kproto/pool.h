@@ -14,7 +14,7 @@ void kafka_pool_count_readers(KafkaPool *pool, int change);
 bool kafka_pool_is_crowded(const KafkaPool *pool);
 
 // For connection.c. Giving leaves the connection closed. Taking opens a closed one, if the pool has
-// one to its address that still looks sound.
+// one to its address, opened with the same security, that still looks sound.
 void kafka_pool_give(KafkaPool *pool, KafkaConnection *connection);
 bool kafka_pool_take(KafkaPool *pool, KafkaConnection *connection, int64_t now_ms);
 

@@ -3,6 +3,7 @@
 #include "base/compress/compress.h"
 #include "base/suggest.h"
 #include "base/value/number.h"
+#include "kproto/properties.h"
 
 typedef enum {
     SETTING_NUMBER,
@@ -83,8 +84,9 @@ static const KafkaSetting kafka_settings[] = {
 
 // A name that holds one of these words concerns security.
 static const char *const setting_security_words[] = {
-    "ssl",      "tls",    "sasl",  "security",   "kerberos", "gssapi", "jaas",     "oauth",
-    "password", "secret", "token", "credential", "keytab",   "cert",   "keystore", "truststore",
+    "ssl",    "tls",   "sasl",     "security",   "kerberos", "gssapi",
+    "jaas",   "oauth", "password", "secret",     "token",    "credential",
+    "keytab", "cert",  "keystore", "truststore", "auth",     "https",
 };
 
 // Other clients' settings whose work weir does in another way.
@@ -124,6 +126,31 @@ void kafka_settings_map_address(const KafkaSettings *settings, Address *address)
         *address = actual;
         return;
     }
+}
+
+Address kafka_settings_unmap_address(const KafkaSettings *settings, const Address *address) {
+    Bytes map = bytes_of(settings->address_map);
+    Address advertised, actual;
+    Error ignored;
+    while (map.size > 0 && setting_next_mapping(&map, &advertised, &actual, &ignored)) {
+        if (address_equal(&actual, address)) return advertised;
+    }
+    return *address;
+}
+
+bool kafka_settings_settle(KafkaSettings *settings, Warnings warnings, Error *error) {
+    if (!kafka_security_settle(settings->security, warnings, error)) return false;
+    if (kafka_security_tls(settings->security) == NULL) return true;
+    Address advertised, actual;
+    for (Bytes map = bytes_of(settings->address_map); map.size > 0;) {
+        if (!setting_next_mapping(&map, &advertised, &actual, error)) return false;
+        Address first = kafka_settings_unmap_address(settings, &actual);
+        if (bytes_equal_any_case(bytes_of(first.host), bytes_of(advertised.host))) continue;
+        error_set(error, ERROR_USAGE, "broker.address.map sends two hosts to %s",
+                  address_name(&actual).text);
+        return error_hint(error, "with TLS, give each an address or a port of its own");
+    }
+    return true;
 }
 
 static bool setting_store_text(char *text, const KafkaSetting *setting, Bytes value, Error *error) {
@@ -194,23 +221,23 @@ static bool setting_concerns_security(Bytes text) {
 }
 
 static bool setting_refuse_or_warn(Bytes name, Bytes value, Warnings warnings, Error *error) {
-    if (bytes_equal(name, BYTES("security.protocol")) &&
-        bytes_equal_any_case(value, BYTES("plaintext"))) {
-        return true;
-    }
+    Suggestion suggestion = {.wanted = name};
+    kafka_security_suggest(&suggestion);
     bool is_secure_protocol =
         bytes_equal_any_case(value, BYTES("ssl")) ||
         bytes_equal_any_case(bytes_take(value, sizeof "sasl_" - 1), BYTES("sasl_"));
-    if (setting_concerns_security(name) || is_secure_protocol) {
+    if (setting_concerns_security(name) || is_secure_protocol ||
+        (suggestion.found && suggestion.distance <= 2)) {
         error_set(error, ERROR_NOT_SUPPORTED,
-                  "the Kafka setting \"%.*s\" concerns security, and weir has no TLS or SASL yet",
+                  "the Kafka setting \"%.*s\" concerns security, and weir does not support it",
                   BYTES_SHOWN(name));
-        return error_hint(error, "remove it only if this cluster has a PLAINTEXT listener");
+        return suggestion.found
+                   ? error_hint(error, "did you mean %.*s?", BYTES_SHOWN(suggestion.best))
+                   : error_hint(error, "remove it if you can do without; -X help lists the rest");
     }
     Error warning;
     error_set(&warning, ERROR_USAGE, "weir has no Kafka setting \"%.*s\", so it has no effect",
               BYTES_SHOWN(name));
-    Suggestion suggestion = {.wanted = name};
     for (size_t row = 0; row < COUNT_OF(kafka_settings); row++) {
         const KafkaSetting *setting = &kafka_settings[row];
         suggest(&suggestion, bytes_of(setting->name));
@@ -234,60 +261,27 @@ static bool setting_apply(KafkaSettings *settings, Bytes name, Bytes value, Warn
         return setting_store(settings, setting, value, error) ||
                error_wrap(error, "the Kafka setting %.*s has a bad value", BYTES_SHOWN(name));
     }
-    return setting_refuse_or_warn(name, value, warnings, error);
+    if (!kafka_security_knows(name)) return setting_refuse_or_warn(name, value, warnings, error);
+    return kafka_security_assign(&settings->security, name, value, error) ||
+           error_wrap(error, "the Kafka setting %.*s has a bad value", BYTES_SHOWN(name));
 }
 
-// As in Java's properties, the name ends at `=`, `:` or white space.
 bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment, Warnings warnings,
                            Error *error) {
-    assignment = bytes_trim(assignment);
-    Bytes name = {assignment.data, 0};
-    for (; name.size < assignment.size; name.size++) {
-        uint8_t byte = name.data[name.size];
-        if (byte == '=' || byte == ':' || ascii_is_space(byte)) break;
-    }
-    if (name.size == 0 || name.size == assignment.size) {
-        return error_set(error, ERROR_USAGE, "a Kafka setting must be written as name=value");
-    }
-    Bytes value = bytes_trim(bytes_drop(assignment, name.size));
-    if (value.data[0] == '=' || value.data[0] == ':') value = bytes_trim(bytes_drop(value, 1));
-    return setting_apply(settings, name, value, warnings, error);
-}
-
-// Moves one setting from `contents` to `joined`: a line, and those that backslashes join to it.
-// Returns the number of lines taken.
-static size_t setting_take_lines(Bytes *contents, Buffer *joined) {
-    joined->size = 0;
-    for (size_t count = 1;; count++) {
-        Bytes line;
-        bytes_cut(contents, '\n', &line);
-        line = bytes_trim(line);
-        bool is_comment = bytes_start_with(line, BYTES("#")) || bytes_start_with(line, BYTES("!"));
-        if (count == 1 && is_comment) return count;
-        size_t slashes = 0;
-        while (slashes < line.size && line.data[line.size - 1 - slashes] == '\\') {
-            slashes++;
-        }
-        buffer_append(joined, bytes_take(line, line.size - slashes % 2));
-        if (slashes % 2 == 0) return count;
-    }
+    Bytes name, value;
+    return properties_split(assignment, &name, &value, error) &&
+           setting_apply(settings, name, value, warnings, error);
 }
 
 bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *path,
                          Warnings warnings, Error *error) {
-    if (bytes_start_with(contents, BYTES("\xef\xbb\xbf"))) contents = bytes_drop(contents, 3);
-    Buffer joined = {0};
-    bool is_sound = true;
-    for (size_t line = 1; is_sound && contents.size > 0;) {
-        size_t taken = setting_take_lines(&contents, &joined);
-        Bytes assignment = buffer_bytes(&joined);
-        is_sound =
-            buffer_check(&joined, error) &&
-            (assignment.size == 0 || kafka_settings_assign(settings, assignment, warnings, error) ||
-             error_wrap(error, "could not use %s, line %zu", path, line));
-        line += taken;
+    Properties properties;
+    bool is_sound = properties_open(&properties, contents, error);
+    for (Bytes assignment; is_sound && properties_next(&properties, &assignment);) {
+        is_sound = kafka_settings_assign(settings, assignment, warnings, error) ||
+                   error_wrap(error, "could not use %s, line %zu", path, properties.line);
     }
-    buffer_release(&joined);
+    properties_close(&properties);
     return is_sound;
 }
 
@@ -298,4 +292,5 @@ void kafka_settings_describe(Buffer *buffer) {
         if (setting->other_name != NULL) buffer_printf(buffer, " (or %s)", setting->other_name);
         buffer_printf(buffer, "\n    %s\n", setting->help);
     }
+    kafka_security_describe(buffer);
 }

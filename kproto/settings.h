@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "kproto/network.h"
+#include "kproto/security.h"
 
 enum { KAFKA_DEFAULT_PORT = 9092 };
 
@@ -13,6 +14,9 @@ typedef struct KafkaPool KafkaPool;
 typedef struct {
     KafkaNetwork *network; // The host's, unless a test replaces it.
     KafkaPool *pool;       // Where clients share their connections; NULL if each keeps its own.
+    // NULL until a security setting is given. Copies of the settings share it, and whoever assigned
+    // those settings releases it.
+    KafkaSecurity *security;
 
     char client_id[256];
     char address_map[2048]; // `advertised=actual`, separated by commas.
@@ -39,8 +43,14 @@ MUST_CHECK bool kafka_settings_assign(KafkaSettings *settings, Bytes assignment,
 MUST_CHECK bool kafka_settings_read(KafkaSettings *settings, Bytes contents, const char *path,
                                     Warnings warnings, Error *error);
 
+// Call it after the last assignment. It reads the files that the security settings name.
+MUST_CHECK bool kafka_settings_settle(KafkaSettings *settings, Warnings warnings, Error *error);
+
 // Replaces an address that a broker advertises, if the address map has it.
 void kafka_settings_map_address(const KafkaSettings *settings, Address *address);
+
+// The reverse: the address whose name a certificate must bear.
+Address kafka_settings_unmap_address(const KafkaSettings *settings, const Address *address);
 
 // Writes a line for each setting, with its default and meaning, as `-X help` shows them.
 void kafka_settings_describe(Buffer *buffer);

@@ -19,8 +19,15 @@ def refusal(code: int, message: str) -> Reply:
 
 
 class Registry:
-    def __init__(self, base: str = "", credentials: str | None = None, chunked: bool = False):
+    def __init__(
+        self,
+        base: str = "",
+        credentials: str | None = None,
+        chunked: bool = False,
+        token: str | None = None,
+    ):
         self.base, self.credentials, self.chunked = base, credentials, chunked
+        self.token = token
         self.schemas: list[dict[str, Any]] = []
         self.subjects: dict[str, list[dict[str, Any]]] = {}
         self.gets: list[str] = []
@@ -105,6 +112,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(fault, ERROR_PAGE)
         elif registry.credentials and self.headers["Authorization"] != f"Basic {token}":
             self.reply(*refusal(401, f"Unauthorized: {self.headers['Authorization']}"))
+        elif registry.token and self.headers["Authorization"] != f"Bearer {registry.token}":
+            self.reply(*refusal(401, "Unauthorized"))
         elif not path.startswith(f"{registry.base}/"):
             self.reply(404, ERROR_PAGE)
         else:

@@ -63,6 +63,7 @@ Registry *registry_create_in_memory(Error *error) {
 
 void registry_destroy(Registry *registry) {
     if (registry == NULL) return;
+    registry_link_close(&registry->link);
     pthread_mutex_destroy(&registry->lock);
     arena_release(&registry->arena);
     memory_free(registry);

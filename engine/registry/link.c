@@ -1,6 +1,7 @@
 #include "engine/registry/link.h"
 
 #include "base/clock.h"
+#include "net/crypto/secret.h"
 #include "net/http_client.h"
 
 #define REGISTRY_MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
@@ -13,32 +14,68 @@ enum {
     REGISTRY_SILENT_MS = 1000, // A shorter outage is not worth a warning.
 };
 
-static bool registry_link_override(Bytes *credential, const char *given, Arena *arena,
-                                   Error *error) {
-    if (given == NULL) return true;
-    *credential = bytes_of(given);
-    return arena_keep(arena, credential, error);
+static bool registry_link_keep_secrets(RegistryLink *link, const RegistryAccess *access,
+                                       Error *error) {
+    const char *given[] = {access->user, access->password, access->token};
+    Bytes *kept[] = {&link->url.user, &link->url.password, &link->token};
+    for (size_t at = 0; at < COUNT_OF(given); at++) {
+        if (given[at] != NULL) *kept[at] = bytes_of(given[at]);
+    }
+    size_t size = link->url.user.size + link->url.password.size + link->token.size;
+    if (buffer_reserve(&link->secrets, size + 1) == NULL)
+        return buffer_check(&link->secrets, error);
+    for (size_t at = 0; at < COUNT_OF(given); at++) {
+        if (given[at] == NULL) continue;
+        buffer_append(&link->secrets, *kept[at]);
+        kept[at]->data = link->secrets.data + link->secrets.size - kept[at]->size;
+    }
+    return access->token == NULL || http_is_token(link->token) ||
+           error_set(error, ERROR_USAGE,
+                     "the schema registry's token must be ASCII, with no space");
+}
+
+static bool registry_link_secure(RegistryLink *link, const TlsSettings *tls, Error *error) {
+    if (!link->url.secure) {
+        if (tls->certificate.path == NULL && tls->certificate.text == NULL &&
+            tls->authorities.path == NULL && tls->authorities.text == NULL) {
+            return true;
+        }
+        link->warnings.warn(link->warnings.context,
+                            "the schema registry's URL is not https, so its certificates have no "
+                            "effect",
+                            "");
+        return true;
+    }
+    if (tls->trusts_anyone) {
+        link->warnings.warn(link->warnings.context,
+                            "the schema registry's certificate is not checked", "");
+    }
+    link->tls = tls_config_create(tls, error);
+    return link->tls != NULL || error_wrap(error, "could not set up TLS for the schema registry");
 }
 
 bool registry_link_open(RegistryLink *link, const RegistryOptions *options, Arena *arena,
                         Error *error) {
-    *link = (RegistryLink){.first_timeout_ms = options->first_timeout_ms,
+    *link = (RegistryLink){.variables = options->is_for_sink ? "WEIR_TO_SCHEMA_REGISTRY"
+                                                             : "WEIR_SCHEMA_REGISTRY",
+                           .first_timeout_ms = options->first_timeout_ms,
                            .timeout_ms = options->timeout_ms,
                            .stop = options->stop,
                            .warnings = options->warnings};
     Url *url = &link->url;
     if (!url_parse(url, bytes_of(options->url), arena, error)) {
         error_wrap(error, "could not use the schema registry's URL");
-        return error_hint(error, "write it as http://HOST:PORT");
+        return error_hint(error, "write it as http://HOST:PORT or https://HOST:PORT");
     }
-    if (url->secure) {
-        error_set(error, ERROR_NOT_SUPPORTED, "a schema registry over https is not supported yet");
-        return error_hint(error, "use the registry's http:// address, or a local TLS proxy");
-    }
-    link->name = arena_printf(arena, error, "http://%s%.*s", address_name(&url->address).text,
-                              BYTES_SHOWN(url->path));
-    return link->name != NULL && registry_link_override(&url->user, options->user, arena, error) &&
-           registry_link_override(&url->password, options->password, arena, error);
+    link->name = arena_printf(arena, error, "http%s://%s%.*s", url->secure ? "s" : "",
+                              address_name(&url->address).text, BYTES_SHOWN(url->path));
+    return link->name != NULL && registry_link_keep_secrets(link, &options->access, error) &&
+           registry_link_secure(link, &options->access.tls, error);
+}
+
+void registry_link_close(RegistryLink *link) {
+    tls_config_release(link->tls);
+    secret_release(&link->secrets);
 }
 
 // A message about compatibility opens with boilerplate, and ends with the whole of the old schema.
@@ -68,9 +105,11 @@ static void registry_link_refuse(const RegistryLink *link, int status, const Jso
                   json_get_text(json_member(reply, "message"), &message);
     if (status == 401 || status == 403) {
         error_set(error, ERROR_DENIED, "it %s (HTTP %d)",
-                  link->url.user.size > 0 ? "refused the credentials" : "needs credentials",
+                  link->url.user.size + link->token.size > 0 ? "refused the credentials"
+                                                             : "needs credentials",
                   status);
-        error_hint(error, "check WEIR_SCHEMA_REGISTRY_USER and WEIR_SCHEMA_REGISTRY_PASSWORD");
+        error_hint(error, "check %s_USER and %s_PASSWORD, or %s_TOKEN", link->variables,
+                   link->variables, link->variables);
         return;
     }
     if (is_own && (status == 409 || status == 422)) {
@@ -89,6 +128,8 @@ static void registry_link_refuse(const RegistryLink *link, int status, const Jso
 static const JsonNode *registry_link_try(RegistryLink *link, const RegistryRequest *asked,
                                          int64_t deadline_ms, Arena *arena, Error *error) {
     HttpRequest request = {.base = &link->url,
+                           .bearer = link->token,
+                           .tls = link->tls,
                            .method = asked->method,
                            .target = asked->target,
                            .accept = REGISTRY_MEDIA_TYPE ", application/json",
@@ -103,6 +144,11 @@ static const JsonNode *registry_link_try(RegistryLink *link, const RegistryReque
     Bytes body = buffer_bytes(&response.body);
     answered = answered && arena_keep(arena, &body, error);
     buffer_release(&response.body);
+    if (!answered && error->code == ERROR_DENIED) {
+        error_hint(error,
+                   "%s_CA names the authorities to trust; _CERT and _KEY are what weir shows",
+                   link->variables);
+    }
     if (!answered) return NULL;
     const JsonNode *reply = json_parse(body, arena, error);
     if (response.status != 200) {

@@ -10,6 +10,10 @@
 
 typedef struct {
     Url url;
+    Bytes token;
+    TlsConfig *tls;
+    Buffer secrets;         // Where the token and a password that is given lie.
+    const char *variables;  // How the names of its variables begin.
     RegistryMemory *memory; // If this is set, it answers in place of a server.
     const char *name;       // The URL without its credentials.
     int64_t first_timeout_ms, timeout_ms;
@@ -23,6 +27,8 @@ typedef struct {
 
 MUST_CHECK bool registry_link_open(RegistryLink *link, const RegistryOptions *options, Arena *arena,
                                    Error *error);
+
+void registry_link_close(RegistryLink *link); // Even if opening failed.
 
 // Gives the reply in an arena of its own, which each try resets. ERROR_DECODE says that the
 // registry has no such thing, and ERROR_SCHEMA that it refuses the schema in the body.

@@ -221,7 +221,8 @@ static bool runner_may_retry(const Runner *runner, const Error *error) {
     const Service *service = runner->service;
     return service_is_durable(service) && !service->settings.until_caught_up &&
            !error_is_mistake(error->code) && error->code != ERROR_FENCED &&
-           error->code != ERROR_CHECKPOINT && error->code != ERROR_DATA_LOST;
+           error->code != ERROR_CHECKPOINT && error->code != ERROR_DATA_LOST &&
+           error->code != ERROR_DENIED;
 }
 
 static void runner_run_with_retries(Runner *runner) {

@@ -100,9 +100,7 @@ static bool call_await(KafkaCall *call, int64_t patience_ms, Error *error) {
 static bool call_begin(KafkaCall *call, KafkaApi api, const Address *address, Error *error) {
     KafkaAdmin *admin = call->admin;
     KafkaConnection *connection = call->connection = call_connection_to(admin, address);
-    int64_t now_ms = kafka_admin_now_ms(admin);
-    kafka_connection_retire(connection, now_ms);
-    if (connection->socket == NULL && !kafka_connection_open(connection, now_ms, error)) {
+    if (!kafka_connection_prepare(connection, kafka_admin_now_ms(admin), error)) {
         kafka_connection_close(connection);
         return false;
     }

@@ -43,18 +43,17 @@ static bool consumer_ask(KafkaConsumer *consumer, KafkaLink *link, Error *error)
         consumer_plan_by(consumer, free_ms);
         return true;
     }
-    if (connection->socket == NULL && !kafka_connection_open(connection, consumer->now_ms, error)) {
-        return false;
-    }
+    if (!kafka_connection_prepare(connection, consumer->now_ms, error)) return false;
     link->has_connected |= connection->greeted;
-    return !connection->greeted || (kafka_position_ask(consumer, link, error) &&
-                                    (!consumer->is_open || kafka_fetch_ask(consumer, link, error)));
+    return !kafka_connection_is_ready(connection, consumer->now_ms) ||
+           (kafka_position_ask(consumer, link, error) &&
+            (!consumer->is_open || kafka_fetch_ask(consumer, link, error)));
 }
 
 static bool consumer_link_failed(KafkaConsumer *consumer, KafkaLink *link, Error *error) {
     if (error->code == ERROR_NETWORK) return kafka_trouble_link(consumer, link, error);
     if (error->code != ERROR_PROTOCOL && error->code != ERROR_NOT_SUPPORTED &&
-        error->code != ERROR_LIMIT) {
+        error->code != ERROR_LIMIT && (error->code != ERROR_DENIED || link->connection.greeted)) {
         return false;
     }
     return error_wrap(error, "could not use the broker at %s",

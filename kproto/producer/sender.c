@@ -218,15 +218,15 @@ static bool sender_serve(KafkaProducer *producer, KafkaOutlet *outlet, Error *er
         sender_wake_by(sender, connection->throttled_until_ms);
         return true;
     }
-    kafka_connection_retire(connection, sender->now_ms);
-    if (connection->socket == NULL && !kafka_connection_open(connection, sender->now_ms, error)) {
+    if (!kafka_connection_prepare(connection, sender->now_ms, error)) {
         sender->wake_ms = 0;
         return sender_lose(producer, outlet, error);
     }
     int64_t pending_max = MIN(connection->settings->in_flight_max, KAFKA_WINDOW);
     bool has_room =
         connection->output.size == 0 && (int64_t)connection->pending_count < pending_max;
-    return !connection->greeted || !has_room || sender_produce(producer, outlet, error);
+    return !kafka_connection_is_ready(connection, sender->now_ms) || !has_room ||
+           sender_produce(producer, outlet, error);
 }
 
 typedef struct {

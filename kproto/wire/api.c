@@ -30,9 +30,11 @@ static const struct {
     [KAFKA_API_TXN_OFFSET_COMMIT] = {"TxnOffsetCommit", 28, 0, 2, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_END_TXN] = {"EndTxn", 26, 0, 2, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_DESCRIBE_CONFIGS] = {"DescribeConfigs", 32, 1, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_SASL_HANDSHAKE] = {"SaslHandshake", 17, 1, 1, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_SASL_AUTHENTICATE] = {"SaslAuthenticate", 36, 0, 1, API_NEVER_FLEXIBLE, true},
 };
 
-#define API_HINT_TLS "this listener needs TLS, which weir does not have yet: use a PLAINTEXT one"
+#define API_HINT_TLS "this listener needs TLS: set security.protocol to SSL or SASL_SSL"
 #define API_HINT_PORT "check the port: brokers usually listen on 9092"
 
 static const struct {

@@ -10,24 +10,37 @@ enum {
 
 static const uint8_t metadata_no_id[KAFKA_ID_SIZE];
 
-static void metadata_write_tail(WireWriter *wire) {
+static void metadata_write_tail(WireWriter *wire, bool wants_rights) {
     wire_put_int8(wire, 0);                                                // Create nothing.
     if (wire->version >= 8 && wire->version <= 10) wire_put_int8(wire, 0); // No cluster rights.
-    if (wire->version >= 8) wire_put_int8(wire, 0);                        // No topic rights.
+    if (wire->version >= 8) wire_put_int8(wire, wants_rights);
     wire_put_no_tags(wire);
 }
 
-void kafka_metadata_write(WireWriter *wire, Bytes topic) {
+static void metadata_write_one(WireWriter *wire, Bytes topic, bool wants_rights) {
     wire_put_count(wire, 1);
     if (wire->version >= 10) buffer_append(wire->buffer, (Bytes){metadata_no_id, KAFKA_ID_SIZE});
     wire_put_string(wire, topic);
     wire_put_no_tags(wire);
-    metadata_write_tail(wire);
+    metadata_write_tail(wire, wants_rights);
+}
+
+void kafka_metadata_write(WireWriter *wire, Bytes topic) {
+    metadata_write_one(wire, topic, false);
+}
+
+void kafka_metadata_write_for_rights(WireWriter *wire, Bytes topic) {
+    metadata_write_one(wire, topic, true);
+}
+
+int32_t kafka_metadata_read_rights(WireReader *wire) {
+    int32_t rights = wire->version >= 8 ? wire_int32(wire) : KAFKA_RIGHTS_UNTOLD;
+    return wire->reader.failed ? KAFKA_RIGHTS_UNTOLD : rights;
 }
 
 void kafka_metadata_write_many(WireWriter *wire, bool wants_all) {
     wire_put_count(wire, wants_all ? SIZE_MAX : 0); // Either form of a count wraps to its null.
-    metadata_write_tail(wire);
+    metadata_write_tail(wire, false);
 }
 
 static int metadata_compare_brokers(const void *left, const void *right) {

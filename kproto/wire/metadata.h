@@ -38,6 +38,11 @@ void kafka_metadata_write(WireWriter *wire, Bytes topic);
 MUST_CHECK bool kafka_metadata_read(WireReader *wire, Bytes topic, KafkaMetadata *metadata,
                                     Arena *arena, Error *error);
 
+// Also asks what we may do to the topic. The answer follows what `kafka_metadata_read` reads.
+enum { KAFKA_RIGHT_READ = 1 << 3, KAFKA_RIGHT_WRITE = 1 << 4, KAFKA_RIGHTS_UNTOLD = INT32_MIN };
+void kafka_metadata_write_for_rights(WireWriter *wire, Bytes topic);
+int32_t kafka_metadata_read_rights(WireReader *wire);
+
 // The same for all topics, or for none. After the head, read each of `topic_count` topics in turn.
 void kafka_metadata_write_many(WireWriter *wire, bool wants_all);
 MUST_CHECK bool kafka_metadata_read_head(WireReader *wire, KafkaMetadata *metadata, Arena *arena,

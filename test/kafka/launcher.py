@@ -179,6 +179,12 @@ class Kafka:
             self.nodes.append(Node(directory / f"node{number}", self.classpath, port, own))
         self.address = self.nodes[0].address
 
+    def advertise(self, listener: str, address: str) -> None:
+        """Before the start: has one of the further listeners name another address as its own."""
+        file, true = self.nodes[0].properties, f"{listener}://{self.listeners[listener]}"
+        before, key, after = file.read_text().partition("advertised.listeners=")
+        file.write_text(before + key + after.replace(true, f"{listener}://{address}", 1))
+
     def __enter__(self) -> Self:
         cluster_id = base64.urlsafe_b64encode(b"weir" + os.urandom(12)).decode().rstrip("=")
         try:

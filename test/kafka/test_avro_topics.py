@@ -196,7 +196,7 @@ def test_credentials_are_sent_and_never_printed(broker, topic, query):
         wrong = url.replace("t%40", "t")
         for bad, code in (
             (wrong, "ACCESS_DENIED"),
-            (url.replace("http", "https"), "NOT_SUPPORTED"),
+            (url.replace("http", "ftp"), "USAGE"),
         ):
             result = query("--schema-registry", bad)
             assert result.error["code"] == code

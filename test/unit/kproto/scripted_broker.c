@@ -281,6 +281,8 @@ static const struct {
     [KAFKA_API_TXN_OFFSET_COMMIT] = {scripted_txn_offset_commit, 28, 5, 1, 3},
     [KAFKA_API_END_TXN] = {scripted_end_txn, 26, 5, 1, 3},
     [KAFKA_API_DESCRIBE_CONFIGS] = {NULL, 32, 4, 2, 4},
+    [KAFKA_API_SASL_HANDSHAKE] = {NULL, 17, 1, 1, INT16_MAX},
+    [KAFKA_API_SASL_AUTHENTICATE] = {NULL, 36, 2, 0, 2},
 };
 
 static void broker_versions(Visit *visit) {

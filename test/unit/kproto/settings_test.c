@@ -23,7 +23,6 @@ TEST(kafka_settings_answer_to_both_clients_names) {
     EXPECT(assign(&settings, "isolation.level=READ_UNCOMMITTED", &error) &&
            !settings.read_committed);
     EXPECT(assign(&settings, "client.id=", &error) && settings.client_id[0] == '\0');
-    EXPECT(assign(&settings, "security.protocol=PLAINTEXT", &error) && error.code == ERROR_NONE);
 }
 
 TEST(kafka_settings_refuse_bad_values) {
@@ -55,21 +54,6 @@ TEST(kafka_settings_name_an_unknown_one) {
     EXPECT_ERROR(&warning, ERROR_USAGE, "--start");
 }
 
-TEST(kafka_settings_never_ignore_or_print_security) {
-    static const char *const cases[] = {
-        "security.protocol=hunter2", "securty.protocol=SASL_SSL",
-        "sasl.password=hunter2",     "SSL.ca.location=hunter2",
-        "sasl.jaas.config hunter2=", "enable.ssl.certificate.verification=true",
-    };
-    for (size_t row = 0; row < COUNT_OF(cases); row++) {
-        KafkaSettings settings = kafka_settings_default();
-        Error error;
-        EXPECT(!assign(&settings, cases[row], &error));
-        EXPECT_ERROR(&error, ERROR_NOT_SUPPORTED, "concerns security");
-        EXPECT(strstr(error.message, "hunter2") == NULL);
-    }
-}
-
 TEST(kafka_settings_read_a_properties_file) {
     KafkaSettings settings = kafka_settings_default();
     Error error;
@@ -90,6 +74,7 @@ TEST(kafka_settings_are_all_in_the_manual) {
     Buffer description = {0}, manual = {0};
     kafka_settings_describe(&description);
     buffer_append(&manual, test_file("docs/kafka.md"));
+    buffer_append(&manual, test_file("docs/security.md"));
     for (Bytes rest = buffer_bytes(&description), line, name, initial;
          bytes_cut(&rest, '\n', &line);) {
         if (line.data[0] == ' ') continue;
