@@ -166,7 +166,26 @@ bool sinks_connect(Sinks *sinks, KafkaProducerOptions options, Error *error) {
     return sinks->producer != NULL;
 }
 
+static bool sinks_are_fed_by(const Sinks *sinks, const char *topic) {
+    for (uint32_t at = 0; at < sinks->settings->input_count; at++) {
+        const char *uri = sinks->settings->inputs[at].uri;
+        Bytes brokers, name;
+        Error unheard;
+        if (uri != NULL && uri_is_kafka(uri) &&
+            kafka_uri_split(uri, "source", &brokers, &name, &unheard) &&
+            bytes_equal(brokers, sinks->access.brokers) && bytes_equal(name, bytes_of(topic))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 KafkaTopic *sinks_route(const Sinks *sinks, const char *topic, Error *error) {
+    if (sinks_are_fed_by(sinks, topic)) {
+        error_set(error, ERROR_SINK, "TOPIC_KEY leads to \"%s\", which the query reads", topic);
+        error_hint(error, "name the topics otherwise, as with TOPICS='%%,%%-copy'");
+        return NULL;
+    }
     KafkaAdmin *admin = kafka_admin_open(&sinks->access, error);
     KafkaTopicFacts facts;
     bool exists = admin != NULL && sinks_create_topic(sinks, admin, topic, true, &facts, error);

@@ -2,9 +2,9 @@
 
 #include "sql/encoding.h"
 
-#define STRUCTURE_ROW(name, options, values, help) {#name, values, help},
+#define STRUCTURE_ROW(name, options, values, help) {#name, values},
 static const struct {
-    const char *name, *values, *help;
+    const char *name, *values;
 } structure_rows[] = {STRUCTURE_SETTINGS(STRUCTURE_ROW)};
 
 // What other products call the same choices.
@@ -25,10 +25,6 @@ static const struct {
 
 const char *structure_name(StructureSetting setting) {
     return structure_rows[setting].name;
-}
-
-const char *structure_help(StructureSetting setting) {
-    return structure_rows[setting].help;
 }
 
 static uint8_t spelling_take(Bytes *word) {

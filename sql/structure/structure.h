@@ -77,7 +77,6 @@ struct Structure {
 };
 
 const char *structure_name(StructureSetting setting); // As WITH spells it.
-const char *structure_help(StructureSetting setting);
 
 // In any spelling: case and underscores do not count. STRUCTURE_COUNT if there is none.
 StructureSetting structure_find(Bytes name);
