@@ -248,6 +248,10 @@ static bool avro_parse_decimal(AvroParser *parser, const JsonNode *node, const A
 
 static bool avro_parse_logical(AvroParser *parser, const JsonNode *node, AvroSchema *schema) {
     Bytes name;
+    if (json_get_text(json_member(node, "connect.name"), &schema->connect_name) &&
+        !arena_keep(parser->arena, &schema->connect_name, parser->error)) {
+        return false;
+    }
     if (!json_get_text(json_member(node, "logicalType"), &name)) return true;
     for (size_t row = 0; row < COUNT_OF(avro_logicals); row++) {
         const AvroLogical *logical = &avro_logicals[row];

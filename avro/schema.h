@@ -63,6 +63,7 @@ struct AvroSchema {
     int64_t size;               // Of every datum, in bytes; -1 if it varies.
     Bytes name;                 // With its namespace. Empty unless the kind has names.
     AvroNames aliases;          // Without their namespaces.
+    Bytes connect_name;         // Of a logical type of Kafka Connect's; else empty.
     bool is_entry;              // A record that Kafka Connect has marked as a map's entry.
     uint32_t count;             // Of fields, symbols or branches.
     union {

@@ -41,6 +41,7 @@ const Type *lane_type(Lane lane) {
         [LANE_USER_DATA] = TYPE_JSON,
         [LANE_SHAPE] = TYPE_BLOB,
         [LANE_DDL] = TYPE_TEXT,
+        [LANE_IDENTITY] = TYPE_BLOB,
     };
     return lane == LANE_HEADERS ? &headers_type : type_of(kinds[lane]);
 }

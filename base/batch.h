@@ -32,6 +32,7 @@ typedef enum {
     LANE_USER_DATA,   // JSON: an object.
     LANE_SHAPE,       // BLOB: the table's columns and primary key, as of this row.
     LANE_DDL,         // VARCHAR: the statement, in a CHANGE_SCHEMA row.
+    LANE_IDENTITY,    // BLOB: see engine/change/identity.h.
     LANE_COUNT,
 } Lane;
 

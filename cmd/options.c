@@ -153,6 +153,12 @@ static bool add_column(Command *command, const Option *option, const char *value
     return true;
 }
 
+static bool set_envelope(Command *command, const Option *option, const char *value, Error *error) {
+    int place = option_choose(option, value, error);
+    command->settings.envelope = (EnvelopeKind)(ENVELOPE_DEBEZIUM + place);
+    return place >= 0;
+}
+
 static bool set_format(Command *command, const Option *option, const char *value, Error *error) {
     static const FormatKind kinds[] = {FORMAT_JSON, FORMAT_AVRO, FORMAT_PROTOBUF, FORMAT_CSV,
                                        FORMAT_CSV};
@@ -441,6 +447,10 @@ static const Option options[] = {
     {"schema-message", "NAME", set_text, SETTING(schema_message),
      "which of the .proto file's messages the records are"},
     {"format", "json|avro|protobuf|csv|tsv", set_format, 0, "instead of detecting it"},
+    {"envelope", "debezium|maxwell|canal|waevent", set_envelope, 0,
+     "the records are changes to a database's rows"},
+    {"primary-key", "NAME,...", set_text, SETTING(primary_key),
+     "the key of those rows, instead of what each record says"},
     {"column", "NAME=TYPE", add_column, 0, "instead of the sampled type; may be repeated"},
     {"delimiter", "CHARACTER", set_delimiter, 0, "between a CSV file's cells"},
     {"decimal-mark", ".|,", set_decimal_mark, 0, "in a CSV file's numbers"},

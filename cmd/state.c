@@ -5,7 +5,7 @@
 #include "engine/commit/pinned.h"
 #include "engine/commit/snapshot.h"
 #include "engine/file/ledger.h"
-#include "engine/source/kafka.h"
+#include "engine/source/topics.h"
 #include "window/disk/disk.h"
 #include "window/watermarks.h"
 #include "json/write.h"
@@ -79,6 +79,20 @@ static bool show_offsets(Showing *showing, Bytes packed, Error *error) {
     return true;
 }
 
+static bool show_topics(Showing *showing, Bytes packed, Error *error) {
+    TopicsPlace place;
+    if (!topics_place_unpack(packed, &place, &showing->arena, error)) return false;
+    buffer_append_text(showing->text, ", \"topics\": [");
+    for (uint32_t at = 0; at < place.count; at++) {
+        show_text(showing->text,
+                  at > 0 ? ",\n      {\"topic\": " : "\n      {\"topic\": ", place.topics[at].name);
+        if (!show_offsets(showing, place.topics[at].place, error)) return false;
+        buffer_append_byte(showing->text, '}');
+    }
+    buffer_append_byte(showing->text, ']');
+    return true;
+}
+
 static bool show_files(Buffer *text, Bytes packed, Error *error) {
     FileLedger ledger = {0};
     bool is_sound = file_ledger_unpack(&ledger, packed, error);
@@ -109,7 +123,8 @@ static bool show_snapshot(Showing *showing, Error *error) {
         show_text(text, at > 0 ? ",\n    {\"name\": " : "\n    {\"name\": ", feed->name);
         if (feed->watermark != WATERMARK_NONE)
             show_time(text, ", \"watermark\": ", feed->watermark);
-        if (feed->is_topic ? !show_offsets(showing, feed->place, error)
+        if (feed->is_topic ? !(place_has_topics(feed->place) ? show_topics : show_offsets)(
+                                 showing, feed->place, error)
                            : !show_files(text, feed->place, error)) {
             return false;
         }

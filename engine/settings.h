@@ -83,6 +83,8 @@ typedef struct {
     FormatKind format;
     const char *schema_path, *schema_message;
     CsvOptions csv;
+    EnvelopeKind envelope;   // The main source's too,
+    const char *primary_key; // and for its tables: names with commas between, or NULL.
     DeclaredColumn *columns;
     uint32_t column_count;
     const char *registry_url;

@@ -3,7 +3,7 @@
 #ifndef SQL_DEFINITION_H
 #define SQL_DEFINITION_H
 
-#include "base/type.h"
+#include "base/batch.h"
 #include "base/windowing.h"
 
 typedef enum {
@@ -35,6 +35,26 @@ typedef struct {
 
 typedef struct Structure Structure;
 
+// How a change to a database's row is wrapped.
+typedef enum {
+    ENVELOPE_NONE,
+    ENVELOPE_DEBEZIUM,
+    ENVELOPE_MAXWELL,
+    ENVELOPE_CANAL,
+    ENVELOPE_WAEVENT,
+    ENVELOPE_COUNT,
+} EnvelopeKind;
+
+static inline const char *envelope_name(EnvelopeKind kind) {
+    static const char *const names[] = {"none", "debezium", "maxwell", "canal", "waevent"};
+    return names[kind];
+}
+
+static inline LaneSet envelope_lanes(EnvelopeKind kind) {
+    if (kind == ENVELOPE_NONE) return 0;
+    return LANES_OF_CHANGE_DATA & ~(kind == ENVELOPE_WAEVENT ? 0 : LANE_BIT(LANE_USER_DATA));
+}
+
 typedef enum { COLUMN_VALUE, COLUMN_KEY, COLUMN_HEADERS, COLUMN_HEADER } ColumnRole;
 
 typedef struct {
@@ -60,6 +80,7 @@ typedef struct {
     const char *topic, *path; // One of them.
     bool is_fenced;           // The path is a stranger's, and must not lead out of the data folder.
     Encoding key_encoding, value_encoding;
+    EnvelopeKind envelope; // With one, all of `message` comes from the row that is inside it.
     WindowKind window;
     int64_t window_size_ms;                    // TUMBLE and HOP.
     Bytes timestamp_column, timestamp_pattern; // Empty where there is none.

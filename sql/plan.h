@@ -43,6 +43,16 @@ typedef struct {
 
 #define RELATION_NONE UINT32_MAX // For a query with no FROM: one row, of no columns.
 
+// What is to become of the updates and deletes in change data (engine/change/shape.h).
+typedef struct {
+    bool exist;
+    bool is_exact; // Nothing is taken back that was not given, and no key has two rows.
+    bool splits;   // An update is a CHANGE_RETRACT and a CHANGE_INSERT.
+    bool upserts;  // Rows are CHANGE_INSERT and CHANGE_TOMBSTONE, for a PLAN_TABLE.
+} PlanChanges;
+
+#define DELETED_MARK "__deleted" // The column that tells a deleted row where there are no keys.
+
 // Reads one relation. The node's row is the relation's, less the fields that are not used.
 typedef struct {
     uint32_t relation; // Its place in the list that the binder was given.
@@ -50,6 +60,7 @@ typedef struct {
     // A TIMESTAMP over the scan's own columns and lanes, which its watermarks follow. NULL when no
     // node above is `timed`.
     const Expression *event_time;
+    PlanChanges changes;
 } PlanScan;
 
 // Repeats each row once for each element of its lists, which are walked side by side, the shorter
@@ -214,6 +225,8 @@ struct PlanNode {
     // What a change replaces comes with it, as CHANGE_UPDATE_OLD or CHANGE_RETRACT. Pruning sets
     // this, where a table goes on to a filter or a tally.
     bool gives_old;
+    // A filter over groups that keep changing. One that does not pass goes on, as CHANGE_RETRACT.
+    bool withdraws;
     const MessagePlan *message; // At the top of a plan for a topic: see sql/structure/message.h.
     union {
         PlanScan scan;
@@ -236,6 +249,14 @@ struct PlanNode {
 
 static inline bool plan_joins_changes(const PlanNode *node) {
     return node->kind == PLAN_JOIN && node->join.kind >= JOIN_STREAM_TABLE;
+}
+
+// Whether the node's rows come, in the end, from change data.
+static inline bool plan_reads_changes(const PlanNode *node) {
+    while (node->kind != PLAN_SCAN) {
+        node = node->input;
+    }
+    return node->scan.changes.exist;
 }
 
 // Whether the node's rows are the changes of a table.

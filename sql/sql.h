@@ -32,6 +32,7 @@ typedef struct {
     // Is filled in, if the results are for a topic. Their plan then has a `message`.
     ResultKey *key;
     const Structure *structure; // May be NULL. For other results, only its USERDATA counts.
+    bool marks_deletes;         // Results that can be deletions gain a last column, DELETED_MARK.
 } BindOptions;
 
 // A name that no relation has. More of the data may yet show it.

@@ -20,7 +20,7 @@ bool changes_leave_out(const Batch *batch, unsigned unwanted, Selection *selecti
     return true;
 }
 
-bool changes_mend(const PlanNode *node, Batch *batch, Arena *arena, Error *error) {
+static bool changes_mend(const PlanNode *node, Batch *batch, Arena *arena, Error *error) {
     if (!node->input->gives_old) return true;
     const Batch before = *batch;
     Selection kept = batch->selection;
@@ -40,4 +40,69 @@ bool changes_mend(const PlanNode *node, Batch *batch, Arena *arena, Error *error
     }
     return node->gives_old ||
            changes_leave_out(batch, CHANGE_BIT(CHANGE_UPDATE_OLD), &batch->selection, arena, error);
+}
+
+static bool changes_withdraw(Batch *batch, Selection passed, Arena *arena, Error *error) {
+    const Batch before = *batch;
+    Vector *changes = batch_add_lane(batch, LANE_CHANGE, arena, error);
+    if (changes == NULL) return false;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        changes->integers[row] = CHANGE_RETRACT;
+    }
+    for (uint32_t at = 0; at < passed.count; at++) {
+        changes->integers[passed.rows[at]] = change_of(&before, passed.rows[at]);
+    }
+    return true;
+}
+
+static bool changes_readmit_schemas(const Batch *batch, Selection *passed, Arena *arena,
+                                    Error *error) {
+    uint32_t *rows = arena_reserve_array(arena, batch->selection.count, sizeof *rows, error);
+    if (rows == NULL) return false;
+    uint32_t kept = 0;
+    for (uint32_t at = 0, next = 0; at < batch->selection.count; at++) {
+        uint32_t row = rows[kept] = batch->selection.rows[at];
+        bool has_passed = next < passed->count && passed->rows[next] == row;
+        next += has_passed;
+        kept += has_passed || change_of(batch, row) == CHANGE_SCHEMA;
+    }
+    *passed = (Selection){rows, kept};
+    return true;
+}
+
+bool changes_filter(const PlanNode *node, Batch *batch, Selection passed, Arena *arena,
+                    Error *error) {
+    if (node->withdraws) return changes_withdraw(batch, passed, arena, error);
+    if (batch->lanes[LANE_DDL] != NULL && !changes_readmit_schemas(batch, &passed, arena, error)) {
+        return false;
+    }
+    batch->selection = passed;
+    return changes_mend(node, batch, arena, error);
+}
+
+bool changes_flatten(Batch *batch, Arena *arena, Error *error) {
+    const Batch before = *batch;
+    Vector *changes = batch_add_lane(batch, LANE_CHANGE, arena, error);
+    if (changes == NULL) return false;
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at];
+        Change change = change_of(&before, row);
+        bool deletes = change == CHANGE_RETRACT || change == CHANGE_TOMBSTONE;
+        changes->integers[row] = deletes ? CHANGE_TOMBSTONE : CHANGE_INSERT;
+    }
+    return changes_leave_out(&before, CHANGE_BIT(CHANGE_UPDATE_OLD) | CHANGE_BIT(CHANGE_SCHEMA),
+                             &batch->selection, arena, error);
+}
+
+void changes_write_json(Buffer *text, const JsonRowWriter *writer, const Batch *batch) {
+    for (uint32_t at = 0; at < batch->selection.count; at++) {
+        uint32_t row = batch->selection.rows[at];
+        json_write_row(text, writer, batch->columns, row);
+        if (change_of(batch, row) == CHANGE_TOMBSTONE && !text->failed) {
+            text->size--;
+            if (text->data[text->size - 1] != '{') buffer_append_byte(text, ',');
+            buffer_append_text(text, "\"" DELETED_MARK "\":true}");
+        }
+        buffer_append_byte(text, '\n');
+    }
 }

@@ -4,12 +4,14 @@
 
 #include "engine/change/pace.h"
 #include "engine/operator/operator.h"
+#include "json/write.h"
 
 // `input` is NULL unless this is the first stamp that its rows get.
 MUST_CHECK Operator *stamp_create(const Workshop *workshop, const PlanNode *node, PaceInput *input,
                                   Error *error);
 
 OperatorMaker keyed_table_create, tally_create;
+OperatorMaker recall_create; // For a scan of change data. It needs a sequencer.
 bool keyed_table_needs_order(const PlanNode *node);
 bool tally_needs_order(const PlanNode *node, const QuerySettings *settings);
 
@@ -21,9 +23,17 @@ MUST_CHECK Operator *change_join_create_right(const Workshop *workshop, Operator
 // The `adopt` of those that keep state. Their sources are declared, or else are read again.
 bool change_refuse_widening(Operator *self, const Operator *narrower, Error *error);
 
-// Completes a filter over changes, which has kept the rows that are now selected: leaves no half of
-// an update alone, and no old row unless the node gives them.
-MUST_CHECK bool changes_mend(const PlanNode *node, Batch *batch, Arena *arena, Error *error);
+// Narrows a batch to the rows that have `passed` the node's filter, or does what `withdraws` says.
+// It keeps rows of CHANGE_SCHEMA, and leaves no half of an update alone, and no old row unless the
+// node gives them.
+MUST_CHECK bool changes_filter(const PlanNode *node, Batch *batch, Selection passed, Arena *arena,
+                               Error *error);
+
+// For a sink that is no topic: leaves one row for each change, and a deletion as a tombstone.
+MUST_CHECK bool changes_flatten(Batch *batch, Arena *arena, Error *error);
+
+// As `json_write_rows`, and a tombstone's object ends with DELETED_MARK.
+void changes_write_json(Buffer *text, const JsonRowWriter *writer, const Batch *batch);
 
 static inline Change change_of(const Batch *batch, uint32_t row) {
     const Vector *lane = batch->lanes[LANE_CHANGE];

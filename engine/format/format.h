@@ -9,6 +9,15 @@
 typedef struct Format Format;
 typedef struct Decoder Decoder;
 
+// Records that are to become the rows of one batch.
+typedef struct {
+    const Chunk *chunk;
+    uint32_t first, count; // At most BATCH_ROWS_MAX.
+    const Vector *keys;    // Their LANE_KEY; NULL if they have none.
+    LaneSet lanes;         // Those that are wanted.
+    Failures *failures;    // Its arena is the batch's, and its `row_count` is yet to be set.
+} Unfolding;
+
 typedef struct {
     // Learns from `count` records. One that cannot be decoded teaches nothing and is no error here:
     // it becomes a bad record when the query reaches it. No decoder is at work during this call.
@@ -27,6 +36,12 @@ typedef struct {
     // with a hint that gives the `--column` to add. False is for faults that are not a record's.
     bool (*decode)(Decoder *decoder, const Chunk *chunk, uint32_t first, Batch *batch, Arena *arena,
                    Failures *failures, Error *error);
+
+    // In place of `decode`, where a record gives any number of rows. Makes a batch, with
+    // LANE_RECORD, from as many of the records as fit, which is at least one. A bad record has a
+    // row that fails.
+    bool (*unfold)(Decoder *decoder, const Unfolding *unfolding, Batch *batch,
+                   uint32_t *record_count, Error *error);
 
     void (*destroy_decoder)(Decoder *decoder);
     void (*destroy)(Format *format);

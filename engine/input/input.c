@@ -3,12 +3,14 @@
 
 #include "avro/schema.h"
 #include "base/file.h"
+#include "engine/envelope/envelope.h"
 #include "engine/file/listing.h"
 #include "engine/format/declared.h"
 #include "engine/format/protobuf.h"
 #include "engine/source/file.h"
 #include "engine/source/kafka.h"
 #include "engine/source/latest.h"
+#include "engine/source/topics.h"
 
 #define SCHEMA_FILE_BYTES_MAX (16 * MIB)
 
@@ -16,8 +18,32 @@ static bool input_is_main(const Input *input) {
     return input->own == input->settings->inputs;
 }
 
+EnvelopeKind input_envelope(const Input *input) {
+    if (input->own->definition != NULL) return input->own->definition->envelope;
+    return input_is_main(input) ? input->settings->envelope : ENVELOPE_NONE;
+}
+
+Format *input_create_envelope(const Input *input, bool is_avro, Error *error) {
+    EnvelopeOptions options = {input_envelope(input), is_avro ? input->registry : NULL,
+                               input->settings->primary_key, input->own->definition};
+    bool is_framed = input->schema == NULL && input->source->format != FORMAT_AVRO;
+    if (input->kind == FORMAT_CSV || input->kind == FORMAT_PROTOBUF ||
+        (is_avro && (options.kind != ENVELOPE_DEBEZIUM || !is_framed))) {
+        error_set(error, ERROR_USAGE, "the envelope %s must be written in JSON%s",
+                  envelope_name(options.kind),
+                  options.kind == ENVELOPE_DEBEZIUM ? ", or in Avro with a registry's schema ids"
+                                                    : "");
+        return NULL;
+    }
+    if (!is_avro || input->registry != NULL) return envelope_format_create(&options, error);
+    error_set(error, ERROR_USAGE, "Avro messages cannot be read without their schema");
+    error_hint(error, "add --schema-registry URL");
+    return NULL;
+}
+
 LaneSet input_lanes(const Input *input) {
-    return input_is_topic(input) ? LANES_OF_TOPICS : LANES_OF_FILES;
+    return (input_is_topic(input) ? LANES_OF_TOPICS : LANES_OF_FILES) |
+           envelope_lanes(input_envelope(input));
 }
 
 bool input_is_topic(const Input *input) {
@@ -55,7 +81,13 @@ static Source *input_open_topic(const Input *input, Error *error) {
         .stop = settings->stop,
         .warnings = settings->warnings,
     };
-    Source *topic = kafka_source_open(&options, error);
+    Source *topic =
+        uri_has_topic_pattern(options.uri)
+            ? topics_source_open(&options,
+                                 (const char *[]){settings->sink.uri, settings->dead_letter_path,
+                                                  settings->late_path},
+                                 3, error)
+            : kafka_source_open(&options, error);
     if (topic == NULL || !input->own->is_table) return topic;
     return latest_source_open(topic, settings->stop, input->disk, error);
 }
@@ -174,7 +206,10 @@ bool input_open(Input *input, const QuerySettings *settings, const InputSettings
     if (input->source == NULL) return false;
     input->name = own->name != NULL ? own->name : input->source->name;
     if (own->definition == NULL) return true;
-    input->format = format_create_declared(own->definition, input->source, registry, error);
+    bool is_avro = own->definition->value_encoding.kind == ENCODING_AVRO;
+    input->format = input_envelope(input) != ENVELOPE_NONE
+                        ? input_create_envelope(input, is_avro, error)
+                        : format_create_declared(own->definition, input->source, registry, error);
     return input->format != NULL;
 }
 

@@ -66,6 +66,8 @@ MUST_CHECK bool input_recall(Input *input, FormatKind kind, const Chunk *lessons
                              uint64_t sampled, Error *error);
 
 bool input_is_topic(const Input *input);
+EnvelopeKind input_envelope(const Input *input);
+MUST_CHECK Format *input_create_envelope(const Input *input, bool is_avro, Error *error);
 LaneSet input_lanes(const Input *input); // Those that its records can fill.
 
 // Another reading of the same records, for a query that scans them twice.

@@ -15,6 +15,9 @@ enum { SEARCH_NOTICE_MS = 2000 };
 #define UNDECIDED_BYTES_MAX (16 * MIB) // Of messages kept while none has shown the format.
 
 static Format *input_create_format(const Input *input, Error *error) {
+    if (input_envelope(input) != ENVELOPE_NONE) {
+        return input_create_envelope(input, input->kind == FORMAT_AVRO, error);
+    }
     if (input->schema != NULL) return format_create_bare_avro(input->schema_text, error);
     if (input->message != NULL) return format_create_bare_protobuf(input->message, error);
     if (input->kind == FORMAT_PROTOBUF) {

@@ -100,7 +100,10 @@ static bool output_push(Operator *self, Batch *batch, Work *work, Error *error) 
     OutputOperator *writer = (OutputOperator *)self;
     Output *output = writer->output;
     Buffer *text = &work->output.bytes;
-    if (output->sink->settings->sink.definition == NULL && !output->sink->is_topic &&
+    bool shows_changes = !output->sink->is_topic && plan_reads_changes(self->node);
+    if (shows_changes && !changes_flatten(batch, work->arena, error)) return false;
+    if (!shows_changes && output->sink->settings->sink.definition == NULL &&
+        !output->sink->is_topic &&
         !changes_leave_out(batch, CHANGE_BIT(CHANGE_TOMBSTONE), &batch->selection, work->arena,
                            error)) {
         return false;
@@ -108,7 +111,7 @@ static bool output_push(Operator *self, Batch *batch, Work *work, Error *error) 
     if (writer->packer != NULL) {
         if (!output_pack(writer, batch, work, error)) return false;
     } else if (writer->kind == OUTPUT_JSON) {
-        json_write_rows(text, writer->json, batch);
+        (shows_changes ? changes_write_json : json_write_rows)(text, writer->json, batch);
     } else if (writer->kind == OUTPUT_CSV) {
         csv_write_rows(text, batch);
     } else {

@@ -12,13 +12,16 @@ static bool filter_push(Operator *self, Batch *batch, Work *work, Error *error) 
     Failures failures;
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     Selection passed = batch->selection;
-    if (!evaluate_filter(&evaluation, self->node->filter, &passed, error)) return false;
+    unsigned untested =
+        CHANGE_BIT(CHANGE_SCHEMA) | (self->node->withdraws ? CHANGE_BIT(CHANGE_RETRACT) : 0);
+    if (!changes_leave_out(batch, untested, &passed, work->arena, error) ||
+        !evaluate_filter(&evaluation, self->node->filter, &passed, error))
+        return false;
     if (failures.count > 0 || failures.excused_count > 0 || failures.exhausted) {
         if (!work_drop_failed(work, batch, &failures, error)) return false;
         if (!selection_intersect(&passed, batch->selection, work->arena, error)) return false;
     }
-    batch->selection = passed;
-    return changes_mend(self->node, batch, work->arena, error) &&
+    return changes_filter(self->node, batch, passed, work->arena, error) &&
            operator_push(self->next, batch, work, error);
 }
 

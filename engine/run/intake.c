@@ -10,17 +10,18 @@
 
 // Stops the job at the first misfit that the query may yet widen for, and tells those that it has
 // refused why.
-static bool intake_find_misfit(const Input *input, uint32_t first, Batch *batch, Failures *failures,
-                               Job *job, Error *error) {
+static bool intake_find_misfit(const Input *input, Batch *batch, Failures *failures, Job *job,
+                               Error *error) {
+    const int64_t *records = batch->lanes[LANE_RECORD]->integers;
     for (uint32_t row = 0; failures->count > 0 && row < batch->count; row++) {
         const Failure *failure = failures_find(failures, row);
         if (failure == NULL || failure->code != ERROR_MISFIT) continue;
         const Refusal *refusal =
-            input_find_refusal(input, failure->hint, job->chunk->values[first + row]);
+            input_find_refusal(input, failure->hint, job->chunk->values[records[row]]);
         if (refusal == NULL) {
             job->misfit = failure;
-            job->misfit_record = job->work.record_limit = first + row;
-            batch->selection.count = row;
+            job->misfit_record = job->work.record_limit = (uint32_t)records[row];
+            work_trim(&job->work, batch);
             return true;
         }
         Failure *explained = arena_reserve(&job->arena, sizeof *explained, error);
@@ -73,7 +74,7 @@ static bool intake_decode_batch(const Feed *feed, const PlanNode *scan, Decoder 
     }
     return decoder->format->methods->decode(decoder, job->chunk, first, batch, arena, &failures,
                                             error) &&
-           intake_find_misfit(feed->input, first, batch, &failures, job, error) &&
+           intake_find_misfit(feed->input, batch, &failures, job, error) &&
            (failures.count == 0 ||
             intake_drop_blank(feed->input, job->chunk->values + first, batch, job, error)) &&
            work_drop_failed(&job->work, batch, &failures, error) &&
@@ -82,10 +83,61 @@ static bool intake_decode_batch(const Feed *feed, const PlanNode *scan, Decoder 
            (scan->scan.event_time == NULL || intake_add_time(scan, batch, arena, error));
 }
 
+// Gives each row the source's lanes of its record, which `records` has from `first` on.
+static bool intake_spread_lanes(const Batch *records, uint32_t first, Batch *batch, Arena *arena,
+                                Error *error) {
+    uint32_t *rows = arena_reserve_array(arena, batch->count, sizeof *rows, error);
+    if (rows == NULL) return false;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        rows[row] = (uint32_t)batch->lanes[LANE_RECORD]->integers[row] - first;
+    }
+    Batch spread;
+    if (!batch_gather(&spread, records, rows, batch->count, arena, error)) return false;
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        if (spread.lanes[lane] != NULL) batch->lanes[lane] = spread.lanes[lane];
+    }
+    return true;
+}
+
+// For a format whose records give any number of rows.
+static bool intake_unfold(const Feed *feed, const PlanNode *scan, Decoder *decoder, Job *job,
+                          Error *error) {
+    Source *source = feed->source;
+    Arena *arena = &job->arena;
+    LaneSet lanes = scan->scan.lanes;
+    job->batches = NULL;
+    for (uint32_t first = job->first, count; first < MIN(job->chunk->count, job->work.record_limit);
+         first += count) {
+        Batch batch, records = {.count = MIN(job->chunk->count - first, BATCH_ROWS_MAX)};
+        Failures failures = {.arena = arena};
+        if (!source->methods->add_lanes(source, job->chunk, first, lanes | LANE_BIT(LANE_KEY),
+                                        &records, arena, error)) {
+            return false;
+        }
+        Unfolding unfolding = {job->chunk, first,    records.count, records.lanes[LANE_KEY],
+                               lanes,      &failures};
+        if (!decoder->format->methods->unfold(decoder, &unfolding, &batch, &count, error))
+            return false;
+        if (batch.count == 0) continue;
+        job->batches = arena_grow_array(arena, job->batches, job->batch_count, sizeof batch, error);
+        if (job->batches == NULL ||
+            !intake_find_misfit(feed->input, &batch, &failures, job, error) ||
+            !work_drop_failed(&job->work, &batch, &failures, error) ||
+            !intake_spread_lanes(&records, first, &batch, arena, error) ||
+            (scan->scan.event_time != NULL && !intake_add_time(scan, &batch, arena, error))) {
+            return false;
+        }
+        job->batches[job->batch_count++] = batch;
+    }
+    return true;
+}
+
 bool intake_decode(const Feed *feed, const PlanNode *scan, Decoder *decoder, Job *job,
                    Error *error) {
     uint32_t end = job->chunk == NULL ? 0 : job->chunk->count;
     if (job->first >= end) return true;
+    if (decoder->format->methods->unfold != NULL)
+        return intake_unfold(feed, scan, decoder, job, error);
     // Equal parts, so that no batch is left with a few rows.
     uint32_t parts = (end - job->first - 1) / BATCH_ROWS_MAX + 1;
     uint32_t part_rows = (end - job->first - 1) / parts + 1;
@@ -122,11 +174,21 @@ static bool late_writer_prepare(LateWriter *late, Error *error) {
     return late->decoder != NULL;
 }
 
+static void late_write_bytes(Bytes record, Buffer *line) {
+    buffer_append_text(line, "{\"record_base64\":\"");
+    base64_append(line, record);
+    buffer_append_text(line, "\"}\n");
+}
+
 static bool late_writer_write(LateWriter *late, uint32_t record, Buffer *line, Error *error) {
     const Chunk *chunk = late->job->chunk;
     if (late->input->kind == FORMAT_JSON) {
         json_minify(line, json_record_body(chunk->values[record]));
         buffer_append_byte(line, '\n');
+        return true;
+    }
+    if (late->input->format->methods->decode == NULL) {
+        late_write_bytes(chunk->values[record], line);
         return true;
     }
     if (late->decoder == NULL && !late_writer_prepare(late, error)) return false;
@@ -142,9 +204,7 @@ static bool late_writer_write(LateWriter *late, uint32_t record, Buffer *line, E
     if (failures.count == 0) {
         json_write_rows(line, late->writer, &batch);
     } else { // In a column that the query does not read.
-        buffer_append_text(line, "{\"record_base64\":\"");
-        base64_append(line, chunk->values[record]);
-        buffer_append_text(line, "\"}\n");
+        late_write_bytes(chunk->values[record], line);
     }
     return true;
 }

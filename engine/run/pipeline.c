@@ -234,6 +234,11 @@ static bool chain_build(Chain *chain, const PlanNode *node, Error *error) {
     for (; node->kind != PLAN_SCAN; node = node->input) {
         if (!chain_prepend_node(chain, node, error)) return false;
     }
+    if (node->scan.changes.exist &&
+        (!chain_prepend(chain, recall_create(&chain->workshop, node, error), error) ||
+         !chain_prepend_sequencer(chain, error))) {
+        return false;
+    }
     return chain_start_at_scan(chain, node, error);
 }
 

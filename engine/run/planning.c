@@ -9,7 +9,9 @@ enum { RESTARTS_BEFORE_SURVEY = 4 };
 
 BindOptions run_bind_options(const Run *run) {
     bool endless = plant_is_endless(&run->plant);
+    bool has_fixed_columns = run->settings->output != OUTPUT_JSON && !run->sinks.results->is_topic;
     return (BindOptions){.endless = endless,
+                         .marks_deletes = has_fixed_columns,
                          .watermarks = endless || run->settings->watermarks,
                          .start_us = run->start_us,
                          .structure = &run->settings->sink.structure};

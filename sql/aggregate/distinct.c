@@ -70,17 +70,7 @@ static bool distinct_finish(const Aggregate *aggregate, const Finishing *finishi
             return false;
         }
     }
-    Vector result;
-    Failures failures = {.arena = finishing->failures->arena, .row_count = 1};
-    AggregateFinish finish = {&(const uint8_t *){state}, 0, &result, scratch, &failures};
-    if (!vector_create(&result, inner->result, 1, scratch, error) ||
-        !inner->methods->finish(inner, &finish, error) || !failures_check(&failures, error)) {
-        return false;
-    }
-    failures_inherit(finishing->failures, finishing->row, &failures, 0);
-    return vector_copy_value(finishing->vector, finishing->row, &result, 0, finishing->arena,
-                             error) &&
-           vector_keep_value(finishing->vector, finishing->row, finishing->arena, error);
+    return finishing_from_state(finishing, inner, state, error);
 }
 
 bool distinct_bind(AggregateBinding *binding, Error *error) {

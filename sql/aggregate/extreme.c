@@ -2,6 +2,7 @@
 // values do. Numbers and times, the usual case, are compared without being encoded first.
 #include "base/widen.h"
 #include "sql/aggregate/families.h"
+#include "sql/aggregate/retraction.h"
 
 enum { EXTREME_INLINE_BYTES = 16 };
 
@@ -127,6 +128,10 @@ static const AggregateMethods extreme_methods = {
     .deserialise = extreme_deserialise,
     .widen = extreme_widen,
 };
+
+bool aggregate_is_extreme(const Aggregate *aggregate) {
+    return aggregate->methods == &extreme_methods;
+}
 
 bool extreme_bind(AggregateBinding *binding, Error *error) {
     if (binding->arguments.count > 1) return top_bind(binding, error);

@@ -69,6 +69,21 @@ bool finishing_decode(const Finishing *finishing, Bytes key, Error *error) {
                       error);
 }
 
+bool finishing_from_state(const Finishing *finishing, const Aggregate *inner, const uint8_t *state,
+                          Error *error) {
+    Vector result;
+    Failures failures = {.arena = finishing->failures->arena, .row_count = 1};
+    AggregateFinish finish = {&state, 0, &result, finishing->scratch, &failures};
+    if (!vector_create(&result, inner->result, 1, finishing->scratch, error) ||
+        !inner->methods->finish(inner, &finish, error) || !failures_check(&failures, error)) {
+        return false;
+    }
+    failures_inherit(finishing->failures, finishing->row, &failures, 0);
+    return vector_copy_value(finishing->vector, finishing->row, &result, 0, finishing->arena,
+                             error) &&
+           vector_keep_value(finishing->vector, finishing->row, finishing->arena, error);
+}
+
 bool aggregate_check_stored(const Reader *reader, Error *error) {
     return !reader->failed || error_set(error, ERROR_DECODE, "a stored aggregate is damaged");
 }

@@ -33,6 +33,10 @@ MUST_CHECK bool finishing_start_list(const Finishing *finishing, size_t count, F
 // Makes the result the value that `key` begins with.
 MUST_CHECK bool finishing_decode(const Finishing *finishing, Bytes key, Error *error);
 
+// Makes the result that of another aggregate's state.
+MUST_CHECK bool finishing_from_state(const Finishing *finishing, const Aggregate *inner,
+                                     const uint8_t *state, Error *error);
+
 // For `deserialise`: ERROR_DECODE if the reader has failed.
 MUST_CHECK bool aggregate_check_stored(const Reader *reader, Error *error);
 

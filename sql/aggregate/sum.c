@@ -3,6 +3,7 @@
 #include "base/value/decimal.h"
 #include "base/widen.h"
 #include "sql/aggregate/families.h"
+#include "sql/aggregate/retraction.h"
 
 enum { SUM_DIGITS = 38 };
 
@@ -126,8 +127,12 @@ static bool sum_widen(const Aggregate *aggregate, void *into, const Aggregate *n
     Sum *sum = into;
     const Sum *old = from;
     const Type *narrow = narrower->arguments[0], *wide = aggregate->arguments[0];
-    if (old->count == 0) return true;
-    if (narrower->methods != aggregate->methods) return widen_refuse(narrow, wide, error);
+    if (narrower->methods != aggregate->methods) {
+        return old->count == 0 || widen_refuse(narrow, wide, error);
+    }
+    // With rows taken back, a state of no rows can still have a total.
+    if (old->count == 0 && decimal_sign(&old->total->word, sum_word_count(narrower)) == 0)
+        return true;
     sum->count = old->count;
     if (sum_is_real(aggregate)) {
         sum->total->real = sum_as_real(narrower, old);
@@ -150,6 +155,10 @@ static const AggregateMethods sum_methods = {
     .deserialise = flat_deserialise,
     .widen = sum_widen,
 };
+
+bool aggregate_is_sum(const Aggregate *aggregate) {
+    return aggregate->methods == &sum_methods;
+}
 
 bool sum_bind(AggregateBinding *binding, Error *error) {
     TypeKind kind = aggregate_argument_type(binding, 0)->kind;

@@ -1,5 +1,5 @@
 // group.c: GROUP BY and the aggregates.
-#include "sql/bind/scope.h"
+#include "sql/bind/changes.h"
 #include "sql/parse/keyword.h"
 
 static const Clause group_clause = {"GROUP BY", .unnests = true, .subqueries = true,
@@ -273,8 +273,10 @@ bool group_plan(Scope *scope) {
         if (!expressions_push(binder, &columns, plan.keys.items[at])) return false;
     }
     SortKeys arrival = {0};
-    if (!group_find_arrival(scope, &plan, &arrival) ||
-        !group_plan_calls(scope, arrival, &plan, &columns)) {
+    bool retracts = step_retracts(scope->rows.step); // A row that is taken back arrives anew.
+    if ((!retracts && !group_find_arrival(scope, &plan, &arrival)) ||
+        !group_plan_calls(scope, arrival, &plan, &columns) ||
+        (retracts && !changes_plan_calls(scope, &plan, true, &columns))) {
         return false;
     }
     Step *step = step_make(binder, PLAN_AGGREGATE, scope->rows.step, place);
@@ -287,5 +289,10 @@ bool group_plan(Scope *scope) {
                                     : make_integer(binder, TYPE_TIMESTAMP, 0);
         if (!expressions_push(binder, &columns, end)) return false;
     }
-    return step_set_row(binder, step, NULL, columns) && group_enter(scope, step, columns);
+    if (!step_set_row(binder, step, NULL, columns) || !group_enter(scope, step, columns)) {
+        return false;
+    }
+    if (!retracts || plan.keys.count == 0) return true;
+    scope->rows.step = step_filter(binder, step, changes_group_exists(binder, step, &plan), place);
+    return scope->rows.step != NULL;
 }

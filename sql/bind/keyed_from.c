@@ -128,6 +128,13 @@ static Step *scan_make(Binder *binder, const Definition *definition, Place place
     if (step == NULL) return NULL;
     step->node.scan.relation = relation;
     step->node.row = definition->message;
+    if (definition->envelope != ENVELOPE_NONE) {
+        step->node.scan.changes =
+            (PlanChanges){true, definition->is_table, .upserts = definition->is_table};
+    } else if (binder->options != NULL) {
+        step->node.scan.changes.exist =
+            (binder->options->relations[relation].lanes & LANE_BIT(LANE_SHAPE)) != 0;
+    }
     return step;
 }
 

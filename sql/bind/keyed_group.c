@@ -1,4 +1,5 @@
 // keyed_group.c: the two clauses that give rows a new key: PARTITION BY and GROUP BY.
+#include "sql/bind/changes.h"
 #include "sql/bind/keyed.h"
 
 enum { DEFAULT_GRACE_MS = 24 * 60 * 60 * 1000 }; // Less the size of the window.
@@ -222,10 +223,14 @@ bool keyed_plan_group(Scope *scope, KeyedRows *rows) {
     }
     Expressions columns = {0};
     SortKeys arrival = {0};
+    const PlanNode *below = &scope->rows.step->node;
+    bool has_changes =
+        step_retracts(scope->rows.step) || (rows->is_table && plan_reads_changes(below));
     if (!group_enter_window(scope, rows, &tally) || !group_find_arrival(binder, rows, &arrival) ||
         !group_plan_keys(scope, rows, &columns, &tally.groups) ||
         !group_plan_calls(scope, arrival, &tally.groups, &columns) ||
-        (rows->is_table && !group_check_retractions(scope, &tally.groups))) {
+        (has_changes ? !changes_plan_calls(scope, &tally.groups, false, &columns)
+                     : rows->is_table && !group_check_retractions(scope, &tally.groups))) {
         return false;
     }
     if (rows->window != WINDOW_NONE && (!expressions_push(binder, &columns, rows->window_start) ||
@@ -239,7 +244,13 @@ bool keyed_plan_group(Scope *scope, KeyedRows *rows) {
     }
     rows->is_table = true;
     step->node.tally = tally;
-    if (query->having == NULL) return true;
-    step->node.tally.having = scope_resolve(scope, tally.having, query->having->place);
-    return step->node.tally.having != NULL;
+    const Expression **having = &step->node.tally.having;
+    if (query->having != NULL) {
+        *having = scope_resolve(scope, tally.having, query->having->place);
+        if (*having == NULL) return false;
+    }
+    if (!has_changes || !query->grouped) return true;
+    const Expression *exists = changes_group_exists(binder, step, &tally.groups);
+    *having = *having == NULL ? exists : make_choice(binder, EXPRESSION_AND, exists, *having);
+    return *having != NULL;
 }

@@ -1,5 +1,6 @@
 // keyed_select.c: one query under ksqlDB's rules. Its clauses work in this order: FROM, WHERE,
 // PARTITION BY, table functions or else GROUP BY and HAVING, the projection, LIMIT.
+#include "sql/bind/changes.h"
 #include "sql/bind/keyed.h"
 #include "sql/ksql/ksql.h"
 
@@ -169,7 +170,10 @@ const PlanNode *keyed_bind_select(Binder *binder, const Query *query, const bool
         return NULL;
     }
     root->passes_all = scope.passes_all;
-    if (message == NULL) return step_prune(binder, root, 0) ? &root->node : NULL;
+    if (message == NULL) {
+        root = changes_mark_deletes(binder, root);
+        return root != NULL && step_prune(binder, root, 0) ? &root->node : NULL;
+    }
     *binder->options->key = (ResultKey){scope.past_grouping, columns.count - unkeyed_count};
     return message_finish(binder, message, root, NULL, *binder->options->key);
 }

@@ -1,6 +1,6 @@
 // prune.c: finds what the result depends on, so that decoders can skip the rest. Needs go down the
 // plan; then the narrowed types come up, and each expression is rebuilt over them.
-#include "sql/bind/step.h"
+#include "sql/bind/changes.h"
 
 // How much of a value is read. A zeroed one is none of it.
 typedef struct Need Need;
@@ -299,6 +299,7 @@ static bool prune_step(Binder *binder, Step *step, Need *need, LaneSet lanes) {
     Pruner own = {binder, need, node->row, &lanes, false};
     if (node_groups(node)) lanes &= node->kind == PLAN_TALLY ? LANE_BIT(LANE_HEADERS) : 0;
     lanes |= node_own_lanes(node);
+    if (!changes_settle(binder, step, &lanes)) return false;
     const Expression **on_own_row = node->kind == PLAN_JOIN    ? &node->join.condition
                                     : node->kind == PLAN_SCAN  ? &node->scan.event_time
                                     : node->kind == PLAN_TALLY ? &node->tally.having

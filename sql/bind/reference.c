@@ -46,7 +46,8 @@ Provenance step_provenance(const Binder *binder, const Step *step) {
         found.name = definition->name;
         found.row = definition->message;
         found.lanes = definition->topic != NULL ? LANES_OF_TOPICS : LANES_OF_FILES;
-        found.has_schema = definition->topic != NULL;
+        found.lanes |= envelope_lanes(definition->envelope);
+        found.has_schema = definition->topic != NULL || definition->envelope != ENVELOPE_NONE;
     }
     return found;
 }

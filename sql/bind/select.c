@@ -1,5 +1,6 @@
 // select.c: one query, clause by clause. Its steps are stacked in this order: FROM, WHERE, GROUP
 // BY, HAVING, OVER, QUALIFY, unnest, the projection, DISTINCT and ORDER BY, LIMIT.
+#include "sql/bind/changes.h"
 #include "sql/bind/keyed.h"
 
 // clang-format off
@@ -219,7 +220,9 @@ bool select_limit(Scope *scope) {
     if (below->kind == PLAN_SORT && limit.take != UINT64_MAX) {
         below->sort.rows_wanted = limit.skip + limit.take;
     }
-    if (!select_push_step(scope, PLAN_LIMIT, query->place)) return false;
+    scope->rows.step = changes_drop_old(scope->binder, scope->rows.step, query->place);
+    if (scope->rows.step == NULL || !select_push_step(scope, PLAN_LIMIT, query->place))
+        return false;
     scope->rows.step->node.limit = limit;
     return true;
 }
@@ -305,7 +308,7 @@ Step *select_name_result(Binder *binder, Rows *rows, Place place) {
 static const PlanNode *select_bind_whole(Binder *binder, const Query *query) {
     Rows rows;
     if (!bind_query(binder, query, NULL, NULL, &rows)) return NULL;
-    Step *root = select_name_result(binder, &rows, query->place);
+    Step *root = changes_mark_deletes(binder, select_name_result(binder, &rows, query->place));
     if (root == NULL || !step_settle(binder, root)) return NULL;
     if (binder->message != NULL) {
         return message_finish(binder, binder->message, root, NULL, *binder->options->key);

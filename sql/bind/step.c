@@ -49,6 +49,8 @@ Step *step_scan(Binder *binder, uint32_t relation, Place place) {
         return step_set_row(binder, step, NULL, (Expressions){0}) ? step : NULL;
     }
     step->node.row = binder->options->relations[relation].row;
+    step->node.scan.changes.exist =
+        (binder->options->relations[relation].lanes & LANE_BIT(LANE_SHAPE)) != 0;
     step->reads_stream = !binder->options->relations[relation].is_table;
     return step;
 }

@@ -56,6 +56,7 @@ static bool create_check_replacement(Draft *draft, const Definition *old) {
         : !type_equal(new->keys, old->keys)                                        ? "key"
         : new->window != old->window || new->window_size_ms != old->window_size_ms ? "window"
         : !encodings_agree(&new->key_encoding, &old->key_encoding)                 ? "key's format"
+        : new->envelope != old->envelope                                           ? "ENVELOPE"
         : !encodings_agree(&value, &old->value_encoding) ? "value's format"
         : !bytes_equal(new->timestamp_column, old->timestamp_column) ||
                 !bytes_equal(new->timestamp_pattern, old->timestamp_pattern)
@@ -67,6 +68,29 @@ static bool create_check_replacement(Draft *draft, const Definition *old) {
               "replacing the %s %.*s cannot change its %s", definition_kind(old),
               BYTES_SHOWN(old->name), changed);
     return bind_hint(draft->binder, "DROP it and create it again");
+}
+
+static bool create_choose_envelope(Draft *draft) {
+    Definition *definition = draft->definition;
+    const Property *property = draft_property(draft, PROPERTY_ENVELOPE);
+    if (!property->given) return true;
+    for (EnvelopeKind kind = ENVELOPE_DEBEZIUM; kind < ENVELOPE_COUNT; kind++) {
+        if (bytes_equal_any_case(property->text, bytes_of(envelope_name(kind))))
+            definition->envelope = kind;
+    }
+    EncodingKind format = definition->value_encoding.kind;
+    bool is_avro = format == ENCODING_AVRO && definition->envelope == ENVELOPE_DEBEZIUM;
+    const char *fault =
+        definition->envelope == ENVELOPE_NONE ? "is debezium, maxwell, canal or waevent"
+        : format != ENCODING_JSON && format != ENCODING_JSON_SR && !is_avro
+            ? "needs the value format JSON, or AVRO for debezium"
+        : definition->window != WINDOW_NONE   ? "cannot go with WINDOW_TYPE"
+        : draft->statement->column_count == 0 ? "needs the row's columns to be declared"
+                                              : NULL;
+    definition->is_read_only = true;
+    definition->key_encoding.kind = format; // The key's columns come from the row too.
+    return fault == NULL ||
+           bind_fail(draft->binder, ERROR_BIND, property->place, "ENVELOPE %s", fault);
 }
 
 static bool create_choose_window(Draft *draft) {
@@ -223,10 +247,11 @@ bool bind_create(Draft *draft) {
                bind_alter(draft, old);
     }
     return draft_place(draft) && create_choose_window(draft) && draft_choose_formats(draft, true) &&
-           create_add_registered(draft, COLUMN_KEY) && create_add_declared(draft) &&
-           create_add_registered(draft, COLUMN_VALUE) && draft_lay_out(draft) &&
-           create_check_columns(draft) && draft_settle_formats(draft) && draft_choose_time(draft) &&
-           draft_find_topic(draft) && create_check_replacement(draft, old);
+           create_choose_envelope(draft) && create_add_registered(draft, COLUMN_KEY) &&
+           create_add_declared(draft) && create_add_registered(draft, COLUMN_VALUE) &&
+           draft_lay_out(draft) && create_check_columns(draft) && draft_settle_formats(draft) &&
+           draft_choose_time(draft) && draft_find_topic(draft) &&
+           create_check_replacement(draft, old);
 }
 
 static bool create_add_selected(Draft *draft, Columns columns, ColumnRole role) {

@@ -51,6 +51,8 @@ static const struct {
                                        USED_BY_BOTH, "The same for the value."},
     [PROPERTY_WRAP_SINGLE_VALUE] = {"WRAP_SINGLE_VALUE", TYPE_BOOLEAN, USED_BY_BOTH,
                                     "Whether a value's only column lies in a record."},
+    [PROPERTY_ENVELOPE] = {"ENVELOPE", TYPE_TEXT, USED_BY_CREATE,
+                           "The messages are change data: debezium, maxwell, canal or waevent."},
     [PROPERTY_TIMESTAMP] =
         {"TIMESTAMP", TYPE_TEXT, USED_BY_BOTH,
          "The column that gives ROWTIME, and the timestamp of a query's messages."},
