@@ -116,7 +116,8 @@ static bool read_reply(WireReader *wire, KafkaApi api, Error *error) {
     case KAFKA_API_FIND_COORDINATOR:
         return kafka_find_coordinator_read(wire, &broker, &verdict, error);
     case KAFKA_API_SASL_HANDSHAKE: return kafka_handshake_read(wire, "PLAIN", error);
-    case KAFKA_API_SASL_AUTHENTICATE: return kafka_authenticate_read(wire, &(KafkaSaslReply){0}, error);
+    case KAFKA_API_SASL_AUTHENTICATE:
+        return kafka_authenticate_read(wire, &(KafkaSaslReply){0}, error);
     case KAFKA_API_OFFSET_FETCH: return read_group_offsets(wire, error);
     case KAFKA_API_INIT_PRODUCER: return read_identity(wire, error);
     default: return kafka_verdict_read(wire, api, &verdict, error);

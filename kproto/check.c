@@ -241,8 +241,8 @@ static void check_cluster(Check *check, KafkaConnection *connection, const char 
     Error fault;
     if (!check_ask(check, connection, topic, &metadata, &rights, &fault)) {
         // A listener that wants a login hangs up on any other request.
-        bool wants_login = fault.code == ERROR_NETWORK && socket_ended(connection->socket) &&
-                           kafka_security_mechanism(connection->security) == NULL;
+        bool wants_login =
+            fault.code == ERROR_NETWORK && !connection->has_served && !connection->is_dry;
         check_fail(check, wants_login ? check_steps[STEP_SASL] : "metadata", name.text, &fault);
         return;
     }

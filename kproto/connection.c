@@ -112,23 +112,18 @@ WireWriter kafka_connection_begin(KafkaConnection *connection, KafkaRequest requ
 // A listener that wants SASL answers the greeting, and hangs up on anything else. One with no TLS
 // hangs up on a handshake.
 static bool connection_lost(const KafkaConnection *connection, Error *error) {
-    if (connection->has_served || error->code != ERROR_NETWORK || error->hint[0] != '\0') {
-        return false;
-    }
+    if (connection->has_served || error->code != ERROR_NETWORK) return false;
+    bool has_tls = kafka_security_tls(connection->security) != NULL;
     if (connection->greeted && kafka_security_mechanism(connection->security) == NULL) {
-        bool has_tls = kafka_security_tls(connection->security) != NULL;
-        error_hint(error, "if this listener needs SASL, set security.protocol=SASL_%s",
-                   has_tls ? "SSL" : "PLAINTEXT");
+        return error_hint(error, "if this listener needs SASL, set security.protocol=SASL_%s",
+                          has_tls ? "SSL" : "PLAINTEXT");
     }
-    if (connection->has_versions || kafka_security_tls(connection->security) == NULL ||
-        !socket_connected(connection->socket)) {
-        return false;
-    }
-    return error_hint(error, tls_established(socket_tls(connection->socket))
-                                 ? "if this listener needs a client's certificate, set "
-                                   "ssl.certificate.location and ssl.key.location"
-                                 : "if this listener has no TLS, set security.protocol to "
-                                   "PLAINTEXT or SASL_PLAINTEXT");
+    if (connection->has_versions || !has_tls || !socket_connected(connection->socket)) return false;
+    return error_hint(error, "%sif it needs a client's certificate, set ssl.certificate.location",
+                      tls_established(socket_tls(connection->socket))
+                          ? ""
+                          : "if this listener has no TLS, set security.protocol to PLAINTEXT or "
+                            "SASL_PLAINTEXT; ");
 }
 
 static bool connection_flush(KafkaConnection *connection, Error *error) {
@@ -341,7 +336,11 @@ struct pollfd kafka_connection_interest(const KafkaConnection *connection, int64
 }
 
 void kafka_connection_polled(KafkaConnection *connection, struct pollfd result) {
-    if (result.revents != 0) connection->is_dry = false;
+    // TLS may hold input that no poll shows.
+    bool holds_input = connection->socket != NULL &&
+                       kafka_security_tls(connection->security) != NULL &&
+                       connection_network(connection)->wake_ms(connection->socket) == 0;
+    if (result.revents != 0 || holds_input) connection->is_dry = false;
 }
 
 int64_t kafka_backoff_ms(const KafkaSettings *settings, unsigned faults, uint64_t noise) {

@@ -164,9 +164,11 @@ class IssuerHandler(BaseHTTPRequestHandler):
         if status == 200:
             # The margin is for a machine that stalls.
             reply = {"access_token": make_token(issuer.life_s + 60), "expires_in": issuer.life_s}
+        body = json.dumps(reply).encode()
         self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
+        self.wfile.write(body)
 
     def log_message(self, *_: Any) -> None:
         pass

@@ -231,6 +231,27 @@ TEST(idle_producers_hold_no_connection_of_a_pool) {
     scripted_destroy(rig.cluster);
 }
 
+TEST(a_pool_lends_a_connection_only_under_the_security_that_opened_it) {
+    Rig rig;
+    rig_start(&rig, 1);
+    rig.settings.pool = kafka_pool_create(&rig.error);
+    KafkaSettings other = rig.settings;
+    Warnings warnings = rig.access.warnings;
+    SENT(
+        kafka_settings_assign(&other, BYTES("security.protocol=PLAINTEXT"), warnings, &rig.error) &&
+        kafka_settings_settle(&other, warnings, &rig.error));
+    for (int turn = 0; turn < 4; turn++) {
+        rig.access.settings = turn % 2 == 0 ? &rig.settings : &other;
+        KafkaAdmin *admin = kafka_admin_open(&rig.access, &rig.error);
+        SENT(kafka_admin_describe(admin, "out", &(KafkaTopicFacts){0}, &rig.error));
+        EXPECT(rig.controls->connections == (turn == 0 ? 1 : 2));
+        kafka_admin_close(admin);
+    }
+    kafka_pool_destroy(rig.settings.pool);
+    kafka_security_release(other.security);
+    scripted_destroy(rig.cluster);
+}
+
 TEST(the_admin_manages_topics_and_offsets_through_faults) {
     for (uint64_t seed = 0; seed < 20; seed++) {
         Rig rig;

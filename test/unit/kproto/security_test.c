@@ -64,7 +64,8 @@ TEST(kafka_security_names_what_it_cannot_do_and_quotes_no_secret) {
         EXPECT_THAT(!settle(&settings, cases[row][0], &error), "%s", cases[row][0]);
         EXPECT(error_is_mistake(error.code));
         EXPECT_ERROR(&error, error.code, cases[row][1]);
-        EXPECT(bytes_find((Bytes){(const uint8_t *)&error, sizeof error}, BYTES("hunter2")) == NULL);
+        EXPECT(bytes_find((Bytes){(const uint8_t *)&error, sizeof error}, BYTES("hunter2")) ==
+               NULL);
         kafka_security_release(settings.security);
     }
 }
