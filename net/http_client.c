@@ -1,8 +1,8 @@
 #include "net/http_client.h"
 
 #include "base/base64.h"
+#include "base/clock.h"
 #include "net/crypto/secret.h"
-#include "net/socket.h"
 
 #define HTTP_RECEIVE_BYTES (16 * KIB)
 
@@ -59,32 +59,57 @@ static bool http_send(Socket *socket, const HttpRequest *request, Error *error) 
     return sent;
 }
 
-static bool http_receive(Socket *socket, const HttpRequest *request, Buffer *received,
-                         HttpResponse *response, Error *error) {
-    while (response->phase != HTTP_COMPLETE) {
-        uint8_t *room = buffer_reserve(received, HTTP_RECEIVE_BYTES);
-        size_t count;
-        if (!buffer_check(received, error) ||
-            !socket_receive_some(socket, room, HTTP_RECEIVE_BYTES, &count, request->deadline_ms,
-                                 request->stop, error)) {
-            return false;
-        }
-        received->size += count;
-        Bytes rest = buffer_bytes(received);
-        if (!http_response_feed(response, &rest, count == 0, error)) return false;
-        buffer_consume(received, received->size - rest.size);
-    }
+bool http_begin(HttpCall *call, const HttpRequest *request, Error *error) {
+    const Url *base = request->base;
+    CHECK(!base->secure || request->tls != NULL);
+    const TlsConfig *tls = base->secure ? request->tls : NULL;
+    *call = (HttpCall){.socket = socket_open_secure(&base->address, tls, error)};
+    return call->socket != NULL && http_send(call->socket, request, error);
+}
+
+// Takes in bytes that have been put in the room after those received.
+static bool http_take(HttpCall *call, size_t count, Error *error) {
+    call->received.size += count;
+    Bytes rest = buffer_bytes(&call->received);
+    if (!http_response_feed(&call->response, &rest, count == 0, error)) return false;
+    buffer_consume(&call->received, call->received.size - rest.size);
     return true;
 }
 
+bool http_advance(HttpCall *call, int64_t until_ms, const Latch *stop, Error *error) {
+    uint8_t *room = buffer_reserve(&call->received, HTTP_RECEIVE_BYTES);
+    size_t count;
+    while (buffer_check(&call->received, error) && latch_check(stop, error) &&
+           socket_receive(call->socket, room, HTTP_RECEIVE_BYTES, &count, error)) {
+        if (count > 0 || socket_ended(call->socket)) return http_take(call, count, error);
+        if (clock_steady_ms() >= until_ms) return true;
+        struct pollfd entries[] = {socket_interest(call->socket, POLLIN),
+                                   {stop->descriptor, POLLIN, 0}};
+        int64_t wake_ms = socket_wake_ms(call->socket);
+        if (!poll_until(entries, COUNT_OF(entries), MIN(until_ms, wake_ms), error)) break;
+    }
+    return false;
+}
+
+void http_end(HttpCall *call) {
+    secret_release(&call->received);
+    buffer_release(&call->response.body);
+    socket_close(call->socket);
+}
+
 bool http_ask(const HttpRequest *request, HttpResponse *response, Error *error) {
-    const Url *base = request->base;
-    CHECK(!base->secure || request->tls != NULL);
-    Socket *socket = socket_open_secure(&base->address, base->secure ? request->tls : NULL, error);
-    Buffer received = {0};
-    bool answered = socket != NULL && http_send(socket, request, error) &&
-                    http_receive(socket, request, &received, response, error);
-    secret_release(&received);
-    socket_close(socket);
-    return answered;
+    HttpCall call;
+    bool is_sound = http_begin(&call, request, error);
+    while (is_sound && call.response.phase != HTTP_COMPLETE) {
+        uint8_t *room = buffer_reserve(&call.received, HTTP_RECEIVE_BYTES);
+        size_t count;
+        is_sound = buffer_check(&call.received, error) &&
+                   socket_receive_some(call.socket, room, HTTP_RECEIVE_BYTES, &count,
+                                       request->deadline_ms, request->stop, error) &&
+                   http_take(&call, count, error);
+    }
+    *response = call.response;
+    call.response.body = (Buffer){0};
+    http_end(&call);
+    return is_sound;
 }

@@ -4,7 +4,7 @@
 
 #include "base/latch.h"
 #include "net/http_response.h"
-#include "net/tls/tls.h"
+#include "net/socket.h"
 #include "net/url.h"
 
 typedef struct {
@@ -25,5 +25,21 @@ bool http_is_token(Bytes text); // Printable ASCII with no space, so that it can
 // Any status is a success. The response starts zeroed; release its body whatever the outcome.
 // ERROR_NETWORK means that another try may work.
 MUST_CHECK bool http_ask(const HttpRequest *request, HttpResponse *response, Error *error);
+
+// The same for a response that is taken as it comes: the caller empties `response.body` as it
+// likes.
+typedef struct {
+    Socket *socket;
+    Buffer received; // Not yet part of the response.
+    HttpResponse response;
+} HttpCall;
+
+// Sends the request, by its deadline. End the call whatever the outcome.
+MUST_CHECK bool http_begin(HttpCall *call, const HttpRequest *request, Error *error);
+
+// Returns once more of the response has come, or `until_ms` has.
+MUST_CHECK bool http_advance(HttpCall *call, int64_t until_ms, const Latch *stop, Error *error);
+
+void http_end(HttpCall *call);
 
 #endif
