@@ -9,6 +9,7 @@
 #include "cmd/credentials.h"
 #include "cmd/options.h"
 #include "cmd/sink.h"
+#include "sql/parse/keyword.h"
 
 static const struct {
     const char *word, *second_word;
@@ -16,6 +17,7 @@ static const struct {
 } subcommands[] = {
     {"run", NULL, VERB_RUN},
     {"serve", NULL, VERB_SERVE},
+    {"shell", NULL, VERB_SHELL},
     {"user", NULL, VERB_USER},
     {"test", NULL, VERB_TEST},
     {"check", NULL, VERB_CHECK},
@@ -47,17 +49,23 @@ static bool option_apply(Command *command, const Option *option, const char *spe
     return error_wrap(error, "could not use %s", spelling);
 }
 
-static const Option *option_find(Bytes spelling, Bytes name, size_t *position, Error *error) {
+// Two verbs may give one letter different meanings.
+static const Option *option_find(Bytes spelling, Bytes name, Verb verb, size_t *position,
+                                 Error *error) {
+    size_t namesake = OPTIONS_MAX;
     Suggestion suggestion = {.wanted = name};
     const Option *option;
     for (*position = 0; (option = option_at(*position)) != NULL; ++*position) {
         for (Bytes rest = bytes_of(option->names == NULL ? "" : option->names), synonym;
              rest.size > 0;) {
             bytes_cut(&rest, ',', &synonym);
-            if (bytes_equal(synonym, name)) return option;
+            if (bytes_equal(synonym, name) && option_serves(option, verb)) return option;
+            if (bytes_equal(synonym, name)) namesake = *position;
             if (synonym.size > 1) suggest(&suggestion, synonym);
         }
     }
+    *position = namesake;
+    if (namesake < OPTIONS_MAX) return option_at(namesake);
     error_set(error, ERROR_USAGE, "there is no option %.*s", BYTES_SHOWN(spelling));
     error_hint(error, "`weir --help` lists the options");
     if (suggestion.found) error_hint(error, "did you mean --%.*s?", BYTES_SHOWN(suggestion.best));
@@ -82,8 +90,8 @@ static bool command_take_option(CommandLine *line, Error *error) {
     Bytes spelling = {(const uint8_t *)word, is_long ? strcspn(word, "=") : 2};
     if (word[spelling.size] != '\0') value = word + spelling.size + is_long;
     size_t position;
-    const Option *option =
-        option_find(spelling, bytes_drop(spelling, 1 + is_long), &position, error);
+    const Option *option = option_find(spelling, bytes_drop(spelling, 1 + is_long),
+                                       line->command->verb, &position, error);
     if (option == NULL) return false;
     line->given[position] = true;
     if (option->value == NULL && value != NULL) {
@@ -128,7 +136,7 @@ static bool command_take_words(CommandLine *line, Error *error) {
             if (!command_take_option(line, error)) return false;
             continue;
         } else if (command->verb == VERB_RUN || command->verb == VERB_SERVE ||
-                   command->verb == VERB_TEST) {
+                   command->verb == VERB_SHELL || command->verb == VERB_TEST) {
             if (!command_add_path(command, word, error)) return false;
         } else if (command->sql == NULL &&
                    (command->verb == VERB_QUERY || command->verb == VERB_USER ||
@@ -195,7 +203,8 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
         const char *value = NULL;
         for (Bytes rest = bytes_of(option->names), name; value == NULL && rest.size > 0;) {
             bytes_cut(&rest, ',', &name);
-            value = command_find_variable(name, variable);
+            bool is_abbreviation = name.size == 1 && option_name(option).size > 1;
+            if (!is_abbreviation) value = command_find_variable(name, variable);
         }
         if (value != NULL && !variable_apply(line->command, option, variable, value, error)) {
             return false;
@@ -239,6 +248,27 @@ static bool command_settle_run(Command *command, Error *error) {
     return true;
 }
 
+static bool command_settle_shell(const CommandLine *line, Error *error) {
+    Command *command = line->command;
+    if (command->path_count > 1) {
+        return command_refuse("weir shell takes at most one URL",
+                              "give statements with -e, in quotes, and a file with -f", error);
+    }
+    if (command->settings.output == OUTPUT_AVRO) {
+        return command_refuse("weir shell prints json, csv or table", "leave out --output", error);
+    }
+    const Option *option;
+    for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
+        if (command->path_count == 0 || !line->given[position]) continue;
+        Bytes name = option_name(option);
+        if (!option_serves(option, VERB_RUN) || words_include("output quiet", name)) continue;
+        error_set(error, ERROR_USAGE, "--%.*s is for a shell with an engine of its own",
+                  BYTES_SHOWN(name));
+        return error_hint(error, "give it to the server, or leave out the URL");
+    }
+    return command_settle_run(command, error);
+}
+
 // An option that belongs to another verb would be ignored, to its user's surprise.
 static bool command_check_options(const CommandLine *line, Error *error) {
     Verb verb = line->command->verb;
@@ -250,6 +280,7 @@ static bool command_check_options(const CommandLine *line, Error *error) {
                   verb == VERB_RUN     ? "weir run"
                   : verb == VERB_SERVE ? "weir serve"
                   : verb == VERB_CHECK ? "weir check"
+                  : verb == VERB_SHELL ? "weir shell"
                   : verb == VERB_USER  ? "weir user"
                   : verb == VERB_TEST  ? "weir test"
                                        : "one query");
@@ -327,6 +358,7 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
     if (!command_read_environment(&line, error) || !credentials_settle(command, error))
         return false;
     if (command->verb == VERB_CHECK) return true;
+    if (command->verb == VERB_SHELL) return command_settle_shell(&line, error);
     return command->verb == VERB_RUN || command->verb == VERB_SERVE
                ? command_settle_run(command, error)
                : command_settle(command, error);

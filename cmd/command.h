@@ -10,6 +10,7 @@ typedef enum {
     VERB_QUERY,
     VERB_RUN,
     VERB_SERVE,
+    VERB_SHELL,
     VERB_TEST,
     VERB_USER,
     VERB_CHECK,
@@ -23,15 +24,27 @@ typedef enum {
 } Verb;
 
 typedef struct {
+    const char *text;
+    bool is_path; // Else it is the statements.
+} ShellScript;
+
+typedef struct {
+    ShellScript *scripts; // Each -e and -f, in order.
+    size_t script_count;
+    const char *user, *authorities_path, *history_path;
+} ShellOptions;
+
+typedef struct {
     Verb verb;
     const char
         *sql; // For `weir state`, the folder; for `weir user`, the name; for `weir check`, the URI.
     QuerySettings settings;
-    const char **paths; // The files that `run` or `test` is given.
+    const char **paths; // The files that `run` or `test` is given; for `shell`, the URL.
     size_t path_count;
     const char *brokers;
     ServiceSettings service;
     RehearsalFiles rehearsal;
+    ShellOptions shell;
     ServerSettings server;   // Its address has the port 0 unless it is to be served.
     Address metrics_address; // Likewise.
     ApiSettings api;

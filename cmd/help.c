@@ -31,6 +31,7 @@ void help_write_usage(Buffer *text) {
         "  weir describe --from SOURCE                 show the format, columns and types\n"
         "  weir run [options] FILE.sql                 run statements and persistent queries\n"
         "  weir serve [options] [FILE.sql]             the same, with the HTTP API\n"
+        "  weir shell [URL] [-e SQL] [-f FILE]         a client, or with no URL an engine too\n"
         "  weir user NAME [--read-only]                make a line for --users FILE\n"
         "  weir test CASES.json | -s SQL -i IN -o OUT  test those with no broker\n"
         "  weir check kafka://BROKER[/TOPIC]           try each step of connecting\n"

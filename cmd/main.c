@@ -12,6 +12,7 @@
 #include "cmd/reporter.h"
 #include "cmd/run.h"
 #include "cmd/serve.h"
+#include "cmd/shell/shell.h"
 #include "cmd/state.h"
 #include "cmd/test.h"
 #include "engine/query.h"
@@ -128,6 +129,7 @@ static bool main_do(Command *command, Console *console, bool *has_passed, Error 
     case VERB_RUN:
     case VERB_SERVE: return run_file(command, console, error);
     case VERB_CHECK: return check_run(command, console, error);
+    case VERB_SHELL: return shell_run(command, console, error);
     case VERB_TEST: return test_run(command, console, has_passed, error);
     default: return main_print(command, console, error);
     }

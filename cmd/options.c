@@ -404,6 +404,17 @@ static bool add_adoption(Command *command, const Option *option, const char *val
     return true;
 }
 
+// The option's offset says whether its value is a path.
+static bool add_script(Command *command, const Option *option, const char *value, Error *error) {
+    ShellOptions *shell = &command->shell;
+    ShellScript *scripts = arena_grow_array(&command->arena, shell->scripts, shell->script_count,
+                                            sizeof *scripts, error);
+    if (scripts == NULL) return false;
+    shell->scripts = scripts;
+    scripts[shell->script_count++] = (ShellScript){value, option->offset != 0};
+    return true;
+}
+
 static bool refuse_extensions(Command *command, const Option *option, const char *value,
                               Error *error) {
     (void)command, (void)option, (void)value;
@@ -537,6 +548,16 @@ static const Option options[] = {
     {"request-timeout", "DURATION", set_milliseconds, offsetof(Command, server.request_timeout_ms),
      "for a request to arrive, and for a client to take some of a reply; default 30s"},
 
+    {.help = "weir shell"},
+    {"execute,e", "SQL", add_script, false,
+     "or -e: runs these statements and exits; may be repeated"},
+    {"file,f", "FILE", add_script, true, "or -f: likewise for a file's; - is standard input"},
+    {"user", "NAME", set_text, offsetof(Command, shell.user),
+     "for the server; the password comes from WEIR_PASSWORD, or is asked for"},
+    {"server-ca", "FILE", set_text, offsetof(Command, shell.authorities_path),
+     "the authorities to trust for an https URL; by default the system's"},
+    {"history", "FILE", set_text, offsetof(Command, shell.history_path), "default ~/.weir_history"},
+
     {.help = "weir user"},
     {"read-only", NULL, set_flag, offsetof(Command, is_read_only),
      "the user may query and look, and change nothing"},
@@ -601,7 +622,11 @@ bool option_serves(const Option *option, Verb verb) {
         heading--;
     }
     bool is_service = verb == VERB_RUN || verb == VERB_SERVE;
-    if (strcmp(heading->help, "weir run and weir serve") == 0) return is_service;
+    bool has_engine = is_service || verb == VERB_SHELL;
+    if (strcmp(heading->help, "weir run and weir serve") == 0) {
+        return list_has("data-dir", option_name(option)) ? is_service : has_engine;
+    }
+    if (strcmp(heading->help, "weir shell") == 0) return verb == VERB_SHELL;
     if (strcmp(heading->help, "weir serve") == 0) return verb == VERB_SERVE;
     if (strcmp(heading->help, "weir user") == 0) return verb == VERB_USER;
     if (strcmp(heading->help, "Metrics and access") == 0) return is_service || verb == VERB_QUERY;
@@ -611,7 +636,7 @@ bool option_serves(const Option *option, Verb verb) {
     }
     if (strcmp(heading->help, "weir test") == 0) return verb == VERB_TEST;
     if (verb == VERB_TEST) return list_has("quiet", option_name(option));
-    return !is_service || list_has("schema-registry output on-error dead-letter quiet F X "
+    return !has_engine || list_has("schema-registry output on-error dead-letter quiet F X "
                                    "broker-timeout on-gap commit-interval "
                                    "workers state-memory-mb spill-dir chunk-bytes",
                                    option_name(option));

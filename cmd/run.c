@@ -44,9 +44,9 @@ static void run_tell(void *context, const QueryStatus *status, const char *detai
     }
 }
 
-static bool run_read_script(Command *command, Bytes *script, Error *error) {
+bool run_read_script(Command *command, const char *path, Bytes *script, Error *error) {
     Buffer contents = {0};
-    bool is_read = file_read_all(command->paths[0], SCRIPT_BYTES_MAX, &contents, error);
+    bool is_read = file_read_all(path, SCRIPT_BYTES_MAX, &contents, error);
     if (!is_read) error->code = ERROR_USAGE;
     *script = buffer_bytes(&contents);
     if (bytes_start_with(*script, BYTES("\xef\xbb\xbf"))) *script = bytes_drop(*script, 3);
@@ -120,12 +120,13 @@ bool run_file(Command *command, Console *console, Error *error) {
     command->service.answers_no_pulls =
         command->verb != VERB_SERVE && command->service.state_path == NULL;
     Bytes script = BYTES("");
-    bool is_run = (command->path_count == 0 || run_read_script(command, &script, error)) &&
-                  sites_prepare(command, error) &&
-                  site_open(&run.api, command, &command->server.address, error) &&
-                  site_open(&run.metrics, command, &command->metrics_address, error) &&
-                  host_open(&run.host, command, (QueryListener){run_tell, &run}, error) &&
-                  run_start(&run, script, error);
+    bool is_run =
+        (command->path_count == 0 || run_read_script(command, command->paths[0], &script, error)) &&
+        sites_prepare(command, error) &&
+        site_open(&run.api, command, &command->server.address, error) &&
+        site_open(&run.metrics, command, &command->metrics_address, error) &&
+        host_open(&run.host, command, (QueryListener){run_tell, &run}, error) &&
+        run_start(&run, script, error);
     if (is_run) service_wait(run.host.service);
     if (is_run && command->verb == VERB_SERVE && !command->service.until_caught_up) {
         latch_wait(command->settings.stop, INT64_MAX);

@@ -9,4 +9,7 @@
 // query has failed and not recovered.
 MUST_CHECK bool run_file(Command *command, Console *console, Error *error);
 
+// Also sets the command's `sql`. The text lives in the command's arena.
+MUST_CHECK bool run_read_script(Command *command, const char *path, Bytes *script, Error *error);
+
 #endif
