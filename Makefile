@@ -49,6 +49,10 @@ $(eval $(call flavour,sanitize,$$(CC) $$(SANITIZE)))
 $(eval $(call flavour,threads,$$(CC) -O1 -g1 -fsanitize=thread))
 $(eval $(call flavour,fuzz,$$(CLANG) $$(SANITIZE) -fsanitize=fuzzer-no-link))
 
+# The assembler includes the console's files, which the compiler's dependency lists leave out.
+$(foreach name,release sanitize threads fuzz,build/$(name)/cmd/ui/ui.o): \
+    $(wildcard $(addprefix cmd/ui/*.,html css js svg))
+
 build/weir: build/release/cmd/main.o build/release/weir.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 

@@ -2,13 +2,12 @@
 #include "base/memory.h"
 #include "cmd/api/visit.h"
 #include "cmd/help.h"
+#include "cmd/ui/ui.h"
 
 // Clients judge what the API can do by this, and refuse a low number.
 #define KSQL_VERSION "7.6.0"
 
 #define PLAIN_HEADERS "x-content-type-options: nosniff\r\n"
-#define PAGE_HEADERS \
-    PLAIN_HEADERS "content-security-policy: default-src 'self'; frame-ancestors 'none'\r\n"
 
 enum { PUSH_QUERIES_DEFAULT = 2000, STUCK_AFTER_DEFAULT_MS = 10 * 1000 };
 
@@ -42,6 +41,10 @@ static void route_property(Visit *visit) {
         visit_fail(visit, CODE_BAD_REQUEST, &error);
 }
 
+static void route_console(Visit *visit) {
+    ui_respond(visit->subject, visit->response);
+}
+
 enum {
     ROUTE_BLOCKS = 1,
     ROUTE_WATCHES = 2, // It changes nothing, and needs no service.
@@ -72,6 +75,7 @@ static const Route routes[] = {
     {"GET", "/v1/metadata/id", route_cluster_id, ROUTE_IS_OPEN},
     {"GET", "/metrics", route_metrics, ROUTE_WATCHES},
     {"GET", "/overview", route_overview, 0},
+    {"GET", "/ui*", route_console, 0},
 };
 
 static const Route *route_find(const Api *api, Bytes path, Bytes *subject) {

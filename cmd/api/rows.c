@@ -115,7 +115,10 @@ static void put_schema_text(Buffer *json, const Answer *answer) {
     size_t start = json->size;
     for (uint32_t at = 0; at < answer->row->field_count; at++) {
         buffer_append_text(json, at == 0 ? "`" : ", `");
-        buffer_append(json, answer->row->fields[at].name);
+        Bytes name = answer->row->fields[at].name;
+        for (const uint8_t *byte = name.data; byte < name.data + name.size; byte++) {
+            buffer_append_repeated(json, *byte, *byte == '`' ? 2 : 1);
+        }
         buffer_append_text(json, "` ");
         ksql_type_format(json, answer->row->fields[at].type);
         if (answer->is_key != NULL && answer->is_key[at]) buffer_append_text(json, " KEY");

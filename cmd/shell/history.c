@@ -75,7 +75,7 @@ static bool history_load(History *history, int descriptor, uint64_t file_size, E
            file_write_all(descriptor, history->path, lines, error);
 }
 
-bool history_open(History *history, const char *path, Error *error) {
+bool history_attach(History *history, const char *path, Error *error) {
     history->path = path;
     struct stat facts;
     int descriptor = history_open_file(history, &facts, error);

@@ -13,7 +13,7 @@ typedef struct {
 } History;
 
 // After either fails, the history goes on with no file.
-MUST_CHECK bool history_open(History *history, const char *path, Error *error);
+MUST_CHECK bool history_attach(History *history, const char *path, Error *error);
 
 // Text that starts with a space, or speaks of a password or a secret, stays out of the file.
 MUST_CHECK bool history_add(History *history, Bytes text, Error *error);

@@ -134,7 +134,7 @@ static void prompt_open_history(Prompt *prompt, const char *path) {
     if (path == NULL && home != NULL) {
         path = arena_printf(&history->arena, &error, "%s/.weir_history", home);
     }
-    if (path != NULL && !history_open(history, path, &error)) {
+    if (path != NULL && !history_attach(history, path, &error)) {
         warnings_give((Warnings){notices_warn, prompt->notices}, &error);
     }
 }
