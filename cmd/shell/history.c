@@ -31,8 +31,7 @@ static bool history_remember(History *history, Bytes text, Error *error) {
 // Returns it locked, or -1.
 static int history_open_file(const History *history, struct stat *facts, Error *error) {
     int descriptor = open(history->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (descriptor >= 0 && flock(descriptor, LOCK_EX) == 0 && fstat(descriptor, facts) == 0 &&
-        (!S_ISREG(facts->st_mode) || fchmod(descriptor, 0600) == 0)) {
+    if (descriptor >= 0 && flock(descriptor, LOCK_EX) == 0 && fstat(descriptor, facts) == 0) {
         return descriptor;
     }
     error_set_errno(error, ERROR_SYSTEM, "could not keep the history in \"%s\"", history->path);
@@ -81,6 +80,9 @@ bool history_attach(History *history, const char *path, Error *error) {
     int descriptor = history_open_file(history, &facts, error);
     bool is_open =
         descriptor >= 0 && history_load(history, descriptor, (uint64_t)facts.st_size, error);
+    if (is_open && S_ISREG(facts.st_mode) && fchmod(descriptor, 0600) != 0) {
+        is_open = error_set_errno(error, ERROR_SYSTEM, "could not make \"%s\" private", path);
+    }
     if (descriptor >= 0) close(descriptor);
     if (!is_open) history->path = NULL;
     return is_open;

@@ -98,7 +98,7 @@ static void terminal_draw_rows(Terminal *terminal, const Picture *picture, size_
     Bytes rest = buffer_bytes(&picture->rows), row;
     for (size_t at = 0; at < first + count; at++) {
         bytes_cut(&rest, '\n', &row);
-        if (at > first) buffer_append_text(&text, "\r\n");
+        if (at > first) buffer_append_byte(&text, '\n');
         if (at >= first) buffer_append(&text, row);
     }
     buffer_append_byte(&text, '\r');

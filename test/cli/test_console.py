@@ -109,13 +109,14 @@ def test_statements_share_a_session_and_a_mistake_is_marked(page):
 
 def test_queries_show_their_place_state_and_bad_records(page, server, tmp_path):
     page.run(
-        f"CREATE TABLE `{MARKUP}` WITH (PATH='{tmp_path}/counts.jsonl') AS SELECT city, COUNT(*) "
-        "FROM rides WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY city;"
+        f"CREATE TABLE counts WITH (PATH='{tmp_path}/counts.jsonl') AS SELECT city, COUNT(*) "
+        f"AS `{MARKUP}` FROM rides WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY city;"
     )
     page.until("#queries .state", ["running"])
     [query] = server.ask("/overview").json["queries"]
-    page.until("#graph .node title, #graph .node", MARKUP)
-    assert len(page.texts("#graph .node")) == 3 and len(page.texts("#graph .edge")) == 2
+    page.until("#sources li", MARKUP)
+    assert page.texts("#graph .name") == ["RIDES", "COUNTS", query["id"]]
+    assert len(page.texts("#graph .edge")) == 2
     append(tmp_path, {"id": MARKUP, "at": 0})
     page.click("#graph .node[data-state=running]")
     page.until("#queries .bad-records li", "line 4")
