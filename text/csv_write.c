@@ -39,9 +39,8 @@ void csv_enclose(Buffer *buffer, size_t start, bool guard, bool quote) {
     if (quote) *--to = '"';
 }
 
-// Makes a cell of what the buffer has gained since `start`. Semicolons and tabs are quoted too,
-// since a spreadsheet may take them for the separator.
-static void csv_finish_cell(Buffer *buffer, size_t start) {
+// Semicolons and tabs are quoted too, since a spreadsheet may take them for the separator.
+void csv_finish_cell(Buffer *buffer, size_t start) {
     Bytes text = bytes_drop(buffer_bytes(buffer), start);
     bool guard = csv_runs_as_formula(text), quote = csv_needs_quotes(text, ',', ';');
     if (guard || quote) csv_enclose(buffer, start, guard, quote);

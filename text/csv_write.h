@@ -17,6 +17,9 @@ void csv_write_row(Buffer *buffer, const Vector *columns, uint32_t column_count,
 void dsv_write_row(Buffer *buffer, uint8_t delimiter, const Vector *columns, uint32_t column_count,
                    uint32_t row);
 
+// Makes a cell of the text that the buffer has gained since `start`.
+void csv_finish_cell(Buffer *buffer, size_t start);
+
 // Doubles the quotes in what the buffer has gained since `start`, and gives that an apostrophe
 // before it (`guard`) and quotes around it.
 void csv_enclose(Buffer *buffer, size_t start, bool guard, bool quote);
