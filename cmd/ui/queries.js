@@ -1,14 +1,16 @@
 // How each query is getting on. Its cells change in place, so that what is open or selected stays so.
-import { amount, byteSize, html, redraw, setText, timeText } from './dom.js';
+import { amount, byteSize, html, redraw, setText, shorten, timeText } from './dom.js';
+
+const ID_SIZE_MAX = 22;
 
 const FIGURES = {
   'Rows/s': ({ rowsPerSecond }) => amount(rowsPerSecond),
   In: ({ counters }) => amount(counters.rows_in),
   Out: ({ counters }) => amount(counters.rows_out),
   Lag: ({ lag, lagUnit }) => (lag === null ? '–' : lag === 0 ? '0' : `${amount(lag)} ${lagUnit}`),
-  'Watermark (UTC)': ({ watermark }) => (watermark === null ? '–' : timeText(watermark).split('.')[0]),
+  Watermark: ({ watermark }) => (watermark === null ? '–' : timeText(watermark).split('.')[0]),
   Memory: ({ memoryBytes }) => byteSize(memoryBytes),
-  'Bad records': ({ counters }) => amount(counters.bad_records),
+  Bad: ({ counters }) => amount(counters.bad_records),
 };
 
 const wideRow = (...children) =>
@@ -16,12 +18,14 @@ const wideRow = (...children) =>
 
 class Entry {
   constructor(id) {
-    this.toggle = html('button', { class: 'link', 'aria-expanded': false, click: () => this.open(this.details.hidden) }, id);
+    const click = () => this.open(this.details.hidden);
+    this.toggle = html('button', { class: 'link', title: id, 'aria-expanded': false, click },
+      shorten(id, ID_SIZE_MAX));
     this.state = html('span', { class: 'state' });
     this.cells = Object.keys(FIGURES).map(() => html('td', { class: 'number' }));
     this.reason = html('span', { class: 'reason' });
     this.statement = html('pre');
-    this.more = html('p', { class: 'faint' });
+    this.more = html('p', { class: 'faint' }, id);
     this.badRecords = html('ul', { class: 'bad-records' });
     this.trouble = wideRow(this.reason);
     this.details = wideRow(this.statement, this.more, this.badRecords);
@@ -44,9 +48,10 @@ class Entry {
     this.trouble.hidden = !reason;
     if (!counters) return;
     Object.values(FIGURES).forEach((figure, at) => setText(this.cells[at], figure(query)));
+    this.cells.at(-1).classList.toggle('reason', counters.bad_records > 0);
     const counts = Object.entries(counters).filter(([, count]) => count > 0)
       .map(([name, count]) => `${name.replaceAll('_', ' ')} ${count.toLocaleString('en')}`);
-    setText(this.more, [...counts, `on disk ${byteSize(query.diskBytes)}`].join(' · '));
+    setText(this.more, [query.id, ...counts, `on disk ${byteSize(query.diskBytes)}`].join(' · '));
     const records = badRecords.map(({ time, reason: why }) => [timeText(time).split('.')[0], why]);
     redraw(this.badRecords, records, () => records.map(([time, why]) =>
       html('li', {}, html('span', { class: 'faint' }, `${time} `), why)));

@@ -50,7 +50,9 @@ def page(browser, server):
 
 def append(tmp_path, *lines):
     with (tmp_path / "rides.ndjson").open("a") as file:
-        file.writelines((each if isinstance(each, str) else json.dumps(each)) + "\n" for each in lines)
+        file.writelines(
+            (each if isinstance(each, str) else json.dumps(each)) + "\n" for each in lines
+        )
 
 
 def test_the_policy_lets_no_text_become_markup_or_reach_another_site(browser, server):
@@ -117,12 +119,17 @@ def test_queries_show_their_place_state_and_bad_records(page, server, tmp_path):
     page.until("#sources li", MARKUP)
     assert page.texts("#graph .name") == ["RIDES", "COUNTS", query["id"]]
     assert len(page.texts("#graph .edge")) == 2
-    append(tmp_path, {"id": MARKUP, "at": 0})
+    append(tmp_path, {"city": "Oslo", "at": MARKUP})
     page.click("#graph .node[data-state=running]")
     page.until("#queries .bad-records li", "line 4")
-    figures = dict(zip(page.texts("#queries th"), page.texts("#queries tr:first-child td")))
-    assert (figures["Query"], figures["In"], figures["Bad records"]) == (query["id"], "4", "1")
+    cells = page.texts("#queries tr:first-child td")
+    figures = dict(zip(page.texts("#queries th"), cells, strict=True))
+    assert (figures["Query"], figures["In"], figures["Bad"]) == (query["id"], "4", "1")
+    assert MARKUP in page.texts("#queries .bad-records li")[0]
+    assert figures["Watermark"] == "1970-01-01 00:01:00"
     assert figures["Lag"] == "0" and figures["Memory"].endswith("B")
+    page.click("#queries .link")
+    page.until("#queries .bad-records li", [])
     page.run("PAUSE ALL;")
     page.until("#queries .state", ["paused"])
     server.live.stop()
