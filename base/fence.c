@@ -46,8 +46,9 @@ bool fence_set_root(Fence *fence, const char *folder, Arena *arena, Error *error
     if (realpath(folder, resolved) == NULL || stat(resolved, &status) != 0) {
         return error_set_errno(error, ERROR_USAGE, "could not open the folder \"%s\"", folder);
     }
-    if (!S_ISDIR(status.st_mode))
+    if (!S_ISDIR(status.st_mode)) {
         return error_set(error, ERROR_USAGE, "\"%s\" is no folder", folder);
+    }
     fence->root = arena_printf(arena, error, "%s", resolved);
     return fence->root != NULL;
 }

@@ -107,8 +107,9 @@ static bool run_start(Run *run, Bytes script, Error *error) {
         console_warn(run->console, "nothing will be remembered, so another run starts afresh",
                      "add --state-dir DIR");
     }
-    if (serves && !command->quiet)
+    if (serves && !command->quiet) {
         console_tell_of_server(run->console, address_name(&command->server.address).text);
+    }
     return true;
 }
 

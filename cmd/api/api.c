@@ -37,8 +37,9 @@ static void route_cluster_id(Visit *visit) {
 static void route_property(Visit *visit) {
     Error error;
     put(visit->body, "true");
-    if (!property_check(&visit->subject, NULL, visit->arena, &error))
+    if (!property_check(&visit->subject, NULL, visit->arena, &error)) {
         visit_fail(visit, CODE_BAD_REQUEST, &error);
+    }
 }
 
 static void route_console(Visit *visit) {

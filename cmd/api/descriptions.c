@@ -48,8 +48,9 @@ static void put_columns(Buffer *json, const Definition *definition) {
         const DefinedColumn *column = &definition->columns[at];
         put(json, ",{'name':%b,'schema':", column->name);
         put_schema(json, column->type);
-        if (column->role != COLUMN_VALUE)
+        if (column->role != COLUMN_VALUE) {
             put(json, ",'type':%s", column->role == COLUMN_KEY ? "KEY" : "HEADER");
+        }
         if (column->role == COLUMN_HEADER) put(json, ",'headerKey':%b", column->header);
         put(json, "}");
     }
@@ -70,8 +71,9 @@ static bool query_writes(const BoundQuery *query, const Definition *definition) 
 static void put_users(Buffer *json, const Reply *reply, const Definition *definition,
                       bool (*uses)(const BoundQuery *query, const Definition *definition)) {
     for (uint32_t at = 0; at < reply->query_count; at++) {
-        if (uses(reply->queries[at].query, definition))
+        if (uses(reply->queries[at].query, definition)) {
             put_query_summary(json, &reply->queries[at]);
+        }
     }
 }
 
@@ -96,8 +98,9 @@ static void put_source(Visit *visit, const Reply *reply, const Definition *sourc
     put(json, "],'sourceConstraints':[");
     for (uint32_t at = 0; at < reply->query_count; at++) {
         const BoundQuery *query = reply->queries[at].query;
-        if (query->sink != NULL && !query->is_insert && query_reads(query, source))
+        if (query->sink != NULL && !query->is_insert && query_reads(query, source)) {
             put(json, ",%b", query->sink->name);
+        }
     }
     put(json, "],'statistics':'','errorStats':'','queryOffsetSummaries':[],'clusterStatistics':[],"
               "'clusterErrorStats':[]}");
@@ -163,8 +166,9 @@ bool put_description(Visit *visit, const Reply *reply, Error *error) {
         put(json, "'@type':'query_descriptions','queryDescriptions':[");
         for (uint32_t at = 0; at < reply->query_count; at++) {
             put(json, ",");
-            if (!put_query(json, reply, reply->queries[at].query, &reply->queries[at], error))
+            if (!put_query(json, reply, reply->queries[at].query, &reply->queries[at], error)) {
                 return false;
+            }
         }
     } else {
         put(json, "'@type':'source_descriptions','sourceDescriptions':[");

@@ -51,8 +51,9 @@ bool visit_check_origin(Visit *visit, const char **foreign_origin) {
     Bytes origin = headers[HEADER_ORIGIN], site = headers[HEADER_FETCH_SITE];
     bool needs_our_host =
         settings->is_on_loopback || (origin.data != NULL && settings->users == NULL);
-    if (needs_our_host && !host_is_ours(settings, host))
+    if (needs_our_host && !host_is_ours(settings, host)) {
         return visit_refuse_stranger(visit, "Host", host);
+    }
     if (origin.data == NULL) {
         return site.data == NULL || !bytes_end_with(site, BYTES("-site")) ||
                bytes_equal(visit->request->method, BYTES("GET")) ||

@@ -12,8 +12,9 @@ static const char *query_find_hindrance(const ApiSettings *settings, const Query
     int64_t now_ms = clock_steady_ms(), silent_ms = now_ms - vitals->turn_ms;
     *is_cut_off =
         vitals->outage.time_ms != 0 && vitals->turn_ms - vitals->outage.time_ms < OUTAGE_FRESH_MS;
-    if (*is_cut_off)
+    if (*is_cut_off) {
         return arena_printf(arena, error, "its source cannot be read: %s", vitals->outage.text);
+    }
     if (vitals->turn_ms == 0 || settings->may_be_silent) return "";
     if (silent_ms > settings->stuck_after_ms) {
         bool has_warned = vitals->warning.time_ms >= vitals->turn_ms;
@@ -54,8 +55,9 @@ static bool checkup_make(Checkup *checkup, const QueryStatus *status, Visit *vis
 static bool visit_list_queries(Visit *visit, QueryStatus **statuses, uint32_t *count,
                                Error *error) {
     const ApiSettings *settings = &visit->api->settings;
-    if (settings->service != NULL)
+    if (settings->service != NULL) {
         return service_list_queries(settings->service, statuses, count, visit->arena, error);
+    }
     *count = 1;
     *statuses = arena_reserve(visit->arena, sizeof **statuses, error);
     if (*statuses == NULL) return false;
@@ -100,8 +102,9 @@ void route_health(Visit *visit) {
         is_healthy, !is_cut_off, is_healthy);
     bool is_told = visit->user != NULL || visit->api->settings.users == NULL;
     for (const Checkup *one = checkups; is_told && one < checkups + count; one++) {
-        if (one->reason != NULL)
+        if (one->reason != NULL) {
             put(visit->body, ",{'id':%b,'state':%s,'reason':%s}", one->id, one->state, one->reason);
+        }
     }
     put(visit->body, "]}},'serverState':'READY'}");
 }
@@ -134,8 +137,9 @@ static void put_progress(Buffer *json, const Progress *progress, const Vitals *v
     int64_t zero_ms = clock_wall_us() / 1000 - clock_steady_ms();
     for (const Remark *bad = vitals->bad_records; bad < vitals->bad_records + BAD_RECORDS_KEPT;
          bad++) {
-        if (bad->time_ms != 0)
+        if (bad->time_ms != 0) {
             put(json, ",{'time':%i,'reason':%s}", zero_ms + bad->time_ms, bad->text);
+        }
     }
     put(json, "]");
 }

@@ -41,8 +41,9 @@ void put_query_summary(Buffer *json, const QueryStatus *status) {
     put(json, ",{'queryString':%b,'id':%b,'statusCount':{%s:1},'queryType':'PERSISTENT','state':%s",
         status->statement, status->query->id, state, state);
     if (sink == NULL) put(json, ",'sinks':[],'sinkKafkaTopics':[]}");
-    if (sink != NULL)
+    if (sink != NULL) {
         put(json, ",'sinks':[%b],'sinkKafkaTopics':[%s]}", sink->name, topic_name_of(sink));
+    }
 }
 
 static void put_push_summary(Buffer *json, const Push *push) {
@@ -185,8 +186,9 @@ bool put_listing(Visit *visit, const Reply *reply, Error *error) {
     const Action *action = &reply->action;
     Buffer *json = visit->body;
     bool is_show = action->kind == ACTION_SHOW;
-    if (action->listing == LISTING_FUNCTIONS)
+    if (action->listing == LISTING_FUNCTIONS) {
         return put_functions(json, is_show ? BYTES("") : action->name, error);
+    }
     if (!is_show || (action->extended && action->listing <= LISTING_QUERIES)) {
         return put_description(visit, reply, error);
     }

@@ -100,8 +100,9 @@ void route_statuses(Visit *visit) {
     pthread_mutex_lock(&api->lock);
     for (uint32_t at = 0; at < catalog.definition_count; at++, id.size = 0) {
         id_write_of_definition(&id, catalog.definitions[at], false);
-        if (outcomes_find(api, buffer_bytes(&id)) == NULL)
+        if (outcomes_find(api, buffer_bytes(&id)) == NULL) {
             put(visit->body, ",%b:'SUCCESS'", buffer_bytes(&id));
+        }
     }
     for (size_t at = 0; at < MIN(api->outcome_count, OUTCOMES_KEPT); at++) {
         put(visit->body, ",%b:'SUCCESS'", buffer_bytes(&api->outcomes[at].id));

@@ -86,8 +86,9 @@ static bool value_read(const JsonNode *value, Vector *vector, uint32_t row, Aren
         return error_set(error, ERROR_CONVERSION, "expected %s, not %.*s",
                          ksql_type_name(type).text, BYTES_SHOWN(value->source));
     }
-    if (type->kind == TYPE_STRUCT)
+    if (type->kind == TYPE_STRUCT) {
         return fields_read(value, type, vector->children, row, arena, error);
+    }
     return (type_is_nested(type) ? elements_read : json_coerce)(value, vector, row, arena, error);
 }
 

@@ -154,8 +154,9 @@ static bool rows_name(Rows *rows, Arena *arena, Error *error) {
         arena_reserve(arena, source.size + NUMBER_TEXT_SIZE + SHARED_PUSH_PREFIX.size + 1, error);
     if (id == NULL) return false;
     int64_t number = clock_wall_us() / 1000;
-    if (rows->answer->kind != ANSWER_TABLE_PULL)
+    if (rows->answer->kind != ANSWER_TABLE_PULL) {
         prefix = rows->answer->is_scalable ? SHARED_PUSH_PREFIX : PUSH_PREFIX;
+    }
     size_t size = prefix.size;
     memcpy(id, prefix.data, size);
     if (rows->answer->kind != ANSWER_TABLE_PULL) {
@@ -176,8 +177,9 @@ static bool rows_enlist(Rows *rows, Visit *visit, Bytes statement) {
     push->source = rows->answer->source;
     push->user = visit->user;
     push->waker = visit->exchange->waker;
-    if (!arena_keep(visit->arena, &push->statement, &error))
+    if (!arena_keep(visit->arena, &push->statement, &error)) {
         return visit_fail(visit, code_of(&error), &error);
+    }
     if (pushes_add(visit->api, push)) return true;
     error_set(&error, ERROR_LIMIT, "%" PRIu32 " push queries are running, which is the limit",
               visit->api->settings.push_query_max);
@@ -205,8 +207,9 @@ static bool rows_start(Rows *rows, Visit *visit, Bytes statement) {
 
 static bool visit_find_statement(Visit *visit, Bytes text, Bytes *statement) {
     size_t offset = 0;
-    if (script_next(text, &offset, statement) && !script_next(text, &offset, &(Bytes){0}))
+    if (script_next(text, &offset, statement) && !script_next(text, &offset, &(Bytes){0})) {
         return true;
+    }
     Error error;
     error_set(&error, ERROR_USAGE, "a query is exactly one SELECT or PRINT");
     return visit_fail_statement(visit, CODE_BAD_STATEMENT, &error, text, BYTES(""));
@@ -251,15 +254,17 @@ static bool visit_refuse_protobuf(Visit *visit) {
 void route_query(Visit *visit) {
     Order order;
     if (visit_refuse_protobuf(visit) ||
-        !visit_read_order(visit, "ksql", "streamsProperties", &order))
+        !visit_read_order(visit, "ksql", "streamsProperties", &order)) {
         return;
+    }
     visit_ask(visit, &order, visit_accepts(visit, MEDIA_DELIMITED) ? STYLE_LINES : STYLE_ELEMENTS);
 }
 
 void route_query_stream(Visit *visit) {
     Order order;
-    if (visit_refuse_protobuf(visit) || !visit_read_order(visit, "sql", "properties", &order))
+    if (visit_refuse_protobuf(visit) || !visit_read_order(visit, "sql", "properties", &order)) {
         return;
+    }
     visit_ask(visit, &order,
               visit_accepts(visit, MEDIA_DELIMITED) ? STYLE_LINES
               : visit_accepts(visit, MEDIA_KSQL)    ? STYLE_ELEMENTS

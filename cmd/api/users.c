@@ -100,8 +100,9 @@ Users *users_parse(Bytes text, Arena *arena, Error *error) {
         if (users->accounts == NULL) return NULL;
         Account *account = &users->accounts[users->count];
         const char *fault = account_parse(account, line);
-        if (fault == NULL && users_find(users, account->user.name) != NULL)
+        if (fault == NULL && users_find(users, account->user.name) != NULL) {
             fault = "the name is taken";
+        }
         if (fault != NULL) {
             error_set(error, ERROR_USAGE, "line %zu: %s", number, fault);
             return NULL;

@@ -136,8 +136,9 @@ static Source *input_open_files(const Input *input, Error *error) {
                            .header = CSV_HEADER_NO, .has_skip_lines = true};
     }
     bool is_fenced = input->own->definition != NULL && input->own->definition->is_fenced;
-    if (is_fenced && !fence_check(settings->fence, input->own->definition->path, error))
+    if (is_fenced && !fence_check(settings->fence, input->own->definition->path, error)) {
         return NULL;
+    }
     FileOptions options = {
         .fence = is_fenced ? settings->fence : NULL,
         .path = input->own->uri,

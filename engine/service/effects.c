@@ -116,8 +116,9 @@ static bool insert_prepare(Service *service, Entry *entry, Error *error) {
     Topics *topics = service_reach(service, definition, error);
     Bytes packed;
     if (topics == NULL || !service_check_fence(service, definition, error) ||
-        !row_pack(service, entry, &packed, error))
+        !row_pack(service, entry, &packed, error)) {
         return false;
+    }
     if (topics->mark == NULL) return true;
     uint64_t mark;
     uint8_t text[NUMBER_TEXT_SIZE];

@@ -95,8 +95,9 @@ static bool runner_attach_inputs(Runner *runner, Error *error) {
 static bool runner_attach_view(Runner *runner, Error *error) {
     const BoundQuery *query = runner_query(runner);
     const Service *service = runner->service;
-    if (!query->sink->is_table || query->is_insert || service->settings.answers_no_pulls)
+    if (!query->sink->is_table || query->is_insert || service->settings.answers_no_pulls) {
         return true;
+    }
     runner->view = pulls_find_view(service->pulls, query->sink, error);
     if (runner->view != NULL) runner->settings.tap = view_begin(runner->view);
     return runner->view != NULL;

@@ -50,8 +50,9 @@ bool draft_place(Draft *draft) {
     if (!properties_exclude(binder, topic, path)) return false;
     if (path->given) {
         definition->path = (const char *)path->text.data;
-        if (path->text.size == 0)
+        if (path->text.size == 0) {
             return bind_fail(binder, ERROR_BIND, path->place, "PATH is empty");
+        }
         const Outside *outside = draft->outside;
         return outside->place_path == NULL ||
                outside->place_path(outside->context, definition, binder->error) ||
