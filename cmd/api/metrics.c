@@ -121,8 +121,8 @@ static void process_write(Buffer *text, const Api *api) {
     if (file_read_all("/proc/self/statm", KIB, &sizes, &(Error){0})) {
         Bytes rest = buffer_bytes(&sizes), field;
         uint64_t pages;
-        if (bytes_cut(&rest, ' ', &field) && bytes_cut(&rest, ' ', &field) &&
-            number_parse_uint64(field, &pages)) {
+        bytes_cut(&rest, ' ', &field); // The whole size comes first.
+        if (bytes_cut(&rest, ' ', &field) && number_parse_uint64(field, &pages)) {
             metric_write(text, "process_resident_memory_bytes",
                          pages * (uint64_t)sysconf(_SC_PAGESIZE), "Resident memory.");
         }

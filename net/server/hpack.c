@@ -98,7 +98,7 @@ static bool huffman_decode(Bytes coded, Arena *arena, Bytes *text) {
     // `first` is the lowest code of this length, and `place` is its place among all the codes.
     uint32_t code = 0, length = 0, first = 0, place = 0;
     for (size_t bit = 0; bit < 8 * coded.size; bit++) {
-        code = code << 1 | (coded.data[bit / 8] >> (7 - bit % 8) & 1U);
+        code = code << 1 | ((uint32_t)coded.data[bit / 8] >> (7 - bit % 8) & 1U);
         first = (first + code_counts[length]) << 1;
         place += code_counts[length++];
         if (code - first >= code_counts[length]) continue;
