@@ -353,7 +353,7 @@ static bool set_cleanup_policy(Command *command, const Option *option, const cha
                                Error *error) {
     static const char *const policies[] = {"delete", "compact", "compact,delete"};
     int place = option_choose(option, value, error);
-    if (place >= 0) command->settings.sink.cleanup_policy = policies[place];
+    if (place >= 0) command->settings.sink.cleanup_policy = policies[MIN(place, 2)];
     return place >= 0;
 }
 

@@ -121,8 +121,9 @@ static bool show_snapshot(Showing *showing, Error *error) {
     for (uint32_t at = 0; at < snapshot.feed_count; at++) {
         const FeedMark *feed = &snapshot.feeds[at];
         show_text(text, at > 0 ? ",\n    {\"name\": " : "\n    {\"name\": ", feed->name);
-        if (feed->watermark != WATERMARK_NONE)
+        if (feed->watermark != WATERMARK_NONE) {
             show_time(text, ", \"watermark\": ", feed->watermark);
+        }
         if (feed->is_topic ? !(place_has_topics(feed->place) ? show_topics : show_offsets)(
                                  showing, feed->place, error)
                            : !show_files(text, feed->place, error)) {
@@ -166,8 +167,9 @@ static bool show_all(Showing *showing, Error *error) {
     buffer_append_text(text, ",\n  \"outputs\": [");
     for (uint32_t at = 0; at < last->mark_count; at++) {
         show_text(text, at > 0 ? ", {\"name\": " : "{\"name\": ", last->marks[at].name);
-        if (last->marks[at].size > 0)
+        if (last->marks[at].size > 0) {
             buffer_printf(text, ", \"bytes\": %" PRIu64, last->marks[at].size);
+        }
         buffer_append_byte(text, '}');
     }
     buffer_printf(text,

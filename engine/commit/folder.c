@@ -176,8 +176,9 @@ static bool folder_tidy_one(void *context, const char *name, Error *error) {
     int64_t number;
     bool is_query = bytes_start_with(text, prefix) &&
                     number_parse_int64(bytes_drop(text, prefix.size), &number);
-    if (is_query ? strcmp(name, tidying->kept.text) == 0 : strcmp(name, "pending") != 0)
+    if (is_query ? strcmp(name, tidying->kept.text) == 0 : strcmp(name, "pending") != 0) {
         return true;
+    }
     Storage *storage = tidying->folder->storage;
     char path[PATH_MAX];
     return storage_join(tidying->folder->path, name, path, error) &&

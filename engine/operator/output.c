@@ -144,8 +144,9 @@ static bool output_finish(Operator *self, Work *work, Error *error) {
 
 static void output_destroy(Operator *self) {
     OutputOperator *writer = (OutputOperator *)self;
-    if (writer->packer != NULL && writer->packer->release != NULL)
+    if (writer->packer != NULL && writer->packer->release != NULL) {
         writer->packer->release(writer->packer);
+    }
     buffer_release(&writer->header);
 }
 

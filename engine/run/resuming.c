@@ -168,8 +168,9 @@ static bool run_resume_feeds(Run *run, Error *error) {
     uint32_t count = 0;
     for (Feed *feed = run->plant.feeds; feed != NULL; feed = feed->next) {
         if (!feed_is_kept(feed)) continue;
-        if (run->is_resumed && count == run->resumed.feed_count)
+        if (run->is_resumed && count == run->resumed.feed_count) {
             return run_refuse_shape(run, error);
+        }
         if (!feed_resume(run, feed, run->is_resumed ? &run->resumed.feeds[count++] : NULL, error)) {
             return false;
         }

@@ -75,8 +75,9 @@ static void disk_spoil(ScriptedDisk *disk, ScriptedFile *file) {
 static bool disk_open(Storage *storage, const char *path, StorageMode mode, StorageFile *file,
                       Error *error) {
     ScriptedDisk *disk = (ScriptedDisk *)storage;
-    if (!(mode == STORAGE_READ ? disk_is_up(disk, error) : disk_step(disk, path, error)))
+    if (!(mode == STORAGE_READ ? disk_is_up(disk, error) : disk_step(disk, path, error))) {
         return false;
+    }
     const ScriptedName *name = names_find(&disk->now, path);
     if (name == NULL && mode == STORAGE_READ) {
         return error_set(error, ERROR_SYSTEM, "could not open \"%s\"", path);
@@ -201,8 +202,9 @@ static bool disk_list(Storage *storage, const char *folder, StorageVisitor *visi
     ScriptedNames names = disk->now;
     for (size_t at = 0; at < names.count; at++) {
         const char *path = names.items[at].path;
-        if (path_is_in(path, folder) && !visit(context, strrchr(path, '/') + 1, error))
+        if (path_is_in(path, folder) && !visit(context, strrchr(path, '/') + 1, error)) {
             return false;
+        }
     }
     return disk_is_up(disk, error);
 }
