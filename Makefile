@@ -19,7 +19,7 @@ FUZZ_SECONDS ?= 30
 SEEDS ?= 0-999
 KILLS ?= 1000
 
-.PHONY: all demo test unit sql differential chaos bench fuzz lint format clean
+.PHONY: all demo test unit sql differential chaos debezium bench fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -92,6 +92,10 @@ differential: build/weir
 # SIGKILLs among broker faults, on a cluster of three.
 chaos: build/weir
 	@PYTHONPATH=test WEIR_PROGRAM=$< $$(test/python-tools)/python test/kafka/chaos.py $(KILLS)
+
+# A real Debezium on PostgreSQL and MariaDB. `make debezium ONLY=mariadb` runs one.
+debezium: build/weir
+	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/debezium/check.py $< $(ONLY)
 
 # `make bench ONLY=state` runs one. Their data stays in build/bench for the next time.
 bench: build/weir

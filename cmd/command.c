@@ -300,6 +300,10 @@ static bool command_settle(Command *command, Error *error) {
     if (!has_source && (!is_query || settings->input_count > 1)) {
         return command_refuse("there is no source to read", "add --from SOURCE", error);
     }
+    if (settings->primary_key != NULL && settings->envelope == ENVELOPE_NONE) {
+        error_set(error, ERROR_USAGE, "--primary-key is for change data");
+        return error_hint(error, "say which --envelope the records have");
+    }
     if (settings->schema_path != NULL && settings->format != FORMAT_UNKNOWN &&
         settings->format != FORMAT_AVRO && settings->format != FORMAT_PROTOBUF) {
         return command_refuse(

@@ -40,6 +40,8 @@ bool debezium_assemble(const DebeziumParts *parts, Event *event, Arena *arena, E
     }
     event->kind = (EventKind)(found - operations);
     event->transaction = parts->transaction.size > 0 ? parts->transaction : parts->gtid;
+    event->server = parts->name;
+    event->database = parts->db;
     event->is_partial = !connector_is(parts, "mysql") && !connector_is(parts, "mariadb");
     return event_name_table(event, parts->schema.size > 0 ? parts->schema : parts->db, parts->table,
                             arena, error) &&
@@ -50,12 +52,12 @@ bool debezium_assemble(const DebeziumParts *parts, Event *event, Arena *arena, E
 static bool debezium_read_source(Bytes source, DebeziumParts *parts, Event *event, Arena *arena,
                                  Error *error) {
     Bytes time;
-    SKIM_PICK(skim_start(source, '{'), {"connector", &parts->connector}, {"ts_ms", &time},
-              {"db", &parts->db}, {"schema", &parts->schema}, {"table", &parts->table},
-              {"txId", &parts->transaction}, {"gtid", &parts->gtid});
+    SKIM_PICK(skim_start(source, '{'), {"connector", &parts->connector}, {"name", &parts->name},
+              {"ts_ms", &time}, {"db", &parts->db}, {"schema", &parts->schema},
+              {"table", &parts->table}, {"txId", &parts->transaction}, {"gtid", &parts->gtid});
     event_set_time(event, time, 1000);
-    Bytes *texts[] = {&parts->op,    &parts->connector,   &parts->db,  &parts->schema,
-                      &parts->table, &parts->transaction, &parts->gtid};
+    Bytes *texts[] = {&parts->op,    &parts->connector,   &parts->db,   &parts->schema,
+                      &parts->table, &parts->transaction, &parts->gtid, &parts->name};
     for (size_t at = 0; at < COUNT_OF(texts); at++) {
         if (!skim_unquote(texts[at], arena, error)) return false;
     }

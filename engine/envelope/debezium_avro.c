@@ -61,9 +61,13 @@ static bool avro_part_text(AvroPart part, Bytes *text, Arena *arena, Error *erro
 
 static bool debezium_take_source(AvroPart source, DebeziumParts *parts, Event *event, Arena *arena,
                                  Error *error) {
-    const Wanted wanted[] = {{"connector", &parts->connector}, {"db", &parts->db},
-                             {"schema", &parts->schema},       {"table", &parts->table},
-                             {"txId", &parts->transaction},    {"gtid", &parts->gtid}};
+    const Wanted wanted[] = {{"connector", &parts->connector},
+                             {"db", &parts->db},
+                             {"schema", &parts->schema},
+                             {"table", &parts->table},
+                             {"txId", &parts->transaction},
+                             {"gtid", &parts->gtid},
+                             {"name", &parts->name}};
     AvroCursor cursor = avro_cursor(source.datum);
     for (uint32_t at = 0; source.schema->kind == AVRO_RECORD && at < source.schema->count; at++) {
         const AvroField *field = &source.schema->fields[at];

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "engine/envelope/parts.h"
 
-// NULL, with no error, once the row is as wide as a row can be.
+// Gives NULL, with no error, once the row is as wide as a row can be.
 static bool envelope_find_column(EnvelopeFormat *format, Bytes name, KnownColumn **found,
                                  Error *error) {
     for (*found = format->columns; *found < format->columns + format->column_count; ++*found) {
@@ -104,7 +104,22 @@ static const Type *envelope_row(Format *base, Arena *arena, Error *error) {
     return type_copy(arena, ((EnvelopeFormat *)base)->row, error);
 }
 
+// A mistyped name would quietly make another key. A row with no columns has had no records yet.
+static bool envelope_check_key(const EnvelopeFormat *format, const Type *wanted, Error *error) {
+    const char *given = format->options.primary_key;
+    for (Bytes rest = bytes_of(given != NULL ? given : ""), name; rest.size > 0;) {
+        bytes_cut(&rest, ',', &name);
+        if (format->column_count == 0 || type_find_field(wanted, bytes_trim(name)) >= 0) continue;
+        error_set(error, ERROR_USAGE, "--primary-key names \"%.*s\", which no row has had",
+                  BYTES_SHOWN(name));
+        return error_hint(error,
+                          "`weir describe` lists the columns, and --column NAME=TYPE declares one");
+    }
+    return true;
+}
+
 static Decoder *envelope_create_decoder(Format *base, const Type *wanted, Error *error) {
+    if (!envelope_check_key((EnvelopeFormat *)base, wanted, error)) return NULL;
     EnvelopeDecoder *decoder = memory_allocate(1, sizeof *decoder, error);
     if (decoder == NULL) return NULL;
     *decoder = (EnvelopeDecoder){

@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     EventKind kind;
     Bytes table, transaction, user_data, statement;
+    Bytes server, database; // These tell apart tables of one name.
     bool has_time;
     int64_t time_us;
     bool is_partial; // Its source may leave out all of a before-image but the key.
@@ -98,7 +99,7 @@ MUST_CHECK bool event_read_key(const Event *event, Bytes image, Bytes *values, A
 
 // Takes the kind, the table and the rest from the texts of a Debezium event's own members.
 typedef struct {
-    Bytes op, connector, db, schema, table, transaction, gtid;
+    Bytes op, connector, name, db, schema, table, transaction, gtid;
     Images images;
 } DebeziumParts;
 MUST_CHECK bool debezium_assemble(const DebeziumParts *parts, Event *event, Arena *arena,

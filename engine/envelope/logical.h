@@ -25,6 +25,11 @@ MUST_CHECK bool column_of_mysql(TableColumn *column, Bytes type, Arena *arena, E
 // For JSON from Kafka Connect that has no schema, where the user has given the type.
 void column_of_declared(TableColumn *column, const Type *type);
 
+// Makes a column with a `written` type one of Connect's logical types. A name that is unknown, or
+// does not suit what is written, changes nothing. A decimal is left for the caller to give digits.
+void column_take_logic(TableColumn *column, Bytes name);
+bool column_is_decimal(const TableColumn *column);
+
 // A vector of this type takes what `column_convert` gives.
 const Type *column_converted_type(const TableColumn *column);
 

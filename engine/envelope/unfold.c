@@ -44,7 +44,12 @@ static bool listing_identify(Listing *listing, const Event *event, Bytes image, 
     for (uint32_t at = 0; at < count; at++) {
         if (values[at].data != NULL) names_size += event->key.items[at].size + 1;
     }
-    pack_bytes(out, event->table);
+    const Bytes origin[] = {event->server, event->database, event->table};
+    buffer_append_varint(out, origin[0].size + origin[1].size + origin[2].size + COUNT_OF(origin));
+    for (size_t at = 0; at < COUNT_OF(origin); at++) {
+        if (origin[at].size > 0) buffer_append(out, origin[at]);
+        buffer_append_byte(out, '\0');
+    }
     buffer_append_varint(out, names_size);
     for (uint32_t at = 0; at < count; at++) {
         if (values[at].data == NULL) continue;

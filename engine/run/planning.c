@@ -23,10 +23,11 @@ const PlanNode *run_bind(const Run *run, const Query *query, const Type *const *
     if (relations == NULL) return NULL;
     for (uint32_t at = 0; at < run->opened_count; at++) {
         const Input *input = &run->plant.inputs[at];
-        relations[at] =
-            (Relation){bytes_of(input->name), rows[at], input->own->is_table, input_lanes(input),
-                       .has_schema = input_is_topic(input) && (input->kind == FORMAT_AVRO ||
-                                                               input->kind == FORMAT_PROTOBUF)};
+        bool has_schema = input_envelope(input) != ENVELOPE_NONE ||
+                          (input_is_topic(input) &&
+                           (input->kind == FORMAT_AVRO || input->kind == FORMAT_PROTOBUF));
+        relations[at] = (Relation){bytes_of(input->name), rows[at], input->own->is_table,
+                                   input_lanes(input), .has_schema = has_schema};
     }
     options.relations = relations;
     options.relation_count = run->opened_count;

@@ -61,16 +61,19 @@ def missing_tools() -> list[str]:
 
 
 def classpath(version: str, artifact: str = "kafka_2.13") -> str:
-    """Fetches a release's broker, or its tools, and all that it needs, once."""
-    jars = CACHE / f"{artifact.partition('_')[0]}-{version}"
+    """Of a release's broker, or its tools."""
+    name = f"{artifact.partition('_')[0]}-{version}"
+    return fetch_jars(name, [("org.apache.kafka", artifact, version)])
+
+
+def fetch_jars(folder: str, wanted: list[tuple[str, str, str]]) -> str:
+    """Fetches these artifacts and all that they need, once, and gives their class path."""
+    jars = CACHE / folder
     jars.mkdir(parents=True, exist_ok=True)
     with (jars / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (jars / "complete").exists():
-            artifacts = [
-                ("org.apache.kafka", artifact, version),
-                ("org.slf4j", "slf4j-simple", "1.7.36"),
-            ]
+            artifacts = [*wanted, ("org.slf4j", "slf4j-simple", "1.7.36")]
             dependencies = "".join(
                 f"<dependency><groupId>{group}</groupId><artifactId>{name}</artifactId>"
                 f"<version>{release}</version></dependency>"
