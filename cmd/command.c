@@ -359,8 +359,9 @@ bool command_parse(Command *command, char **words, size_t count, Error *error) {
         return command->sql != NULL || command_refuse("there is no name for the user",
                                                       "write weir user NAME >> FILE", error);
     }
-    if (!command_read_environment(&line, error) || !credentials_settle(command, error))
+    if (!command_read_environment(&line, error) || !credentials_settle(command, error)) {
         return false;
+    }
     if (command->verb == VERB_CHECK) return true;
     if (command->verb == VERB_SHELL) return command_settle_shell(&line, error);
     return command->verb == VERB_RUN || command->verb == VERB_SERVE

@@ -69,8 +69,9 @@ static void choices_show(const Completion *completion) {
         text_append_visible(&text, completion->choices[at]);
         buffer_append_repeated(&text, ends_row ? '\n' : ' ', ends_row ? 1 : padding);
     }
-    if (count < completion->count)
+    if (count < completion->count) {
         buffer_printf(&text, "and %zu more\n", completion->count - count);
+    }
     terminal_write(buffer_bytes(&text));
     buffer_release(&text);
 }
@@ -166,11 +167,13 @@ static bool editor_take_keys(Editor *editor, Error *error) {
         if (!terminal_read(&editor->terminal, &key, error)) return false;
         if (key.kind == STROKE_NONE) continue;
         is_stale = true;
-        if (key.kind == STROKE_COMPLETE && editor->terminal.is_plain)
+        if (key.kind == STROKE_COMPLETE && editor->terminal.is_plain) {
             key = (Keystroke){STROKE_TEXT, ' '};
+        }
         if (editor->is_searching && editor_search(editor, key)) continue;
-        if (key.kind == STROKE_ENTER && editor->host.is_whole(buffer_bytes(&line->text)))
+        if (key.kind == STROKE_ENTER && editor->host.is_whole(buffer_bytes(&line->text))) {
             return true;
+        }
         if (key.kind == STROKE_DELETE_OR_LEAVE && line->text.size == 0) {
             return error_set(error, ERROR_STOPPED, "the input has ended");
         }

@@ -65,9 +65,10 @@ static void schema_spell_list(Buffer *text, const JsonNode *list) {
     for (const JsonNode *item = list->first; item != NULL; item = item->next) {
         const JsonNode *schema = json_member(item, "schema");
         Bytes name = text_at(item, "name");
+        if (schema == NULL) schema = item;
         buffer_append(text, name);
-        if (name.size > 0) buffer_append_byte(text, ' ');
-        schema_spell(text, schema != NULL ? schema : item);
+        if (name.size > 0 && text_at(schema, "type").size > 0) buffer_append_byte(text, ' ');
+        schema_spell(text, schema);
         if (item->next != NULL) buffer_append_text(text, ", ");
     }
 }

@@ -120,8 +120,9 @@ static void prompt_run_entry(Prompt *prompt, Bytes entry) {
         } else if (statement_is_one_of(statement, "clear")) {
             terminal_write(BYTES(CLEAR_SCREEN));
         } else if (!prompt_run_statement(prompt, statement, &error)) {
-            if (error.code != ERROR_STOPPED)
+            if (error.code != ERROR_STOPPED) {
                 console_error(prompt->client->console, &error, statement);
+            }
             return;
         }
     }

@@ -10,13 +10,13 @@
     "no-cache\r\n"
 
 // Defines `name` as a file's text. The assembler finds the file from the folder that make runs in.
-#define EMBED(name, file)                                           \
-    extern const char name[] __attribute__((visibility("hidden"))); \
-    __asm__(".pushsection .rodata\n"                                \
-            ".global " #name "\n"                                   \
-            ".hidden " #name "\n" #name ":\n"                       \
-            ".incbin \"cmd/ui/" file "\"\n"                         \
-            ".byte 0\n"                                             \
+#define EMBED(name, file)                                            \
+    extern const char(name)[] __attribute__((visibility("hidden"))); \
+    __asm__(".pushsection .rodata\n"                                 \
+            ".global " #name "\n"                                    \
+            ".hidden " #name "\n" #name ":\n"                        \
+            ".incbin \"cmd/ui/" file "\"\n"                          \
+            ".byte 0\n"                                              \
             ".popsection\n")
 
 EMBED(ui_page, "page.html");
