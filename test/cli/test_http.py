@@ -103,7 +103,7 @@ def test_what_is_malformed_or_too_large_is_refused_with_its_reason(serve):
 
 
 def test_slow_requests_are_refused(serve):
-    server = serve("--request-timeout", "50ms")
+    server = serve("--request-timeout", "1s")
     with server.connect() as silent, server.connect() as slow_body:
         slow_body.sendall(POST + b"Content-Length: 9\r\n\r\n{")
         assert converse(server, POST)[0] == 408
