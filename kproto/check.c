@@ -249,8 +249,9 @@ static void check_cluster(Check *check, KafkaConnection *connection, const char 
     check_pass(check, "metadata", name.text, "%" PRIu32 " broker%s", metadata.broker_count,
                metadata.broker_count == 1 ? "" : "s");
     for (uint32_t index = 0; index < metadata.broker_count; index++) {
-        if (!latch_is_raised(check->access->stop))
+        if (!latch_is_raised(check->access->stop)) {
             check_advertised(check, &metadata.brokers[index]);
+        }
     }
     if (topic != NULL && check_topic(check, topic, &metadata)) check_rights(check, topic, rights);
 }

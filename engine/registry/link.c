@@ -22,8 +22,9 @@ static bool registry_link_keep_secrets(RegistryLink *link, const RegistryAccess 
         if (given[at] != NULL) *kept[at] = bytes_of(given[at]);
     }
     size_t size = link->url.user.size + link->url.password.size + link->token.size;
-    if (buffer_reserve(&link->secrets, size + 1) == NULL)
+    if (buffer_reserve(&link->secrets, size + 1) == NULL) {
         return buffer_check(&link->secrets, error);
+    }
     for (size_t at = 0; at < COUNT_OF(given); at++) {
         if (given[at] == NULL) continue;
         buffer_append(&link->secrets, *kept[at]);

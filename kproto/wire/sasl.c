@@ -26,8 +26,9 @@ bool kafka_handshake_read(WireReader *wire, const char *mechanism, Error *error)
                  BYTES_SHOWN(name));
     }
     if (!wire_check(wire, kafka_api_name(KAFKA_API_SASL_HANDSHAKE), error)) return false;
-    if (code != KAFKA_UNSUPPORTED_MECHANISM)
+    if (code != KAFKA_UNSUPPORTED_MECHANISM) {
         return code == KAFKA_OK || kafka_code_explain(code, error);
+    }
     error_set(error, ERROR_DENIED, "it does not offer the SASL mechanism %s", mechanism);
     return error_hint(error, "set sasl.mechanism to one that it offers: %s", offered);
 }

@@ -1,4 +1,4 @@
-"""Reading a topic over TLS, beside kcat reading it and throwing it away: secured_read.py WEIR FOLDER"""
+"""Reading a topic over TLS, beside kcat throwing it away: secured_read.py WEIR FOLDER"""
 
 import statistics
 import sys
