@@ -8,8 +8,8 @@
 //                      before-image is not known, a CHANGE_INSERT whose operation is UPDATE.
 //   delete             CHANGE_RETRACT, with the row that was; at least its key columns.
 //   DDL                CHANGE_SCHEMA, if the scan asks for LANE_DDL: one row for each table, with
-//                      NULL columns and the shape that results, if the event tells it. Filters and
-//                      projections pass it as it is. No other operator ever sees one.
+//                      NULL columns and the shape that results, if the event tells it. Filters,
+//                      projections and stamps pass it. No other operator ever sees one.
 //
 // Both rows of an update have the event's lanes. A filter that keeps only one of them makes it a
 // CHANGE_INSERT or a CHANGE_RETRACT, and leaves its operation UPDATE. A sink of messages takes all

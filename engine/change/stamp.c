@@ -19,6 +19,11 @@ static bool stamp_repair(const Batch *batch, Vector *stamps, Failures *failures,
             stamps->integers[row] = given.integers[row];
         } else if (earlier != NULL && change_of(batch, row) == CHANGE_TOMBSTONE) {
             stamps->integers[row] = earlier->integers[row];
+        } else if (change_of(batch, row) == CHANGE_SCHEMA) {
+            const Vector *times = batch->lanes[LANE_CHANGED_AT];
+            if (times != NULL && !times->nulls[row]) {
+                stamps->integers[row] = MAX(times->integers[row], 0) / 1000;
+            }
         } else if (given.nulls[row]) {
             failures_add(failures, row, ERROR_RANGE, "the row has no timestamp");
         } else {

@@ -113,6 +113,9 @@ static const CodecWriter *casting_make_writer(const Casting *casting, bool is_ke
                                     : definition != NULL ? definition->name
                                                          : BYTES("weir")};
     if (codec.subject == NULL) return NULL;
+    if (!is_key && casting->mould->name.is_ddl && codec.encoding.kind == ENCODING_KAFKA) {
+        codec.encoding.kind = ENCODING_JSON; // KAFKA holds one column, and the event has several.
+    }
     if (!casting_is_declared(casting, is_key)) {
         casting_restyle(casting, is_key, record, &codec);
     } else if (!is_key && casting_setting(casting, STRUCTURE_SUBJECT_NAME_STRATEGY)->choice !=

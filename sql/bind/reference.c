@@ -31,7 +31,7 @@ Provenance step_provenance(const Binder *binder, const Step *step) {
     for (; step->node.kind != PLAN_SCAN; step = step->input) {
         PlanKind kind = step->node.kind;
         found.is_grouped |= kind == PLAN_AGGREGATE || kind == PLAN_TALLY;
-        found.is_straight &= kind == PLAN_FILTER || kind == PLAN_PROJECT;
+        found.is_straight &= kind == PLAN_FILTER || kind == PLAN_PROJECT || kind == PLAN_STAMP;
     }
     uint32_t index = step->node.scan.relation;
     if (index == RELATION_NONE) return found;

@@ -15,7 +15,7 @@ typedef struct {
     LaneSet lanes; // That it can fill.
     bool has_schema;
     bool is_grouped;  // On the way, so the rows have lost their lanes.
-    bool is_straight; // Only filters and projections are on the way.
+    bool is_straight; // Only filters, projections and stamps are on the way.
 } Provenance;
 
 Provenance step_provenance(const Binder *binder, const Step *step);
