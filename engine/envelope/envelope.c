@@ -5,7 +5,8 @@
 // Gives NULL, with no error, once the row is as wide as a row can be.
 static bool envelope_find_column(EnvelopeFormat *format, Bytes name, KnownColumn **found,
                                  Error *error) {
-    for (*found = format->columns; *found < format->columns + format->column_count; ++*found) {
+    for (uint32_t at = 0; at < format->column_count; at++) {
+        *found = &format->columns[at];
         if (bytes_equal((*found)->name, name)) return true;
     }
     *found = NULL;

@@ -167,8 +167,9 @@ static const Logic logics[] = {
 };
 
 static bool logic_reads(const Logic *logic, const Type *written) {
-    if (logic->convert == convert_count)
+    if (logic->convert == convert_count) {
         return written->kind >= TYPE_TINYINT && written->kind <= TYPE_BIGINT;
+    }
     if (logic->convert != convert_variable_decimal) return written->kind == TYPE_TEXT;
     return written->field_count == 2 && written->fields[0].type->kind == TYPE_INTEGER &&
            written->fields[1].type->layout == LAYOUT_BYTES;

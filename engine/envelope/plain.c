@@ -55,8 +55,9 @@ bool maxwell_open(Opener *opener, Bytes json, Event *event, Error *error) {
         type.data == NULL || database.data == NULL) {
         return event_refuse(opener, json, "it lacks a \"type\" or a \"database\"", error);
     }
-    if (!event_take_verb(event, verb_find(verbs, type), database, table, arena, error))
+    if (!event_take_verb(event, verb_find(verbs, type), database, table, arena, error)) {
         return false;
+    }
     event_set_time(event, time, event->kind == EVENT_DDL ? 1000 : 1000000);
     if (event->kind == EVENT_DDL) {
         SKIM_PICK(skim_start(definition, '{'), {"columns", &columns}, {"primary-key", &key});
@@ -111,8 +112,9 @@ bool canal_open(Opener *opener, Bytes json, Event *event, Error *error) {
         type.data == NULL) {
         return event_refuse(opener, json, "it has no \"type\"", error);
     }
-    if (!event_take_verb(event, verb_find(verbs, type), database, table, arena, error))
+    if (!event_take_verb(event, verb_find(verbs, type), database, table, arena, error)) {
         return false;
+    }
     event_set_time(event, time, 1000);
     if (!event_has_rows(event)) return true;
     if (skim_is(types, '{')) {

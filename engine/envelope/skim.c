@@ -6,7 +6,8 @@
 
 Skimmer skim_start(Bytes value, uint8_t opener) {
     if (!skim_is(value, opener)) return (Skimmer){.failed = value.data != NULL};
-    return (Skimmer){value.data + 1, value.data + value.size, .closer = opener == '{' ? '}' : ']'};
+    return (Skimmer){value.data + 1, value.data + value.size, .closer = opener == '{' ? '}' : ']',
+                     .name = BYTES(""), .value = BYTES("")};
 }
 
 static bool skim_byte(Skimmer *skimmer, uint8_t byte) {
@@ -19,7 +20,7 @@ static bool skim_byte(Skimmer *skimmer, uint8_t byte) {
 static bool skim_value(Skimmer *skimmer, Bytes *value) {
     Bytes rest = bytes_between(json_skip_space(skimmer->at, skimmer->end), skimmer->end);
     const uint8_t *end = NULL;
-    if (skim_is(rest, '"')) {
+    if (rest.size > 0 && rest.data[0] == '"') {
         const uint8_t *stop = json_skip_plain(rest.data + 1, skimmer->end);
         if (stop < skimmer->end && *stop == '"') end = stop + 1;
     } else if (skimmer->known.size > 0 && bytes_start_with(rest, skimmer->known)) {
@@ -87,7 +88,7 @@ bool skim_says(Bytes value, const char *text) {
 }
 
 static Bytes skim_bare_number(Bytes value) {
-    if (!skim_is(value, '"') || value.size == 2) return value;
+    if (value.size <= 2 || value.data[0] != '"') return value;
     Bytes text = skim_inside(value);
     const uint8_t *end = text.data + text.size;
     bool is_number = json_skip_number(text.data, end) == end &&

@@ -34,7 +34,7 @@ static const Type *connect_struct(const JsonNode *members, Arena *arena, Error *
     Field *fields = arena_allocate_array(arena, count, sizeof *fields, error);
     const JsonNode *member = count > 0 ? members->first : NULL;
     for (uint32_t at = 0; fields != NULL && at < count; at++, member = member->next) {
-        TableColumn inner;
+        TableColumn inner = {0};
         if (!column_of_connect(&inner, member, arena, error)) return NULL;
         if (!json_get_text(json_member(member, "field"), &fields[at].name)) {
             fields[at].name = BYTES("");

@@ -190,8 +190,9 @@ static bool listing_open(Listing *listing, uint32_t record, Event *event, Readin
     const Unfolding *unfolding = listing->unfolding;
     Opener *opener = &listing->decoder->opener;
     *reading = NULL;
-    if (!event_open(opener, unfolding->chunk, unfolding->first + record, event, error))
+    if (!event_open(opener, unfolding->chunk, unfolding->first + record, event, error)) {
         return false;
+    }
     if (event->row_count == 0) return true;
     const Vector *keys = unfolding->keys;
     bool needs_names = listing_wants(listing, LANE_SHAPE) || opener->options->definition != NULL;

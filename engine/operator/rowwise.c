@@ -15,8 +15,9 @@ static bool filter_push(Operator *self, Batch *batch, Work *work, Error *error) 
     unsigned untested =
         CHANGE_BIT(CHANGE_SCHEMA) | (self->node->withdraws ? CHANGE_BIT(CHANGE_RETRACT) : 0);
     if (!changes_leave_out(batch, untested, &passed, work->arena, error) ||
-        !evaluate_filter(&evaluation, self->node->filter, &passed, error))
+        !evaluate_filter(&evaluation, self->node->filter, &passed, error)) {
         return false;
+    }
     if (failures.count > 0 || failures.excused_count > 0 || failures.exhausted) {
         if (!work_drop_failed(work, batch, &failures, error)) return false;
         if (!selection_intersect(&passed, batch->selection, work->arena, error)) return false;

@@ -116,8 +116,9 @@ static bool intake_unfold(const Feed *feed, const PlanNode *scan, Decoder *decod
         }
         Unfolding unfolding = {job->chunk, first,    records.count, records.lanes[LANE_KEY],
                                lanes,      &failures};
-        if (!decoder->format->methods->unfold(decoder, &unfolding, &batch, &count, error))
+        if (!decoder->format->methods->unfold(decoder, &unfolding, &batch, &count, error)) {
             return false;
+        }
         if (batch.count == 0) continue;
         job->batches = arena_grow_array(arena, job->batches, job->batch_count, sizeof batch, error);
         if (job->batches == NULL ||
@@ -136,8 +137,9 @@ bool intake_decode(const Feed *feed, const PlanNode *scan, Decoder *decoder, Job
                    Error *error) {
     uint32_t end = job->chunk == NULL ? 0 : job->chunk->count;
     if (job->first >= end) return true;
-    if (decoder->format->methods->unfold != NULL)
+    if (decoder->format->methods->unfold != NULL) {
         return intake_unfold(feed, scan, decoder, job, error);
+    }
     // Equal parts, so that no batch is left with a few rows.
     uint32_t parts = (end - job->first - 1) / BATCH_ROWS_MAX + 1;
     uint32_t part_rows = (end - job->first - 1) / parts + 1;

@@ -287,8 +287,9 @@ static bool topics_resume_one(TopicsSource *topics, const TopicPlace *saved, boo
     error_set(error, ERROR_DATA_LOST,
               "topic \"%.*s\", which the job was reading, is gone or no longer matches",
               BYTES_SHOWN(saved->name));
-    if (!topics->options.continue_on_gap)
+    if (!topics->options.continue_on_gap) {
         return error_hint(error, "to go on without it, add --on-gap continue");
+    }
     warnings_give(topics->options.warnings, error);
     return true;
 }

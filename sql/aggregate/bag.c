@@ -45,8 +45,9 @@ static bool bag_add_rows(const Aggregate *aggregate, const AggregateUpdate *upda
     if (key == NULL) return false;
     FOR_SELECTED (row, update->selection) {
         BagItem item = {*key++, step};
-        if (!bag_add(aggregate, update_state(update, row), item, update->arena, error))
+        if (!bag_add(aggregate, update_state(update, row), item, update->arena, error)) {
             return false;
+        }
     }
     return true;
 }

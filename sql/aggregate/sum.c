@@ -131,8 +131,9 @@ static bool sum_widen(const Aggregate *aggregate, void *into, const Aggregate *n
         return old->count == 0 || widen_refuse(narrow, wide, error);
     }
     // With rows taken back, a state of no rows can still have a total.
-    if (old->count == 0 && decimal_sign(&old->total->word, sum_word_count(narrower)) == 0)
+    if (old->count == 0 && decimal_sign(&old->total->word, sum_word_count(narrower)) == 0) {
         return true;
+    }
     sum->count = old->count;
     if (sum_is_real(aggregate)) {
         sum->total->real = sum_as_real(narrower, old);

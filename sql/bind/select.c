@@ -92,8 +92,9 @@ static bool select_bind_message(Scope *scope, Projection *projection) {
     projection->added = draft->columns;
     for (uint32_t at = 0; at < draft->columns.count; at++) {
         const Expression *value = draft->columns.items[at].value;
-        if (projection_add(scope->binder, projection, value, scope->query->place) == NULL)
+        if (projection_add(scope->binder, projection, value, scope->query->place) == NULL) {
             return false;
+        }
     }
     return true;
 }
@@ -221,8 +222,9 @@ bool select_limit(Scope *scope) {
         below->sort.rows_wanted = limit.skip + limit.take;
     }
     scope->rows.step = changes_drop_old(scope->binder, scope->rows.step, query->place);
-    if (scope->rows.step == NULL || !select_push_step(scope, PLAN_LIMIT, query->place))
+    if (scope->rows.step == NULL || !select_push_step(scope, PLAN_LIMIT, query->place)) {
         return false;
+    }
     scope->rows.step->node.limit = limit;
     return true;
 }

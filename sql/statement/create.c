@@ -75,8 +75,9 @@ static bool create_choose_envelope(Draft *draft) {
     const Property *property = draft_property(draft, PROPERTY_ENVELOPE);
     if (!property->given) return true;
     for (EnvelopeKind kind = ENVELOPE_DEBEZIUM; kind < ENVELOPE_COUNT; kind++) {
-        if (bytes_equal_any_case(property->text, bytes_of(envelope_name(kind))))
+        if (bytes_equal_any_case(property->text, bytes_of(envelope_name(kind)))) {
             definition->envelope = kind;
+        }
     }
     EncodingKind format = definition->value_encoding.kind;
     bool is_avro = format == ENCODING_AVRO && definition->envelope == ENVELOPE_DEBEZIUM;

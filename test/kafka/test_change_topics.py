@@ -7,6 +7,7 @@ import uuid
 
 import fastavro
 import pytest
+from committed import read_topic
 from envelopes import TOTALS, WRITERS, Change, Parcels, debezium, encode, postgresql, settle
 from launcher import wait_until
 from registry_double import Registry
@@ -145,3 +146,44 @@ def test_a_pattern_finds_later_topics_and_resumes(weir, broker, tmp_path):
 def test_a_pattern_must_match_when_bounded(weir, broker):
     error = weir("--from", broker.uri("nothing-*-at-all"), "SELECT 1 FROM nothing").error
     assert 'no topic matches "nothing-*-at-all"' in error["message"]
+
+
+def test_a_topic_gets_a_tombstone_for_a_group_that_empties(weir, broker):
+    source, sink = broker.create_topic(), broker.create_topic()
+    row = {"id": 1, "region": "eu", "kg": 2}
+    give(broker, source, postgresql, [Change(None, row)])
+    words = ["--from", broker.uri(source), "--to", broker.uri(sink), "--envelope", "debezium"]
+    sql = f"SELECT region, max(kg) AS kg FROM {source} GROUP BY region"
+    weir.start(*words, "--follow", "--emit-every", "10ms", "--commit-interval", "20ms", sql)
+    wait_until(lambda: read_topic(broker, sink), "the group")
+    give(broker, source, postgresql, [Change(row, None)])
+    wait_until(lambda: len(read_topic(broker, sink)) == 2, "its tombstone")
+    group, gone = read_topic(broker, sink)
+    assert json.loads(group.value()) == {"region": "eu", "kg": 2}
+    assert (gone.key(), gone.value()) == (group.key(), None)
+
+
+@pytest.mark.parametrize(("kind", "key"), [("TABLE", "PRIMARY KEY"), ("STREAM", "")])
+def test_a_persistent_query_reads_an_envelope_and_resumes(weir, broker, tmp_path, kind, key):
+    table, source, script = Parcels(8), broker.create_topic(partitions=2), tmp_path / "job.sql"
+    script.write_text(
+        f"CREATE {kind} parcel (id BIGINT {key}, region STRING, kg INT) "
+        f"WITH (KAFKA_TOPIC='{source}', VALUE_FORMAT='JSON', ENVELOPE='debezium');"
+        f"CREATE TABLE loads WITH (KAFKA_TOPIC='{source}-out') AS "
+        "SELECT region, MAX(kg) AS kg FROM parcel WHERE kg IS NOT NULL GROUP BY region;"
+    )
+    words = ["--broker", broker.address, "--state-dir", tmp_path / "state", "--until-caught-up"]
+
+    def results():
+        last = {json.loads(m.key()): m.value() for m in read_topic(broker, f"{source}-out")}
+        return {region: json.loads(value)["KG"] for region, value in last.items() if value}
+
+    def wanted():
+        rows = [row for row in table.rows.values() if None not in (row["kg"], row["region"])]
+        return {row["region"]: row["kg"] for row in sorted(rows, key=lambda row: row["kg"])}
+
+    for _ in range(2):
+        give(broker, source, postgresql, table.change(300))
+        result = weir("run", *words, script)
+        assert result.status == 0, result.stderr
+        wait_until(lambda: results() == wanted(), "the table")
