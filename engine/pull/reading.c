@@ -25,8 +25,9 @@ static bool reading_step(Reading *reading, StoreItem *item, Error *error) {
     const KeySpan *span = reading->spans.items;
     if (span->is_point) {
         item->key = span->from;
-        if (!image_get(reading->image, span->from, &item->value, reading->arena, error))
+        if (!image_get(reading->image, span->from, &item->value, reading->arena, error)) {
             return false;
+        }
     } else {
         if ((!reading->is_in_span && !image_seek(&reading->scan, span->from, error)) ||
             !image_next(&reading->scan, span->until, item, error)) {

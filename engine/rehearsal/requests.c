@@ -143,8 +143,9 @@ static bool caller_play(Caller *caller, Error *error) {
     while (has_query) {
         const JsonNode *rows = json_member(caller->expected, "query");
         uint32_t enough = rows != NULL ? rows->count : 1;
-        if (bytes_find(statement_wording(stage, text), BYTES(" EMIT ")) == NULL)
+        if (bytes_find(statement_wording(stage, text), BYTES(" EMIT ")) == NULL) {
             enough = UINT32_MAX;
+        }
         if ((!caller->is_calling && !caller_begin(caller, "/query", text, error)) ||
             (answer = caller_finish(caller, enough, error)) == NULL) {
             return false;

@@ -7,6 +7,7 @@ import uuid
 
 import pytest
 from querying import Client, eventually
+from registry_double import Registry
 
 
 @pytest.fixture
@@ -77,3 +78,17 @@ def test_print_shows_each_message_and_announces_its_formats(broker, serve):
     ]
     assert "nowhere" in client.refusal("PRINT 'nowhere';")
     client.stop()
+
+
+@pytest.mark.parametrize("kind", ["AVRO", "PROTOBUF", "JSON_SR"])
+def test_print_finds_the_schema_of_a_topic_that_nothing_declares(weir, broker, kind):
+    topic = broker.create_topic()
+    with Registry() as registry:
+        client = Client(weir, "--broker", broker.address, "--schema-registry", registry.url)
+        client.execute(f"""CREATE STREAM s (n INT, t STRING)
+            WITH (KAFKA_TOPIC='{topic}', VALUE_FORMAT='{kind}');
+            INSERT INTO s VALUES (1, 'x'); DROP STREAM s;""")
+        heading, line = client.ask(f"PRINT '{topic}' FROM BEGINNING LIMIT 1;").lines()
+        assert heading == f"Value format: {kind}"
+        assert line.endswith('key: <null>, value: {"N":1,"T":"x"}, partition: 0')
+        client.stop()
