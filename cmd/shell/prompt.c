@@ -14,7 +14,7 @@ enum { LEARN_TIMEOUT_MS = 3000 };
 
 static const char help[] =
     "A statement ends with a semicolon, and may take several lines:\n"
-    "  CREATE STREAM s (id BIGINT, city STRING) WITH (PATH='s.jsonl', VALUE_FORMAT='JSON');\n"
+    "  CREATE STREAM s (id BIGINT, city STRING) WITH (PATH='s.jsonl', FORMAT='JSON');\n"
     "  SELECT city, COUNT(*) FROM s GROUP BY city EMIT CHANGES;\n"
     "  SHOW STREAMS;  SHOW TABLES;  SHOW QUERIES;  SHOW FUNCTIONS;  DESCRIBE s;\n\n"
     "Tab       completes a name      Ctrl-C    ends a query, or drops the line\n"
