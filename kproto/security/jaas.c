@@ -23,7 +23,7 @@ static Bytes jaas_word(Jaas *jaas) {
     Bytes word = {jaas->rest.data, 0};
     for (; word.size < jaas->rest.size; word.size++) {
         uint8_t byte = word.data[word.size];
-        if (ascii_is_space(byte) || memchr("=;\"'", byte, 4) != NULL) break;
+        if (ascii_is_space(byte) || strchr("=;\"'", byte) != NULL) break;
     }
     jaas->rest = bytes_drop(jaas->rest, word.size);
     return word;

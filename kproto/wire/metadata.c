@@ -13,7 +13,7 @@ static const uint8_t metadata_no_id[KAFKA_ID_SIZE];
 static void metadata_write_tail(WireWriter *wire, bool wants_rights) {
     wire_put_int8(wire, 0);                                                // Create nothing.
     if (wire->version >= 8 && wire->version <= 10) wire_put_int8(wire, 0); // No cluster rights.
-    if (wire->version >= 8) wire_put_int8(wire, wants_rights);
+    if (wire->version >= 8) wire_put_int8(wire, wants_rights ? 1 : 0);
     wire_put_no_tags(wire);
 }
 
