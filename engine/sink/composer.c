@@ -88,6 +88,7 @@ static bool composition_place(Composition *composition, uint32_t row, Lot **last
                       is_ddl};
     if (is_ddl && structure_is(plan->structure, STRUCTURE_SCHEMA_EVOLUTION, EVOLUTION_HALT)) {
         Bytes statement = text_or_empty(batch->lanes[LANE_DDL], row);
+        if (statement.size == 0) statement = text_or_empty(batch->lanes[LANE_OPERATION], row);
         if (moulds_check_ddl(composition->composer->moulds, name.shape, statement, error)) {
             return true;
         }
@@ -195,8 +196,9 @@ static bool composition_write(Composition *composition, Selection rows, bool is_
     composition_deal(composition, rows);
     for (const Lot *lot = composition->lots; lot != NULL; lot = lot->next) {
         Selection own = {lot->rows, lot->count};
-        if (!composition_write_lot(composition, lot->mould, own, is_key, &wide, error))
+        if (!composition_write_lot(composition, lot->mould, own, is_key, &wide, error)) {
             return false;
+        }
     }
     return true;
 }
@@ -217,8 +219,9 @@ static Outcome composition_judge(const Composition *composition, uint32_t at) {
     uint32_t row = batch->selection.rows[at];
     if (composition->lot_of != NULL && composition->lot_of[row] == NULL) return GIVES_NOTHING;
     Change change = change_of(batch, row);
-    if (change == CHANGE_TOMBSTONE)
+    if (change == CHANGE_TOMBSTONE) {
         return plan->keying == KEYED_NOT ? GIVES_NOTHING : GIVES_TOMBSTONE;
+    }
     if (!change_is_old(change)) return GIVES_VALUE;
     Outcome retired =
         composition->packing->keys[row].count == CODEC_NULL ? GIVES_NOTHING : GIVES_TOMBSTONE;

@@ -116,8 +116,9 @@ void composer_append(const Packer *packer, const Batch *batch, const Packing *pa
             buffer_append(out, (Bytes){written + value_span.start, value_span.count});
         }
         size_t headers_start = out->size;
-        if (frame.header_count > 0 || frame.kept_headers != NULL)
+        if (frame.header_count > 0 || frame.kept_headers != NULL) {
             frame_append_headers(&frame, row, out);
+        }
         head.headers_size = (uint32_t)(out->size - headers_start);
         if (!out->failed) memcpy(out->data + start, &head, sizeof head);
     }

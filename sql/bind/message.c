@@ -55,8 +55,9 @@ static bool drafter_add_list(Drafter *drafter, StructureSetting setting, Message
     References list = drafter->structure->of[setting].list;
     for (uint32_t at = 0; at < list.count; at++) {
         const Reference *item = &list.items[at];
-        if (part == PART_MEMBERS && (member_is(item, "data") || member_is(item, "before")))
+        if (part == PART_MEMBERS && (member_is(item, "data") || member_is(item, "before"))) {
             continue;
+        }
         const Expression *value = drafter_bind(drafter, setting, item);
         if (value == NULL) return false;
         if (part == PART_TOPIC || (part == PART_HEADERS && value->type->kind != TYPE_BLOB)) {

@@ -144,16 +144,19 @@ static bool properties_take_structure(Binder *binder, const Syntax *value, Struc
     if (use != USED_BY_CREATE_AS && (use != USED_BY_CREATE || !is_for_reading)) {
         return property_refuse_use(binder, place, use, name);
     }
-    if (properties->structure == NULL)
+    if (properties->structure == NULL) {
         properties->structure = bind_allocate(binder, 1, sizeof(Structure));
+    }
     Bytes text = value->text;
-    if (properties->structure == NULL || !arena_keep(binder->arena, &text, binder->error))
+    if (properties->structure == NULL || !arena_keep(binder->arena, &text, binder->error)) {
         return false;
+    }
     if (properties->structure->of[setting].is_given) {
         return bind_fail(binder, ERROR_BIND, place, "%s is given twice", name);
     }
-    if (structure_set(properties->structure, setting, text, binder->arena, binder->error))
+    if (structure_set(properties->structure, setting, text, binder->arena, binder->error)) {
         return true;
+    }
     error_wrap(binder->error, "could not use %s", name);
     return properties_blame_structure(binder, properties);
 }

@@ -244,8 +244,9 @@ static bool former_finish_side(Former *former, Columns columns, MessageSide *sid
         fields[at] = (Field){column->name, .type = column->value->type};
         if (!expressions_push(binder, &side->columns, column->value)) return false;
     }
-    if (fields != NULL)
+    if (fields != NULL) {
         side->row = type_struct(binder->arena, fields, columns.count, binder->error);
+    }
     return side->row != NULL;
 }
 

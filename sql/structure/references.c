@@ -55,6 +55,7 @@ static bool scan_quoted(Scanner *scanner, Bytes *text) {
 
 // A bare name runs up to one of `ends`.
 static bool scan_name(Scanner *scanner, const char *ends, Bytes *name) {
+    *name = BYTES("");
     if (scanner_at(scanner, "`\"'")) {
         if (!scan_quoted(scanner, name)) return false;
     } else {
