@@ -15,6 +15,11 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmiss
 SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 LIBS := -pthread -lm
 CLANG ?= clang
+LINK_release = $(CC) $(CFLAGS)
+LINK_sanitize = $(CC) $(SANITIZE)
+LINK_secrets = $(CC)
+LINK_arm64 = aarch64-linux-gnu-gcc -static
+LINK_arm32 = arm-linux-gnueabihf-gcc -static
 FUZZ_SECONDS ?= 30
 SEEDS ?= 0-999
 KILLS ?= 1000
@@ -31,7 +36,8 @@ demo: build/weir
 	    FROM payments GROUP BY merchant, w"
 
 test: build/weir build/sanitize/kafka-probe build/sanitize/weir build/sanitize/unit build/sanitize/sql-cases \
-      build/sanitize/kafka-writer $(FUZZ_NAMES:%=build/sanitize/replay-%)
+      build/sanitize/kafka-writer build/sanitize/tls-dial build/sanitize/tls-calculator \
+      $(FUZZ_NAMES:%=build/sanitize/replay-%)
 	@test/run
 
 # flavour NAME, COMPILER AND FLAGS: the rules that build objects and their archive in build/NAME.
@@ -48,6 +54,9 @@ $(eval $(call flavour,release,$$(CC) $$(CFLAGS)))
 $(eval $(call flavour,sanitize,$$(CC) $$(SANITIZE)))
 $(eval $(call flavour,threads,$$(CC) -O1 -g1 -fsanitize=thread))
 $(eval $(call flavour,fuzz,$$(CLANG) $$(SANITIZE) -fsanitize=fuzzer-no-link))
+$(eval $(call flavour,secrets,$$(CC) -O2 -gdwarf-4 -DSECRETS_UNDER_VALGRIND))
+$(eval $(call flavour,arm64,$$(LINK_arm64) -O2))
+$(eval $(call flavour,arm32,$$(LINK_arm32) -O2))
 
 # The assembler includes the console's files, which the compiler's dependency lists leave out.
 $(foreach name,release sanitize threads fuzz,build/$(name)/cmd/ui/ui.o): \
@@ -67,6 +76,16 @@ build/sanitize/unit: $(UNIT_SOURCES:%.c=build/sanitize/%.o) build/sanitize/weir.
 
 build/sanitize/kafka-%: build/sanitize/test/kafka/%.o build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+build/sanitize/tls-dial: build/sanitize/test/tls/dial.o build/sanitize/weir.a
+	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+# The primitives need little else, so they are quick to build for ARM and for valgrind.
+CRYPTO := $(call find,net/crypto base/digest,*.c) base/buffer.c base/error.c base/memory.c
+build/%/tls-calculator: $(addprefix build/%/,$(CRYPTO:.c=.o) test/tls/calculator.o)
+	@$(LINK_$*) $^ $(LIBS) -o $@
+build/%/tls-speed: $(addprefix build/%/,$(CRYPTO:.c=.o) test/tls/speed.o)
+	@$(LINK_$*) $^ $(LIBS) -o $@
 
 build/sanitize/replay-%: build/sanitize/fuzz/%.o build/sanitize/fuzz/replay.o build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@

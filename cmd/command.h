@@ -49,6 +49,7 @@ typedef struct {
     Address metrics_address; // Likewise.
     ApiSettings api;
     const char *users_path, *data_path;
+    TlsSettings server_tls;
     Fence fence; // Bar from it each file that holds a secret.
     bool allows_anybody, is_read_only;
     uint32_t iterations;

@@ -141,6 +141,10 @@ static const Option options[] = {
      "a query that should move, and has not for so long, is stuck; default 10s"},
     {"users", "FILE", set_text, offsetof(Command, users_path),
      "who may send requests; `weir user` makes its lines"},
+    {"tls-cert", "FILE", set_text, offsetof(Command, server_tls.certificate.path),
+     "serve HTTPS with this PEM certificate, and its intermediates"},
+    {"tls-key", "FILE", set_text, offsetof(Command, server_tls.key.path),
+     "its private key; default: in the same file"},
     {"no-auth", NULL, set_flag, offsetof(Command, allows_anybody),
      "lets anybody in, also on an address that is not loopback"},
 

@@ -23,6 +23,15 @@ static bool users_load(Command *command, Error *error) {
     return error_hint(error, "`weir user NAME >> FILE` adds a line to such a file");
 }
 
+static bool site_secure(Site *site, const Command *command, Error *error) {
+    TlsSettings settings = command->server_tls;
+    if (settings.certificate.path == NULL) return true;
+    settings.is_server = true;
+    settings.protocols = "h2,http/1.1";
+    site->tls = tls_config_create(&settings, error);
+    return site->tls != NULL;
+}
+
 bool sites_prepare(Command *command, Error *error) {
     Fence *fence = &command->fence;
     Arena *arena = &command->arena;
@@ -30,8 +39,14 @@ bool sites_prepare(Command *command, Error *error) {
     if (users != NULL && command->allows_anybody) {
         return error_set(error, ERROR_USAGE, "--users and --no-auth exclude each other");
     }
+    const char *certificate = command->server_tls.certificate.path,
+               *key = command->server_tls.key.path;
+    if (key != NULL && certificate == NULL)
+        return error_set(error, ERROR_USAGE, "--tls-key needs --tls-cert");
     command->settings.fence = fence;
-    return (users == NULL ||
+    return (certificate == NULL ||
+            fence_bar(fence, key != NULL ? key : certificate, arena, error)) &&
+           (users == NULL ||
             (users_load(command, error) && fence_bar(fence, users, arena, error))) &&
            (state == NULL || fence_bar(fence, state, arena, error)) &&
            (command->data_path == NULL || fence_set_root(fence, command->data_path, arena, error));
@@ -39,7 +54,9 @@ bool sites_prepare(Command *command, Error *error) {
 
 bool site_open(Site *site, const Command *command, const Address *address, Error *error) {
     if (address->port == 0) return true;
+    if (!site_secure(site, command, error)) return false;
     ServerSettings settings = command->server;
+    settings.tls = site->tls;
     settings.address = *address;
     settings.may_leave_loopback = command->users_path != NULL || command->allows_anybody;
     settings.thread_count = address == &command->metrics_address ? 1 : 0;
@@ -70,6 +87,7 @@ bool site_start(Site *site, const Command *command, ApiSettings api, Error *erro
 void site_close(Site *site) {
     server_close(site->server);
     if (site->handler != NULL) site->handler->destroy(site->handler);
+    tls_config_release(site->tls);
     *site = (Site){0};
 }
 

@@ -7,6 +7,7 @@
 
 // `Site site = {0}` can be started and closed, which does nothing.
 typedef struct {
+    TlsConfig *tls;
     Server *server;
     Handler *handler;
     const Address *address;

@@ -38,7 +38,11 @@ void peer_begin(Peer *peer) {
     peer->link = &loop->peers;
     loop->peers = peer;
     peer->active_ms = peer->head_ms = loop->now_ms;
-    if (!peer_watch(peer, EPOLL_CTL_ADD, EPOLLIN | EPOLLRDHUP)) peer_close(peer);
+    const TlsConfig *tls = loop->server->settings.tls;
+    if ((tls != NULL && !tls_stream_begin(&peer->transport.tls, tls, NULL, &(Error){0})) ||
+        !peer_watch(peer, EPOLL_CTL_ADD, EPOLLIN | EPOLLRDHUP)) {
+        peer_close(peer);
+    }
 }
 
 // HTTP/1.1 has no window, so a body that is taken in pieces is held back by not reading it.

@@ -5,11 +5,13 @@
 
 #include "net/address.h"
 #include "net/server/exchange.h"
+#include "net/tls/tls.h"
 
 // A limit of 0 means the default.
 typedef struct {
     Address address;
     bool may_leave_loopback; // Else any other address is ERROR_USAGE.
+    const TlsConfig *tls; // NULL to speak in the clear. It outlives the server.
     uint32_t thread_count;
     uint32_t connection_max;
     uint32_t body_bytes_max; // Of a request that is taken whole.

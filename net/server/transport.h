@@ -4,15 +4,18 @@
 #define NET_SERVER_TRANSPORT_H
 
 #include "base/buffer.h"
+#include "net/tls/stream.h"
 
 typedef struct {
     int descriptor;
     bool has_ended;  // All that the client will send has been received.
     bool has_failed; // Only close it.
     Buffer unsent;   // What the socket had no room for. It holds no memory when it is empty.
+    TlsStream tls;   // Only its session is used, if it has one. `unsent` is then encrypted.
 } Transport;
 
-void transport_receive(Transport *transport, Buffer *input, size_t most); // Appends what has come.
+// Appends what has come. `most` is more than a TLS record, so that no whole one is left waiting.
+void transport_receive(Transport *transport, Buffer *input, size_t most);
 
 // Takes all of `bytes`, which go after `unsent`. True if the client has taken anything.
 bool transport_send(Transport *transport, Bytes bytes);

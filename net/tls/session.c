@@ -129,8 +129,7 @@ bool tls_read(TlsSession *session, uint8_t *room, size_t size, size_t *count, Er
 bool tls_write(TlsSession *session, Bytes bytes, size_t *count, Error *error) {
     *count = 0;
     if (!session_is_sound(session, error)) return false;
-    if (session->handshake != NULL) return true;
-    CHECK(!session->closed);
+    if (session->handshake != NULL || session->closed) return true;
     while (*count < bytes.size && session->output.size < SESSION_OUTPUT_SIZE &&
            !session->output.failed) {
         bool is_worn = tls_is_13(session) && session->writing.sequence >= SESSION_RECORDS_PER_KEY;

@@ -61,7 +61,8 @@ void tls_output_sent(TlsSession *session, size_t count);
 MUST_CHECK bool tls_read(TlsSession *session, uint8_t *room, size_t size, size_t *count,
                          Error *error);
 
-// Takes nothing before the handshake ends, and no more than fills about 64 KiB of output.
+// Takes nothing before the handshake ends or after `tls_close`, and no more than fills about 64 KiB
+// of output.
 MUST_CHECK bool tls_write(TlsSession *session, Bytes bytes, size_t *count, Error *error);
 
 void tls_close(TlsSession *session); // Adds the notice of closing to the output.

@@ -70,7 +70,7 @@ bool names_check_host(const Certificate *leaf, const char *host, Error *error) {
     HostName wanted = host_name_of(host);
     Bytes value = {wanted.bytes, wanted.size};
     CertificateText listed = {""};
-    GeneralName name = {NAME_HOST, names_fallback(leaf)};
+    GeneralName name = {NAME_HOST, wanted.is_address ? BYTES("") : names_fallback(leaf)};
     Bytes list = leaf->alternative_names;
     do {
         if (wanted.is_address ? name.kind == NAME_ADDRESS && bytes_equal(name.value, value)
