@@ -41,8 +41,9 @@ bool sites_prepare(Command *command, Error *error) {
     }
     const char *certificate = command->server_tls.certificate.path,
                *key = command->server_tls.key.path;
-    if (key != NULL && certificate == NULL)
+    if (key != NULL && certificate == NULL) {
         return error_set(error, ERROR_USAGE, "--tls-key needs --tls-cert");
+    }
     command->settings.fence = fence;
     return (certificate == NULL ||
             fence_bar(fence, key != NULL ? key : certificate, arena, error)) &&

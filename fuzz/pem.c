@@ -10,8 +10,9 @@ static void read_key(Bytes der) {
     Error error = {0};
     bool is_read = private_key_read(&key, der, &error);
     CHECK(is_read == (error.code == ERROR_NONE));
-    if (is_read && key.public.kind == KEY_ECDSA)
+    if (is_read && key.public.kind == KEY_ECDSA) {
         CHECK(key.scalar.size == curve_size(key.public.curve));
+    }
     if (is_read && key.public.kind == KEY_RSA && key.public.rsa.modulus.size <= 256) {
         private_key_fits(&key, &key.public);
     }

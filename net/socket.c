@@ -45,8 +45,9 @@ Socket *socket_open(const Address *address, Error *error) {
 Socket *socket_open_as(const Address *address, const char *host, const TlsConfig *tls,
                        Error *error) {
     Socket *socket = socket_open(address, error);
-    if (socket == NULL || tls == NULL || tls_stream_begin(&socket->tls, tls, host, error))
+    if (socket == NULL || tls == NULL || tls_stream_begin(&socket->tls, tls, host, error)) {
         return socket;
+    }
     socket_close(socket);
     return NULL;
 }
@@ -155,8 +156,9 @@ bool socket_send(Socket *socket, Bytes bytes, size_t *count, Error *error) {
 // missing.
 static bool socket_take_secure(Socket *socket, uint8_t *room, size_t size, size_t *count,
                                Error *error) {
-    if (!tls_stream_receive(&socket->tls, room, size, count, error))
+    if (!tls_stream_receive(&socket->tls, room, size, count, error)) {
         return socket_blame_tls(socket, error);
+    }
     socket->ended = socket->tls.ended && !socket->tls.was_cut;
     return !socket->tls.was_cut ||
            error_set(error, ERROR_NETWORK, "%s closed the connection with no notice",

@@ -143,6 +143,7 @@ bool modulus_exceeds(const Modulus *modulus, Bytes number) {
 // Horner's rule, in digits as long as the radix.
 void modular_read(const Modulus *modulus, Limb *to, Bytes number) {
     size_t digit_size = modulus->count * sizeof(Limb);
+    CHECK(digit_size > 0);
     memset(to, 0, digit_size);
     for (bool is_first = true; number.size > 0; is_first = false) {
         Limb digit[MODULUS_LIMBS_MAX];

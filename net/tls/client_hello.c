@@ -60,8 +60,9 @@ static void hello_send(TlsSession *session, Bytes cookie) {
     tls_vector_put(out, 1, hello_session_id(session));
     TlsVector suites = tls_vector_begin(out, 2);
     for (size_t rank = 0; tls_suite_at(rank) != NULL; rank++) {
-        if (hello_offers(session, tls_suite_at(rank)->version))
+        if (hello_offers(session, tls_suite_at(rank)->version)) {
             buffer_append_uint16(out, tls_suite_at(rank)->id);
+        }
     }
     tls_vector_end(out, suites);
     tls_vector_put(out, 1, BYTES("\0")); // No compression.
@@ -100,8 +101,9 @@ static bool hello_allow_only(TlsSession *session, const TlsExtensions *extension
 static bool hello_take_protocol(TlsSession *session, TlsExtensions *extensions) {
     if (!(extensions->present & EXTENSION_BIT(PROTOCOLS))) return true;
     Reader list = {0};
-    if (!tls_extension_vector(session, extensions, EXTENSION_PROTOCOLS, 2, &list.input))
+    if (!tls_extension_vector(session, extensions, EXTENSION_PROTOCOLS, 2, &list.input)) {
         return false;
+    }
     session->protocol =
         tls_protocol_find(buffer_bytes(&session->config->protocols), tls_vector_read(&list, 1));
     return tls_read_fully(session, &list) &&
@@ -120,8 +122,9 @@ bool tls13_extensions_take(TlsSession *session, Reader *body) {
 
 // A HelloRetryRequest must change something: the group, or a cookie to send back.
 static bool hello_take_retry(TlsSession *session, TlsExtensions *extensions) {
-    if (session->handshake->was_retried)
+    if (session->handshake->was_retried) {
         return tls_fail(session, ALERT_UNEXPECTED, "sent a second HelloRetryRequest");
+    }
     unsigned allowed = EXTENSION_BIT(VERSIONS) | EXTENSION_BIT(KEY_SHARE) | EXTENSION_BIT(COOKIE);
     if (!hello_allow_only(session, extensions, allowed)) return false;
     Bytes cookie = BYTES("");
@@ -129,8 +132,9 @@ static bool hello_take_retry(TlsSession *session, TlsExtensions *extensions) {
         !tls_extension_vector(session, extensions, EXTENSION_COOKIE, 2, &cookie)) {
         return false;
     }
-    if (cookie.size > HELLO_COOKIE_SIZE_MAX)
+    if (cookie.size > HELLO_COOKIE_SIZE_MAX) {
         return tls_fail(session, ALERT_ILLEGAL, "sent too long a cookie");
+    }
     if (extensions->present & EXTENSION_BIT(KEY_SHARE)) {
         Reader *share = &extensions->bodies[EXTENSION_KEY_SHARE];
         Curve curve = tls_group_find(reader_uint16(share));
@@ -167,8 +171,9 @@ static bool hello_take_13(TlsSession *session, TlsExtensions *extensions, Bytes 
         !tls_read_fully(session, share)) {
         return false;
     }
-    if (curve != session->curve)
+    if (curve != session->curve) {
         return tls_fail(session, ALERT_ILLEGAL, "sent a key share of another group than ours");
+    }
     if (!tls_share_agree(session, point)) return false;
     if (!session->handshake->was_retried) tls_change_cipher_send(session);
     tls13_begin_handshake_keys(session);

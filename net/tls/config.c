@@ -40,8 +40,10 @@ static bool pem_check_form(Bytes contents, Error *error) {
             error, "convert it: keytool -importkeystore -srckeystore FILE -destkeystore store.p12 "
                    "-deststoretype PKCS12 && openssl pkcs12 -in store.p12 -nodes -out store.pem");
     }
-    if (!bytes_start_with(contents, BYTES("\x30")) || contents.size < 2 || contents.data[1] < 0x80)
+    if (!bytes_start_with(contents, BYTES("\x30")) || contents.size < 2 ||
+        contents.data[1] < 0x80) {
         return true;
+    }
     Bytes first = bytes_drop(contents, 2 + (contents.data[1] & 0x7fU));
     if (bytes_start_with(first, BYTES("\x02\x01\x03"))) {
         error_set(error, ERROR_USAGE, "it is a PKCS#12 key store, not PEM");
@@ -102,8 +104,9 @@ static bool certificates_load_folder(Certificates *list, const char *path, DIR *
         if (pem.path == NULL) return false;
         struct stat status;
         if (stat(pem.path, &status) != 0 || !S_ISREG(status.st_mode)) continue;
-        if (!certificates_load(list, pem, true, arena, error) && error->code == ERROR_MEMORY)
+        if (!certificates_load(list, pem, true, arena, error) && error->code == ERROR_MEMORY) {
             return false;
+        }
     }
     return true;
 }
@@ -142,8 +145,9 @@ static bool key_hint_conversion(Error *error) {
 static bool config_read_key(TlsConfig *config, Bytes text, const char *password, Error *error) {
     PemBlock block;
     do {
-        if (!pem_next(&text, &block))
+        if (!pem_next(&text, &block)) {
             return error_set(error, ERROR_USAGE, "it holds no \"BEGIN PRIVATE KEY\" block");
+        }
     } while (!bytes_end_with(block.label, BYTES("PRIVATE KEY")));
     if (bytes_find(block.body, BYTES("Proc-Type:")) != NULL) {
         error_set(error, ERROR_USAGE, "the key is encrypted in OpenSSL's old way");
@@ -154,8 +158,9 @@ static bool config_read_key(TlsConfig *config, Bytes text, const char *password,
     Bytes der;
     if (!pem_decode(&block, room, &der)) return error_set(error, ERROR_USAGE, "the key is damaged");
     if (bytes_start_with(block.label, BYTES("ENCRYPTED"))) {
-        if (password == NULL)
+        if (password == NULL) {
             return error_set(error, ERROR_USAGE, "the key is encrypted, and no password was given");
+        }
         if (!private_key_decrypt(room, &der, bytes_of(password), error)) {
             return error->code == ERROR_NOT_SUPPORTED && key_hint_conversion(error);
         }

@@ -53,8 +53,9 @@ static bool handshake_refuse(TlsSession *session, const char *found) {
 
 static const Transition *transition_find(TlsStep step, uint8_t type) {
     for (size_t row = 0; row < COUNT_OF(transitions); row++) {
-        if (transitions[row].step == step && transitions[row].type == type)
+        if (transitions[row].step == step && transitions[row].type == type) {
             return &transitions[row];
+        }
     }
     return NULL;
 }
@@ -93,8 +94,9 @@ static bool handshake_take_message(TlsSession *session, const Transition *transi
 }
 
 bool tls_handshake_take(TlsSession *session, Bytes fragment) {
-    if (fragment.size == 0)
+    if (fragment.size == 0) {
         return tls_fail(session, ALERT_UNEXPECTED, "sent an empty handshake record");
+    }
     Buffer *fragments = &session->fragments;
     buffer_append(fragments, fragment);
     if (!buffer_check(fragments, &session->fault)) return false;
@@ -109,8 +111,9 @@ bool tls_handshake_take(TlsSession *session, Bytes fragment) {
         }
         if (size > fragments->size) return true;
         unsigned generation = session->reading.generation;
-        if (!handshake_take_message(session, transition, (Bytes){fragments->data, size}))
+        if (!handshake_take_message(session, transition, (Bytes){fragments->data, size})) {
             return false;
+        }
         buffer_consume(fragments, size);
         // What follows in the same record was not protected by the keys that are now in force.
         if (session->reading.generation != generation && fragments->size > 0) {
@@ -129,8 +132,9 @@ bool tls_change_cipher_take(TlsSession *session, Bytes body) {
         (!tls_is_13(session) && session->step != STEP_12_CHANGE_CIPHER)) {
         return handshake_refuse(session, "ChangeCipherSpec");
     }
-    if (!bytes_equal(body, BYTES("\1")))
+    if (!bytes_equal(body, BYTES("\1"))) {
         return tls_fail(session, ALERT_UNEXPECTED, "sent a malformed ChangeCipherSpec");
+    }
     handshake->saw_change_cipher = true;
     if (tls_is_13(session)) return true;
     tls12_use_keys(session, &session->reading);

@@ -44,8 +44,9 @@ const TlsScheme *tls_scheme_choose(Bytes listed, const PublicKey *key, TlsVersio
         const TlsScheme *scheme = &tls_schemes[row];
         if (scheme->method.key != key->kind || !tls_list_has(listed, scheme->id)) continue;
         if (version == TLS_1_2) return scheme;
-        if (key->kind == KEY_RSA ? scheme->method.padding.is_pss : scheme->curve == key->curve)
+        if (key->kind == KEY_RSA ? scheme->method.padding.is_pss : scheme->curve == key->curve) {
             return scheme;
+        }
     }
     return NULL;
 }

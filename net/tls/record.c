@@ -99,8 +99,9 @@ bool tls_record_is_ready(const TlsSession *session) {
 // In TLS 1.3 the true type follows the body, and zeros may follow that.
 static bool record_unwrap(TlsSession *session, TlsRecord *record) {
     do {
-        if (record->body.size == 0)
+        if (record->body.size == 0) {
             return tls_fail(session, ALERT_UNEXPECTED, "sent a record with no type");
+        }
         record->type = record->body.data[--record->body.size];
     } while (record->type == 0);
     return record->type != RECORD_CHANGE_CIPHER ||
@@ -136,8 +137,9 @@ static bool record_may_be_clear(const TlsSession *session, uint8_t type) {
 bool tls_record_take(TlsSession *session, uint8_t *room, size_t size, TlsRecord *record) {
     uint8_t *start = session->input + session->input_start;
     if (!record_looks_right(start)) {
-        if (session->suite != NULL)
+        if (session->suite != NULL) {
             return tls_fail(session, ALERT_BAD_RECORD, "sent bytes that are not a TLS record");
+        }
         tls_fail(session, ALERT_UNEXPECTED, "does not speak TLS");
         return error_hint(&session->fault, "check the port, and whether it is meant for TLS");
     }

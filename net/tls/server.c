@@ -22,10 +22,12 @@ static bool hello_read(TlsSession *session, Reader *body, ClientHello *hello) {
          !tls_extension_vector(session, extensions, EXTENSION_VERSIONS, 1, &versions))) {
         return false;
     }
-    if (!tls_list_has(versions, TLS_1_3))
+    if (!tls_list_has(versions, TLS_1_3)) {
         return tls_fail(session, ALERT_VERSION, "does not speak TLS 1.3");
-    if (!bytes_equal(compression, BYTES("\0")))
+    }
+    if (!bytes_equal(compression, BYTES("\0"))) {
         return tls_fail(session, ALERT_ILLEGAL, "offered compression");
+    }
     return tls_extension_vector(session, extensions, EXTENSION_GROUPS, 2, &hello->groups) &&
            tls_extension_vector(session, extensions, EXTENSION_SCHEMES, 2, &hello->schemes) &&
            tls_extension_vector(session, extensions, EXTENSION_KEY_SHARE, 2, &hello->shares);
@@ -55,11 +57,13 @@ static bool choose_scheme(TlsSession *session, const ClientHello *hello) {
 static bool choose_protocol(TlsSession *session, ClientHello *hello) {
     Reader ours = {.input = buffer_bytes(&session->config->protocols)};
     session->protocol = BYTES("");
-    if (ours.input.size == 0 || !(hello->extensions.present & EXTENSION_BIT(PROTOCOLS)))
+    if (ours.input.size == 0 || !(hello->extensions.present & EXTENSION_BIT(PROTOCOLS))) {
         return true;
+    }
     Bytes theirs;
-    if (!tls_extension_vector(session, &hello->extensions, EXTENSION_PROTOCOLS, 2, &theirs))
+    if (!tls_extension_vector(session, &hello->extensions, EXTENSION_PROTOCOLS, 2, &theirs)) {
         return false;
+    }
     while (reader_remaining(&ours) > 0) {
         session->protocol = tls_vector_read(&ours, 1);
         if (tls_protocol_find(theirs, session->protocol).size > 0) return true;
@@ -81,8 +85,9 @@ static bool choose_curve(TlsSession *session, const ClientHello *hello, Bytes *s
         session->curve = curve;
         return true;
     }
-    if (was_retried)
+    if (was_retried) {
         return tls_fail(session, ALERT_ILLEGAL, "did not send the key share that we asked for");
+    }
     *share = BYTES("");
     for (session->curve = 0; session->curve < CURVE_COUNT; session->curve++) {
         if (tls_list_has(hello->groups, tls_group_id(session->curve))) return true;
@@ -113,8 +118,9 @@ static void hello_send(TlsSession *session, const ClientHello *hello, bool is_re
     tls_vector_end(out, share);
     tls_vector_end(out, extensions);
     tls_message_send(session, message);
-    if (hello->session_id.size > 0 && !session->handshake->was_retried)
+    if (hello->session_id.size > 0 && !session->handshake->was_retried) {
         tls_change_cipher_send(session);
+    }
 }
 
 static void extensions_send(TlsSession *session) {

@@ -13,8 +13,9 @@ enum {
 };
 
 static bool session_is_sound(TlsSession *session, Error *error) {
-    if (session->fault.code == ERROR_NONE && buffer_check(&session->output, &session->fault))
+    if (session->fault.code == ERROR_NONE && buffer_check(&session->output, &session->fault)) {
         return true;
+    }
     *error = session->fault;
     return false;
 }
@@ -38,8 +39,9 @@ TlsSession *tls_session_create(const TlsConfig *config, const char *host, int64_
         memcpy(session->host, host, strlen(host));
         tls_client_begin(session);
         if (buffer_check(&session->handshake->transcript, error) &&
-            session_is_sound(session, error))
+            session_is_sound(session, error)) {
             return session;
+        }
     }
     tls_session_release(session);
     return NULL;
@@ -80,13 +82,15 @@ Bytes tls_output(const TlsSession *session) {
 void tls_output_sent(TlsSession *session, size_t count) {
     CHECK(count <= session->output.size - session->output_sent);
     session->output_sent += count;
-    if (session->output_sent == session->output.size)
+    if (session->output_sent == session->output.size) {
         session->output_sent = session->output.size = 0;
+    }
 }
 
 static bool session_take_data(TlsSession *session, Bytes body) {
-    if (session->handshake != NULL)
+    if (session->handshake != NULL) {
         return tls_fail(session, ALERT_UNEXPECTED, "sent data before the handshake ended");
+    }
     if (body.size == 0) return tls_count_idle(session);
     session->idle_count = 0;
     session->plain = body;
@@ -97,8 +101,9 @@ static bool session_take_record(TlsSession *session, uint8_t *room, size_t size)
     TlsRecord record;
     if (!tls_record_take(session, room, size, &record)) return false;
     if (record.type == RECORD_HANDSHAKE) return tls_handshake_take(session, record.body);
-    if (record.type == RECORD_ALERT)
+    if (record.type == RECORD_ALERT) {
         return tls_alert_take(session, record.body) && tls_count_idle(session);
+    }
     if (session->fragments.size > 0) {
         return tls_fail(session, ALERT_UNEXPECTED, "cut its %s short",
                         tls_message_name(session->fragments.data[0]));

@@ -39,8 +39,9 @@ void tls_stream_end(TlsStream *stream) {
 // `fault` is an errno, or 0 when the peer closed.
 static bool stream_lose(const TlsStream *stream, int fault, Error *error) {
     errno = fault;
-    if (tls_established(stream->session))
+    if (tls_established(stream->session)) {
         return error_set_errno(error, ERROR_NETWORK, "the connection was lost");
+    }
     error_set(error, ERROR_NETWORK, "the connection was closed during the handshake");
     return error_hint(
         error, "check that this port is meant for TLS, and whether it wants a client certificate");
@@ -88,8 +89,9 @@ static bool stream_push(TlsStream *stream, Error *error) {
 bool tls_stream_send(TlsStream *stream, Bytes bytes, size_t *count, Error *error) {
     *count = 0;
     if (!stream_push(stream, error)) return false;
-    if (!tls_established(stream->session) && !stream_pull(stream, NULL, 0, count, error))
+    if (!tls_established(stream->session) && !stream_pull(stream, NULL, 0, count, error)) {
         return false;
+    }
     do {
         size_t taken;
         if (!tls_write(stream->session, bytes_drop(bytes, *count), &taken, error)) return false;

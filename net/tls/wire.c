@@ -78,8 +78,9 @@ bool tls_read_fully(TlsSession *session, const Reader *reader) {
 bool tls_extension_vector(TlsSession *session, TlsExtensions *extensions, TlsExtension which,
                           size_t width, Bytes *vector) {
     *vector = tls_vector_read(&extensions->bodies[which], width);
-    if (extensions->present >> which & 1)
+    if (extensions->present >> which & 1) {
         return tls_read_fully(session, &extensions->bodies[which]);
+    }
     return tls_fail(session, ALERT_MISSING_EXTENSION, "left extension %d out of its %s",
                     extension_ids[which], tls_message_name(session->message_type));
 }

@@ -64,8 +64,9 @@ static bool check_signature(Search *search, const Certificate *issuer) {
     if (++search->signatures > CHAIN_SIGNATURES_MAX) {
         return search_refuse(search, below, "has too many possible issuers");
     }
-    if (signature_verify(&issuer->key, below->method, below->signed_part, below->signature))
+    if (signature_verify(&issuer->key, below->method, below->signed_part, below->signature)) {
         return true;
+    }
     error_set(&search->fault, ERROR_DENIED, "the signature on the certificate %s is not that of %s",
               NAME_OF(below), NAME_OF(issuer));
     return error_hint(&search->fault, "the CA may have been made anew under the same name");
@@ -93,8 +94,9 @@ static bool check_constraints(Search *search) {
         for (size_t lower = 0; lower < upper; lower++) {
             const Certificate *below = search->path[lower];
             if (lower > 0 && is_self_issued(below)) continue;
-            if (!names_check_constraints(search->path[upper], below, lower == 0, &search->fault))
+            if (!names_check_constraints(search->path[upper], below, lower == 0, &search->fault)) {
                 return false;
+            }
         }
     }
     return true;
@@ -153,8 +155,9 @@ static bool search_upward(Search *search) {
 static bool search_from_leaf(Search *search) {
     const Certificate *leaf = search->path[0];
     if (!check_alone(search, leaf)) return false;
-    if (!leaf->may_sign)
+    if (!leaf->may_sign) {
         return search_refuse(search, leaf, "may not sign a handshake, by its key usage");
+    }
     for (size_t index = 0; index < search->trusted.count; index++) {
         if (search_has(search, &search->trusted.items[index])) return true;
     }

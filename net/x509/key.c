@@ -16,8 +16,9 @@ static bool oid_names_sha2(Bytes oid, Bytes stem, uint8_t first_arc, DigestKind 
 }
 
 static void parameters_end(Der *parameters) {
-    if (der_is_next(parameters, DER_NULL))
+    if (der_is_next(parameters, DER_NULL)) {
         der_require(parameters, der_take(parameters, DER_NULL).size == 0);
+    }
     der_end(parameters);
 }
 
@@ -31,8 +32,9 @@ static bool pss_parameters_read(Der *parameters, RsaPadding *padding) {
     Der fields = der_enter(parameters, DER_SEQUENCE), mask_parameters;
     if (!der_is_next(&fields, DER_EXPLICIT + 0)) return false;
     Der field = der_enter(&fields, DER_EXPLICIT + 0);
-    if (!digest_read(&field, &padding->digest) || !der_is_next(&fields, DER_EXPLICIT + 1))
+    if (!digest_read(&field, &padding->digest) || !der_is_next(&fields, DER_EXPLICIT + 1)) {
         return false;
+    }
     field = der_enter(&fields, DER_EXPLICIT + 1);
     DigestKind mask_digest;
     if (!bytes_equal(der_algorithm(&field, &mask_parameters), BYTES(OID_PKCS1 "\x08")) ||

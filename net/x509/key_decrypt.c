@@ -26,8 +26,9 @@ static bool cipher_read_derivation(KeyCipher *cipher, Der *der) {
                  {OID_RSADSI "\x02\x0a", DIGEST_SHA384},
                  {OID_RSADSI "\x02\x0b", DIGEST_SHA512}};
     Der parameters;
-    if (!bytes_equal(der_algorithm(der, &parameters), BYTES(OID_RSADSI "\x01\x05\x0c")))
+    if (!bytes_equal(der_algorithm(der, &parameters), BYTES(OID_RSADSI "\x01\x05\x0c"))) {
         return false;
+    }
     Der fields = der_enter(&parameters, DER_SEQUENCE);
     cipher->salt = der_take(&fields, DER_OCTETS);
     cipher->iterations = der_small(&fields);
@@ -57,8 +58,9 @@ static bool cipher_read_encryption(KeyCipher *cipher, Der *der) {
 
 static bool cipher_read(KeyCipher *cipher, Der *der) {
     Der parameters;
-    if (!bytes_equal(der_algorithm(der, &parameters), BYTES(OID_RSADSI "\x01\x05\x0d")))
+    if (!bytes_equal(der_algorithm(der, &parameters), BYTES(OID_RSADSI "\x01\x05\x0d"))) {
         return false;
+    }
     Der steps = der_enter(&parameters, DER_SEQUENCE);
     return cipher_read_derivation(cipher, &steps) && cipher_read_encryption(cipher, &steps);
 }

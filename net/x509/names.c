@@ -18,8 +18,9 @@ static bool names_next(Bytes *list, bool is_subtree, GeneralName *name) {
     Der der = {*list, &failed}, subtree = is_subtree ? der_enter(&der, DER_SEQUENCE) : der;
     name->value = der_any(is_subtree ? &subtree : &der, &name->kind);
     *list = der.rest;
-    if (name->kind == NAME_DIRECTORY)
+    if (name->kind == NAME_DIRECTORY) {
         name->value = der_take(&(Der){name->value, &(bool){false}}, DER_SEQUENCE);
+    }
     return !failed;
 }
 
@@ -39,8 +40,9 @@ HostName host_name_of(const char *host) {
 }
 
 static bool host_matches(Bytes pattern, Bytes host) {
-    if (!bytes_start_with(pattern, BYTES("*.")))
+    if (!bytes_start_with(pattern, BYTES("*."))) {
         return host.size > 0 && bytes_equal_any_case(pattern, host);
+    }
     Bytes domain = bytes_drop(pattern, 2), label;
     return bytes_find(domain, BYTES(".")) != NULL && bytes_cut(&host, '.', &label) &&
            label.size > 0 && bytes_equal_any_case(domain, host);
@@ -100,8 +102,9 @@ static bool host_is_within(Bytes host, Bytes domain) {
 static bool address_is_within(Bytes address, Bytes range) {
     if (range.size != 2 * address.size) return false;
     for (size_t index = 0; index < address.size; index++) {
-        if ((address.data[index] ^ range.data[index]) & range.data[address.size + index])
+        if ((address.data[index] ^ range.data[index]) & range.data[address.size + index]) {
             return false;
+        }
     }
     return true;
 }

@@ -10,8 +10,9 @@
 
 static const char *setting(char **arguments, const char *name, const char *otherwise) {
     for (size_t size = strlen(name); *arguments != NULL; arguments++) {
-        if (strncmp(*arguments, name, size) == 0 && (*arguments)[size] == '=')
+        if (strncmp(*arguments, name, size) == 0 && (*arguments)[size] == '=') {
             return *arguments + size + 1;
+        }
     }
     return otherwise;
 }
@@ -51,9 +52,10 @@ int main(int count, char **arguments) {
         .ignores_host = strcmp(checks, "chain") == 0,
         .protocols = setting(arguments, "protocols", NULL),
     };
-    if (version != NULL)
+    if (version != NULL) {
         settings.version_min = settings.version_max =
             strcmp(version, "1.2") == 0 ? TLS_1_2 : TLS_1_3;
+    }
     Error error = {0};
     Address address = {"127.0.0.1", (uint16_t)strtoul(arguments[1], NULL, 10)};
     TlsConfig *config = tls_config_create(&settings, &error);
