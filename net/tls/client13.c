@@ -4,10 +4,9 @@
 #include "net/tls/schedule.h"
 
 bool tls13_request_take(TlsSession *session, Reader *body) {
-    if (tls_vector_read(body, 1).size > 0) {
-        body->failed = true; // Only a later request has a context.
-        TlsExtensions extensions = tls_extensions_read(body);
-    }
+    // Only a request after the handshake has a context.
+    if (tls_vector_read(body, 1).size > 0) body->failed = true;
+    TlsExtensions extensions = tls_extensions_read(body);
     Bytes schemes;
     if (!tls_read_fully(session, body) ||
         !tls_extension_vector(session, &extensions, EXTENSION_SCHEMES, 2, &schemes)) {

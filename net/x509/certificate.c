@@ -136,9 +136,8 @@ static void read_signed_part(Certificate *certificate, Der fields, Bytes algorit
     der_end(&validity);
     certificate->subject = name_read(&fields);
     certificate->key = public_key_read(&fields);
-    for (uint8_t unique_id = DER_IMPLICIT + 1; unique_id <= DER_IMPLICIT + 2; unique_id++) {
-        if (der_is_next(&fields, unique_id)) der_take(&fields, unique_id);
-    }
+    if (der_is_next(&fields, DER_IMPLICIT + 1)) der_take(&fields, DER_IMPLICIT + 1); // Unique ids.
+    if (der_is_next(&fields, DER_IMPLICIT + 2)) der_take(&fields, DER_IMPLICIT + 2);
     if (version == 3 && der_has_more(&fields)) {
         Der field = der_enter(&fields, DER_EXPLICIT + 3);
         read_extensions(certificate, &field);
