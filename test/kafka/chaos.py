@@ -57,7 +57,10 @@ class Job:
 
     def start(self) -> subprocess.Popen[bytes]:
         with self.log.open("a") as log:
-            return subprocess.Popen(self.command, stderr=log, env=environment({}))
+            # In its parent's process group, a stopped process can draw a SIGHUP from the kernel.
+            return subprocess.Popen(
+                self.command, stderr=log, env=environment({}), start_new_session=True
+            )
 
     def check_alive(self, process: subprocess.Popen[bytes]) -> None:
         if process.poll() is not None:
