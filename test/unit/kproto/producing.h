@@ -66,11 +66,12 @@ static inline bool rig_send(Rig *rig, KafkaProducer *producer, int64_t from, int
         buffer_printf(&value, "%" PRId64, number);
         uint32_t key_size = (uint32_t)value.size;
         buffer_append_repeated(&value, ' ', rig->padding);
-        Message message = {
-            {number, MESSAGE_ANY_PARTITION, key_size, key_size, (uint32_t)value.size, 0},
-            {value.data, key_size},
-            buffer_bytes(&value),
-            BYTES("")};
+        Bytes key = {value.data, key_size};
+        Message message = {{number, MESSAGE_HASHED_PARTITION, message_hash(key), key_size,
+                            (uint32_t)value.size, 0},
+                           key,
+                           buffer_bytes(&value),
+                           BYTES("")};
         message_append(&messages, &message);
     }
     buffer_release(&value);

@@ -206,7 +206,7 @@ TEST(a_replaced_query_keeps_its_id_and_a_copy_of_the_catalog_is_unchanged) {
 
 TEST(other_statements_say_what_they_name) {
     EXPECT(session_after("list all topics extended").action.listing == LISTING_ALL_TOPICS);
-    EXPECT(session_after("SELECT * FROM fleet WHERE plate = 'x'").action.is_pull);
+    EXPECT(session_after("SELECT * FROM rides").action.is_pull);
     EXPECT_TEXT(session_after("PRINT Mixed_Case LIMIT 2").action.name, "Mixed_Case");
     Session session = session_after("EXPLAIN CREATE STREAM s AS SELECT * FROM rides");
     EXPECT(session.action.kind == ACTION_EXPLAIN && session.catalog.query_count == 0);
