@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/latch.h"
 #include "kproto/settings.h"
+#include "kproto/wire/coordinator.h"
 #include "kproto/wire/topics.h"
 
 // How to reach a cluster. All that this points to must outlive whatever is opened with it.
@@ -75,6 +76,12 @@ MUST_CHECK bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, 
                                           int64_t *offsets, uint32_t count, Error *error);
 MUST_CHECK bool kafka_admin_commit_offsets(KafkaAdmin *admin, const char *group, const char *topic,
                                            const int64_t *offsets, uint32_t count, Error *error);
+
+// Fills in each position's offset and note, which lies in the arena. Unless they `may_be_unstable`,
+// this waits for those that an open transaction holds.
+MUST_CHECK bool kafka_admin_fetch_positions(KafkaAdmin *admin, const char *group,
+                                            KafkaPosition *positions, size_t count,
+                                            bool may_be_unstable, Arena *arena, Error *error);
 
 // Appends the marker that a producer last committed in this group, if any. It fences nobody, and
 // does not wait for a transaction that is being committed, so the next may be about to stand.

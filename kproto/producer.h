@@ -14,7 +14,7 @@
 #ifndef KPROTO_PRODUCER_H
 #define KPROTO_PRODUCER_H
 
-#include "kproto/admin.h"
+#include "kproto/group.h"
 #include "kproto/message.h"
 
 enum { KAFKA_MARKER_SIZE_MAX = 1024 };
@@ -32,6 +32,10 @@ typedef struct {
     // of `marker_topic`, and the newest copy's name beside them in the group `marker_group`.owner.
     const char *transactional_id, *marker_group, *marker_topic;
     KafkaTenure *tenure;
+    // Or these two and `transactional_id`, for a member of a group, with any grant that it has. Then
+    // ERROR_FENCED means that the grant is lost or the id was taken, and there is no marker.
+    KafkaGroup *group;
+    uint64_t grant;
 } KafkaProducerOptions;
 
 typedef struct KafkaProducer KafkaProducer;
@@ -82,6 +86,12 @@ MUST_CHECK bool kafka_producer_flush(KafkaProducer *producer, Error *error);
 // committed. With an empty marker the last one stands, and if nothing was sent either, no request
 // is made. Commit within transaction.timeout.ms of the first message.
 MUST_CHECK bool kafka_producer_commit(KafkaProducer *producer, Bytes marker, Error *error);
+
+// The same for a member, with positions in place of a marker. The brokers take them only from a
+// member of the group's present generation; during a rebalance this waits to learn of the next.
+MUST_CHECK bool kafka_producer_commit_positions(KafkaProducer *producer,
+                                                const KafkaPosition *positions, size_t count,
+                                                Error *error);
 
 // For a caller with nothing to send: reports a failure that the producer's thread has met, and
 // every few seconds asks, once, whether a newer copy has taken over.

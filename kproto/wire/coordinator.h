@@ -25,6 +25,14 @@ void kafka_offset_fetch_write(WireWriter *wire, const KafkaGroupOffsets *offsets
 MUST_CHECK bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *offsets,
                                         KafkaVerdict *verdict, Error *error);
 
+// A group's place in one partition. Those of one topic stand together in a list.
+typedef struct {
+    const char *topic;
+    uint32_t partition;
+    int64_t offset; // The next to read; negative for none.
+    Bytes note;     // Text. Brokers take 4,096 bytes by default.
+} KafkaPosition;
+
 typedef struct {
     const char *transactional_id; // NULL without transactions.
     int64_t id;                   // Both are -1 for none.
