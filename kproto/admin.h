@@ -77,10 +77,10 @@ MUST_CHECK bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, 
 MUST_CHECK bool kafka_admin_commit_offsets(KafkaAdmin *admin, const char *group, const char *topic,
                                            const int64_t *offsets, uint32_t count, Error *error);
 
-// Fills in each position's offset and note, which lies in the arena. Unless they `may_be_unstable`,
+// Fills in each bookmark's offset and note, which lies in the arena. Unless they `may_be_unstable`,
 // this waits for those that an open transaction holds.
-MUST_CHECK bool kafka_admin_fetch_positions(KafkaAdmin *admin, const char *group,
-                                            KafkaPosition *positions, size_t count,
+MUST_CHECK bool kafka_admin_fetch_bookmarks(KafkaAdmin *admin, const char *group,
+                                            KafkaBookmark *bookmarks, size_t count,
                                             bool may_be_unstable, Arena *arena, Error *error);
 
 // Appends the marker that a producer last committed in this group, if any. It fences nobody, and

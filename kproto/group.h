@@ -16,9 +16,9 @@
 #include "kproto/admin.h"
 
 enum {
-    KAFKA_STAGES_MAX = 64,
-    KAFKA_TASKS_MAX = 1 << 16, // Of all a group's stages.
-    KAFKA_MEMBERS_MAX = 1024,
+    KAFKA_STAGES_MAX = 32,
+    KAFKA_TASKS_MAX = 16384, // Of all a group's stages.
+    KAFKA_MEMBERS_MAX = 256,
     KAFKA_MEMBER_TEXT_SIZE = 512, // For a member's id or address, with its NUL.
     KAFKA_NO_MEMBER = -1,
 };

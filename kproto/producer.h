@@ -32,8 +32,8 @@ typedef struct {
     // of `marker_topic`, and the newest copy's name beside them in the group `marker_group`.owner.
     const char *transactional_id, *marker_group, *marker_topic;
     KafkaTenure *tenure;
-    // Or these two and `transactional_id`, for a member of a group, with any grant that it has. Then
-    // ERROR_FENCED means that the grant is lost or the id was taken, and there is no marker.
+    // Or, for a member of a group, `transactional_id` and these, with any grant that it has. Then
+    // there is no marker, and ERROR_FENCED means that the member has lost its tasks.
     KafkaGroup *group;
     uint64_t grant;
 } KafkaProducerOptions;
@@ -87,10 +87,10 @@ MUST_CHECK bool kafka_producer_flush(KafkaProducer *producer, Error *error);
 // is made. Commit within transaction.timeout.ms of the first message.
 MUST_CHECK bool kafka_producer_commit(KafkaProducer *producer, Bytes marker, Error *error);
 
-// The same for a member, with positions in place of a marker. The brokers take them only from a
+// The same for a member, with bookmarks in place of a marker. The brokers take them only from a
 // member of the group's present generation; during a rebalance this waits to learn of the next.
-MUST_CHECK bool kafka_producer_commit_positions(KafkaProducer *producer,
-                                                const KafkaPosition *positions, size_t count,
+MUST_CHECK bool kafka_producer_commit_bookmarks(KafkaProducer *producer,
+                                                const KafkaBookmark *bookmarks, size_t count,
                                                 Error *error);
 
 // For a caller with nothing to send: reports a failure that the producer's thread has met, and

@@ -31,7 +31,7 @@ typedef struct {
     uint32_t partition;
     int64_t offset; // The next to read; negative for none.
     Bytes note;     // Text. Brokers take 4,096 bytes by default.
-} KafkaPosition;
+} KafkaBookmark;
 
 typedef struct {
     const char *transactional_id; // NULL without transactions.
