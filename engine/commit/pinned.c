@@ -5,7 +5,7 @@
 #include "engine/source/preamble.h"
 
 // A type is its letter, then a DECIMAL's digits, the types inside it, or its fields.
-static const char type_letters[] = {
+static const uint8_t type_letters[] = {
     [TYPE_NULL] = '0',     [TYPE_BOOLEAN] = 'b',   [TYPE_TINYINT] = '1',     [TYPE_SMALLINT] = '2',
     [TYPE_INTEGER] = '4',  [TYPE_BIGINT] = '8',    [TYPE_HUGEINT] = 'h',     [TYPE_DECIMAL] = 'n',
     [TYPE_FLOAT] = 'f',    [TYPE_DOUBLE] = 'd',    [TYPE_DATE] = 'D',        [TYPE_TIME] = 'T',
@@ -32,7 +32,7 @@ static void *unpacker_array(Unpacker *from, uint32_t *count, size_t size) {
 }
 
 static void type_pack(const Type *type, Buffer *packed) {
-    buffer_append_byte(packed, type->mixed ? LETTER_MIXED : (uint8_t)type_letters[type->kind]);
+    buffer_append_byte(packed, type->mixed ? LETTER_MIXED : type_letters[type->kind]);
     if (type->kind == TYPE_DECIMAL) {
         buffer_append_uint16(packed, type->precision);
         buffer_append_uint16(packed, type->scale);
@@ -67,7 +67,7 @@ static const Type *type_unpack_struct(Unpacker *from, uint32_t depth) {
 static const Type *type_unpack(Unpacker *from, uint32_t depth) {
     uint8_t letter = reader_uint8(&from->reader);
     if (letter == LETTER_MIXED) return type_of_mixed_kinds();
-    const char *found = memchr(type_letters, letter, sizeof type_letters);
+    const uint8_t *found = memchr(type_letters, letter, sizeof type_letters);
     if (letter == 0 || found == NULL || depth > TYPE_DEPTH_MAX) return unpacker_refuse(from);
     TypeKind kind = (TypeKind)(found - type_letters);
     if (kind == TYPE_STRUCT) return type_unpack_struct(from, depth);
