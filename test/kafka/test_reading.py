@@ -91,7 +91,9 @@ def test_null_is_not_empty(probe, broker):
         return [(r["key"], r["value"], r["headers"], r.get("schema_id", "")) for r in lines]
 
     assert read("tombstones") == expected
-    assert read() == [row for row in expected if row[1]]
+    # Under a schema's id, an empty value is a Protobuf message of zeros.
+    kept = [value or (value == "" and named) for _, value, named in written]
+    assert read() == list(itertools.compress(expected, kept))
 
 
 def test_append_time_replaces_the_producers(probe, broker):
