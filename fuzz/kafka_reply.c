@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 #include "kproto/wire/coordinator.h"
 #include "kproto/wire/fetch.h"
+#include "kproto/wire/group.h"
 #include "kproto/wire/metadata.h"
 #include "kproto/wire/offsets.h"
 #include "kproto/wire/produce.h"
@@ -91,6 +92,29 @@ static bool read_group_offsets(WireReader *wire, Error *error) {
     return is_sound;
 }
 
+static bool read_bookmarks(WireReader wire, Error *error) {
+    KafkaBookmark bookmarks[] = {{.topic = "t"}, {.topic = "t", .partition = 2}, {.topic = "u"}};
+    KafkaVerdict verdict;
+    bool is_sound =
+        kafka_bookmarks_fetch_read(&wire, bookmarks, COUNT_OF(bookmarks), &verdict, error);
+    for (size_t at = 0; at < COUNT_OF(bookmarks); at++) {
+        CHECK(bookmarks[at].offset >= 0 ||
+              (bookmarks[at].offset == -1 && bookmarks[at].note.size == 0));
+    }
+    return is_sound;
+}
+
+static bool read_joined(WireReader *wire, Error *error) {
+    Arena arena = {0};
+    KafkaJoined joined;
+    KafkaVerdict verdict;
+    bool is_sound = kafka_join_read(wire, &joined, &verdict, &arena, error);
+    CHECK(joined.letter_count <= wire->reader.input.size);
+    CHECK(!is_sound || verdict.code != KAFKA_OK || joined.member.size > 0);
+    arena_release(&arena);
+    return is_sound;
+}
+
 static bool read_identity(WireReader *wire, Error *error) {
     KafkaIdentity identity = {NULL, -1, -1};
     KafkaVerdict verdict;
@@ -110,6 +134,7 @@ static bool read_reply(WireReader *wire, KafkaApi api, Error *error) {
     case KAFKA_API_FETCH: return read_fetch(wire, error);
     case KAFKA_API_PRODUCE: return read_produce(wire, error);
     case KAFKA_API_CREATE_TOPICS:
+    case KAFKA_API_DELETE_GROUPS:
     case KAFKA_API_DELETE_TOPICS: return kafka_topic_change_read(wire, api, &verdict, error);
     case KAFKA_API_DESCRIBE_CONFIGS:
         return kafka_topic_config_read(wire, &(Bytes){0}, &verdict, error);
@@ -118,7 +143,10 @@ static bool read_reply(WireReader *wire, KafkaApi api, Error *error) {
     case KAFKA_API_SASL_HANDSHAKE: return kafka_handshake_read(wire, "PLAIN", error);
     case KAFKA_API_SASL_AUTHENTICATE:
         return kafka_authenticate_read(wire, &(KafkaSaslReply){0}, error);
-    case KAFKA_API_OFFSET_FETCH: return read_group_offsets(wire, error);
+    case KAFKA_API_OFFSET_FETCH:
+        return read_bookmarks(*wire, error) && read_group_offsets(wire, error);
+    case KAFKA_API_JOIN_GROUP: return read_joined(wire, error);
+    case KAFKA_API_SYNC_GROUP: return kafka_sync_read(wire, &(Bytes){0}, &verdict, error);
     case KAFKA_API_INIT_PRODUCER: return read_identity(wire, error);
     default: return kafka_verdict_read(wire, api, &verdict, error);
     }

@@ -30,6 +30,7 @@ typedef struct {
     uint8_t id[16];       // All zero if the brokers give none.
     char cluster_id[128]; // Empty if they give none.
     uint32_t partitions, replicas;
+    uint32_t broker_count; // Of those that are up.
 } KafkaTopicFacts;
 
 // A topic that is missing is no error, and asking never creates it.
@@ -82,6 +83,9 @@ MUST_CHECK bool kafka_admin_commit_offsets(KafkaAdmin *admin, const char *group,
 MUST_CHECK bool kafka_admin_fetch_bookmarks(KafkaAdmin *admin, const char *group,
                                             KafkaBookmark *bookmarks, size_t count,
                                             bool may_be_unstable, Arena *arena, Error *error);
+
+// Waits until the group has no members, and deletes it with its offsets. It may be missing.
+MUST_CHECK bool kafka_admin_delete_group(KafkaAdmin *admin, const char *group, Error *error);
 
 // Appends the marker that a producer last committed in this group, if any. It fences nobody, and
 // does not wait for a transaction that is being committed, so the next may be about to stand.

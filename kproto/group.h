@@ -17,7 +17,7 @@
 
 enum {
     KAFKA_STAGES_MAX = 32,
-    KAFKA_TASKS_MAX = 16384, // Of all a group's stages.
+    KAFKA_TASKS_MAX = 16384, // Of a stage.
     KAFKA_MEMBERS_MAX = 256,
     KAFKA_MEMBER_TEXT_SIZE = 512, // For a member's id or address, with its NUL.
     KAFKA_NO_MEMBER = -1,
@@ -71,6 +71,7 @@ typedef struct {
     const char **addresses; // Of the members, sorted.
     uint32_t member_count;
     int32_t self;
+    bool is_current; // The brokers have answered so lately that they cannot have dropped us.
     bool is_settled; // No task is on its way from one member to another.
     KafkaStageView *stages;
     uint32_t stage_count;
@@ -93,6 +94,7 @@ void kafka_group_grow(KafkaGroup *group, uint32_t stage, uint32_t task_count);
 typedef struct {
     int32_t generation;
     char member[KAFKA_MEMBER_TEXT_SIZE];
+    bool is_current; // As in the view.
 } KafkaStanding;
 
 // ERROR_FENCED if this grant was lost. One that has ended and is not yet released still stands.

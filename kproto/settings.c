@@ -80,6 +80,10 @@ static const KafkaSetting kafka_settings[] = {
      SETTING(SETTING_CHOICE, idempotent), .no = "false", .yes = "true"},
     {"transaction.timeout.ms", NULL, "60000", "when the brokers abort a transaction left open",
      SETTING(SETTING_NUMBER, transaction_timeout_ms), .least = 1},
+    {"session.timeout.ms", NULL, "6000", "how long a cluster's node may be silent",
+     SETTING(SETTING_NUMBER, session_timeout_ms), .least = 100},
+    {"heartbeat.interval.ms", NULL, "500", "how often a cluster's node reports to the brokers",
+     SETTING(SETTING_NUMBER, heartbeat_ms), .least = 1},
 };
 
 // A name that holds one of these words concerns security.
@@ -96,7 +100,7 @@ static const struct {
     {"bootstrap.servers", "brokers are named in the source: kafka://host:port/topic"},
     {"metadata.broker.list", "brokers are named in the source: kafka://host:port/topic"},
     {"auto.offset.reset", "use --start, and --on-gap for offsets that are gone"},
-    {"group.id", "weir reads every partition itself, and joins no group"},
+    {"group.id", "weir joins no group, but for those that --cluster names"},
     {"transactional.id", "--job names the transactional id"},
     {"acks", "weir always waits for all replicas in sync"},
     {"request.required.acks", "weir always waits for all replicas in sync"},

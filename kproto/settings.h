@@ -28,7 +28,7 @@ typedef struct {
 
     int64_t compression; // A `Compression`.
     int64_t linger_ms, batch_bytes, message_bytes_max, buffer_bytes, in_flight_max;
-    int64_t transaction_timeout_ms;
+    int64_t transaction_timeout_ms, session_timeout_ms, heartbeat_ms;
     bool idempotent;
 } KafkaSettings;
 

@@ -53,7 +53,8 @@ static bool admin_describe(KafkaAdmin *admin, const char *topic, bool awaits_lea
         }
         *facts = (KafkaTopicFacts){.exists = metadata.topic_code == KAFKA_OK,
                                    .partitions = metadata.partition_count,
-                                   .replicas = metadata.replica_count};
+                                   .replicas = metadata.replica_count,
+                                   .broker_count = metadata.broker_count};
         memcpy(facts->id, metadata.topic_id.data, metadata.topic_id.size);
         snprintf(facts->cluster_id, sizeof facts->cluster_id, "%.*s",
                  BYTES_SHOWN(metadata.cluster_id));

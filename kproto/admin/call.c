@@ -110,8 +110,8 @@ static bool call_begin(KafkaCall *call, KafkaApi api, const Address *address, Er
         !kafka_versions_check(&connection->versions, api, error)) {
         return false;
     }
-    call->writer =
-        kafka_connection_begin(connection, (KafkaRequest){.api = api}, kafka_admin_now_ms(admin));
+    KafkaRequest request = {.api = api, .wait_ms = api == call->api ? call->wait_ms : 0};
+    call->writer = kafka_connection_begin(connection, request, kafka_admin_now_ms(admin));
     return true;
 }
 

@@ -55,6 +55,7 @@ typedef struct {
     KafkaApi api;
     KafkaRoute *route; // NULL for any broker.
     bool is_once;      // Set it to make only one attempt.
+    int64_t wait_ms;   // Set it to how long the broker may rightly hold the reply back.
 
     WireWriter writer;
     WireReader reader; // Over bytes that live until the admin's next request.

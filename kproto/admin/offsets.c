@@ -2,6 +2,7 @@
 
 #include "base/value/number.h"
 #include "kproto/admin/call.h"
+#include "kproto/wire/group.h"
 
 // Asks one partition's leader about all that are still unknown, since it may lead those too.
 static bool admin_ask_edges(KafkaCall *call, bool latest, int64_t *offsets, uint32_t count,
@@ -102,6 +103,44 @@ bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, const char 
     wanted.offsets = offsets;
     return admin_aim_at_group(admin, group, topic, error) &&
            kafka_admin_load(admin, &admin->group_route, &wanted, false, error);
+}
+
+bool kafka_admin_fetch_bookmarks(KafkaAdmin *admin, const char *group, KafkaBookmark *bookmarks,
+                                 size_t count, bool may_be_unstable, Arena *arena, Error *error) {
+    if (count == 0) return true;
+    if (!admin_aim_at_group(admin, group, bookmarks->topic, error)) return false;
+    KafkaCall call = kafka_call_start(admin, KAFKA_API_OFFSET_FETCH, &admin->group_route);
+    for (bool is_read = false; !is_read;) {
+        if (!kafka_call_next(&call, error)) {
+            return error_wrap(error, "could not fetch offsets from group \"%s\"", group);
+        }
+        kafka_bookmarks_fetch_write(&call.writer, group, bookmarks, count, may_be_unstable);
+        is_read =
+            kafka_call_send(&call, error) &&
+            kafka_bookmarks_fetch_read(&call.reader, bookmarks, count, &call.verdict, error) &&
+            kafka_verdict_check(&call.verdict, error);
+    }
+    for (size_t at = 0; at < count; at++) {
+        if (!arena_keep(arena, &bookmarks[at].note, error)) return false;
+    }
+    return true;
+}
+
+bool kafka_admin_delete_group(KafkaAdmin *admin, const char *group, Error *error) {
+    if (!kafka_name_check("group", group, error)) return false;
+    KafkaRoute route = {.kind = KAFKA_ROUTE_GROUP, .key = group};
+    KafkaCall call = kafka_call_start(admin, KAFKA_API_DELETE_GROUPS, &route);
+    while (kafka_call_next(&call, error)) {
+        kafka_delete_group_write(&call.writer, group);
+        if (kafka_call_send(&call, error) &&
+            kafka_topic_change_read(&call.reader, call.api, &call.verdict, error) &&
+            (call.verdict.code == KAFKA_UNKNOWN_GROUP ||
+             kafka_verdict_check(&call.verdict, error))) {
+            return true;
+        }
+    }
+    if (error->code == ERROR_DENIED) error_hint(error, "weir needs Delete on the group");
+    return error_wrap(error, "could not delete the group \"%s\"", group);
 }
 
 uint64_t kafka_note_split(Bytes *note) {

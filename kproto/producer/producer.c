@@ -120,7 +120,8 @@ bool kafka_producer_flush(KafkaProducer *producer, Error *error) {
     return is_sound;
 }
 
-bool kafka_producer_commit(KafkaProducer *producer, Bytes marker, Error *error) {
+static bool producer_commit(KafkaProducer *producer, Bytes marker, const KafkaBookmark *bookmarks,
+                            size_t count, Error *error) {
     CHECK(kafka_is_transactional(producer));
     pthread_mutex_lock(&producer->lock);
     bool is_flushed = producer_await(producer, 0, error);
@@ -129,7 +130,7 @@ bool kafka_producer_commit(KafkaProducer *producer, Bytes marker, Error *error) 
     if (!is_flushed) return false;
     // A fault after the commit is for the next call to report.
     Error fault = {0};
-    bool is_committed = kafka_transaction_commit(producer, marker, &fault);
+    bool is_committed = kafka_transaction_commit(producer, marker, bookmarks, count, &fault);
     bool is_sound = is_committed && kafka_transaction_seal(producer, &fault);
     if (!is_sound) kafka_transaction_judge(producer, &fault);
     if (!is_committed) *error = fault;
@@ -137,6 +138,17 @@ bool kafka_producer_commit(KafkaProducer *producer, Bytes marker, Error *error) 
     producer_release(producer, is_sound, &fault);
     pthread_mutex_unlock(&producer->lock);
     return is_committed;
+}
+
+bool kafka_producer_commit(KafkaProducer *producer, Bytes marker, Error *error) {
+    CHECK(producer->options.group == NULL);
+    return producer_commit(producer, marker, NULL, 0, error);
+}
+
+bool kafka_producer_commit_bookmarks(KafkaProducer *producer, const KafkaBookmark *bookmarks,
+                                     size_t count, Error *error) {
+    CHECK(producer->options.group != NULL);
+    return producer_commit(producer, BYTES(""), bookmarks, count, error);
 }
 
 bool kafka_producer_check(KafkaProducer *producer, Error *error) {

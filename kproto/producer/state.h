@@ -141,7 +141,10 @@ void kafka_topics_destroy(KafkaTopic *topics);
 MUST_CHECK bool kafka_transaction_start(KafkaProducer *producer, Error *error);
 // Adds each partition that has pieces and is not yet in the transaction.
 MUST_CHECK bool kafka_transaction_enlist(KafkaProducer *producer, Error *error);
-MUST_CHECK bool kafka_transaction_commit(KafkaProducer *producer, Bytes marker, Error *error);
+// With a marker or with bookmarks.
+MUST_CHECK bool kafka_transaction_commit(KafkaProducer *producer, Bytes marker,
+                                         const KafkaBookmark *bookmarks, size_t count,
+                                         Error *error);
 // After a commit: makes sure that no request of that transaction can land in the next.
 MUST_CHECK bool kafka_transaction_seal(KafkaProducer *producer, Error *error);
 void kafka_transaction_abort(KafkaProducer *producer);

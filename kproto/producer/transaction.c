@@ -5,13 +5,14 @@
 // fenced, and asking InitProducerId which it was would abort the other's transaction. So each copy
 // of a job takes a number above all before it, and stores it as a plain offset's note before it
 // fences them. A producer that is refused reads that number, and goes on only if none is above its
-// own.
+// own. A member of a group asks its group instead.
 #include <stdio.h>
 
 #include "kproto/producer/state.h"
 
 enum {
     TRANSACTION_WATCH_MS = 3000,
+    TRANSACTION_STANDING_POLL_MS = 20,
     TRANSACTION_COPY_RANDOM_BITS = 16, // Below the time, which orders copies that start together.
 };
 
@@ -50,8 +51,32 @@ static bool transaction_check_copy(const KafkaProducer *producer, uint64_t copy,
     return error_hint(error, "give jobs that are to run side by side different --job names");
 }
 
+// Unless it `is_once`, this waits until the group's thread knows.
+static bool transaction_check_standing(KafkaProducer *producer, bool is_once, Error *error) {
+    KafkaAdmin *admin = producer->admin;
+    bool has_warned = false;
+    for (int64_t since_ms = kafka_admin_now_ms(admin);;) {
+        KafkaStanding standing;
+        if (!kafka_group_stand(producer->options.group, producer->options.grant, &standing,
+                               error)) {
+            return false;
+        }
+        if (standing.is_current || is_once) return true;
+        struct pollfd entries[KAFKA_ADMIN_LATCHES];
+        error_set(error, ERROR_NETWORK, "the group's coordinator does not answer");
+        if (!kafka_admin_bear(admin, since_ms, &has_warned, error) ||
+            !kafka_admin_poll(admin, entries, COUNT_OF(entries),
+                              kafka_admin_now_ms(admin) + TRANSACTION_STANDING_POLL_MS, error)) {
+            return false;
+        }
+    }
+}
+
 // The owner's note expires as any offset does. Then the marker, which each commit renews, tells.
 static bool transaction_check_tenure(KafkaProducer *producer, bool is_once, Error *error) {
+    if (producer->options.group != NULL) {
+        return transaction_check_standing(producer, is_once, error);
+    }
     KafkaTransaction *transaction = &producer->transaction;
     Bytes marker;
     uint64_t copy;
@@ -132,6 +157,12 @@ bool kafka_transaction_start(KafkaProducer *producer, Error *error) {
     if (!kafka_is_transactional(producer)) {
         return !options->access.settings->idempotent || transaction_initialise(producer, error);
     }
+    if (options->group != NULL) {
+        producer->options.marker_group = kafka_group_name(options->group);
+        return transaction_set_routes(producer, error) &&
+               transaction_check_standing(producer, false, error) &&
+               transaction_initialise(producer, error);
+    }
     Bytes marker;
     uint64_t copy;
     if (!transaction_set_routes(producer, error) ||
@@ -178,10 +209,39 @@ static void transaction_write_newcomers(WireWriter *wire, const KafkaTopic *topi
     }
 }
 
+typedef struct {
+    const KafkaBookmark *bookmarks;
+    size_t count;
+} TransactionOffsets;
+
+// A member's generation may have passed in the meantime, so each attempt asks for it anew.
+static bool transaction_offer(KafkaProducer *producer, KafkaCall *call,
+                              const TransactionOffsets *offsets, Error *error) {
+    const KafkaProducerOptions *options = &producer->options;
+    KafkaStanding standing = {.generation = -1};
+    if (options->group != NULL &&
+        !(kafka_group_stand(options->group, options->grant, &standing, error) &&
+          (call->writer.version >= KAFKA_COMMIT_CHECKS_GENERATION ||
+           error_set(error, ERROR_NOT_SUPPORTED,
+                     "a cluster needs brokers of Kafka 2.5 or later")))) {
+        kafka_connection_close(call->connection);
+        return false;
+    }
+    KafkaSpeaker speaker = {options->marker_group, standing.member, standing.generation};
+    kafka_txn_offset_commit_write(&call->writer, &producer->identity, &speaker, offsets->bookmarks,
+                                  offsets->count);
+    if (kafka_call_agree(call, error)) return true;
+    if (options->group != NULL && kafka_code_asks_to_join(call->verdict.code)) {
+        error->code = ERROR_NETWORK;
+        error->hint[0] = '\0';
+    }
+    return false;
+}
+
 // Makes one of a transaction's requests. `offsets` is for TxnOffsetCommit, and `commits` for
 // EndTxn.
-static bool transaction_ask(KafkaProducer *producer, KafkaApi api, const KafkaGroupOffsets *offsets,
-                            bool commits, Error *error) {
+static bool transaction_ask(KafkaProducer *producer, KafkaApi api,
+                            const TransactionOffsets *offsets, bool commits, Error *error) {
     KafkaTransaction *transaction = &producer->transaction;
     const KafkaIdentity *identity = &producer->identity;
     KafkaRoute *route = offsets != NULL ? &transaction->marker_route : &transaction->route;
@@ -189,8 +249,10 @@ static bool transaction_ask(KafkaProducer *producer, KafkaApi api, const KafkaGr
     bool is_agreed = false;
     while (!is_agreed && kafka_call_next(&call, error)) {
         if (offsets != NULL) {
-            kafka_txn_offset_commit_write(&call.writer, identity, offsets);
-        } else if (api == KAFKA_API_ADD_OFFSETS) {
+            is_agreed = transaction_offer(producer, &call, offsets, error);
+            continue;
+        }
+        if (api == KAFKA_API_ADD_OFFSETS) {
             kafka_add_offsets_write(&call.writer, identity, producer->options.marker_group);
         } else if (api == KAFKA_API_END_TXN) {
             kafka_end_txn_write(&call.writer, identity, commits);
@@ -221,17 +283,23 @@ bool kafka_transaction_enlist(KafkaProducer *producer, Error *error) {
     return true;
 }
 
-bool kafka_transaction_commit(KafkaProducer *producer, Bytes marker, Error *error) {
+bool kafka_transaction_commit(KafkaProducer *producer, Bytes marker, const KafkaBookmark *bookmarks,
+                              size_t count, Error *error) {
     KafkaTransaction *transaction = &producer->transaction;
     CHECK(marker.size <= KAFKA_MARKER_SIZE_MAX);
+    TransactionOffsets offsets = {bookmarks, count};
+    TransactionNote note;
+    KafkaBookmark marked = {.topic = producer->options.marker_topic};
     if (marker.size > 0) {
-        TransactionNote note;
         transaction_compose_note(producer, &transaction->marker_route, marker, &note);
-        if (!transaction_ask(producer, KAFKA_API_ADD_OFFSETS, NULL, false, error) ||
-            !transaction_ask(producer, KAFKA_API_TXN_OFFSET_COMMIT, &note.offsets, false, error)) {
-            return error_wrap(error, "could not add the commit's marker to group \"%s\"",
-                              producer->options.marker_group);
-        }
+        marked.note = note.offsets.note;
+        offsets = (TransactionOffsets){&marked, 1};
+    }
+    if (offsets.count > 0 &&
+        (!transaction_ask(producer, KAFKA_API_ADD_OFFSETS, NULL, false, error) ||
+         !transaction_ask(producer, KAFKA_API_TXN_OFFSET_COMMIT, &offsets, false, error))) {
+        return error_wrap(error, "could not add the commit's %s to group \"%s\"",
+                          marker.size > 0 ? "marker" : "offsets", producer->options.marker_group);
     }
     if (!transaction->is_open) return true;
     transaction->is_ending = true; // From here on an abort could tear it.
@@ -258,7 +326,8 @@ bool kafka_transaction_seal(KafkaProducer *producer, Error *error) {
 void kafka_transaction_abort(KafkaProducer *producer) {
     enum { PATIENCE_MS = 1000 };
     ErrorCode code = producer->failure.code;
-    if (!producer->transaction.is_open || producer->transaction.is_ending || code == ERROR_FENCED ||
+    bool has_lost_id = code == ERROR_FENCED && producer->options.group == NULL;
+    if (!producer->transaction.is_open || producer->transaction.is_ending || has_lost_id ||
         code == ERROR_NETWORK || code == ERROR_BROKER_LOST) {
         return;
     }

@@ -5,9 +5,9 @@
 enum { API_NEVER_FLEXIBLE = INT16_MAX };
 
 // A request goes as far as flexible versions only for something that we use: a topic's id, stable
-// offsets, or a bump of our own epoch. Some services that speak Kafka's protocol stop short of
-// them. Staying below Produce 12 and EndTxn 5 keeps to the classic transactions, which every broker
-// serves.
+// offsets, a bump of our own epoch, or a commit's generation. Some services that speak Kafka's
+// protocol stop short of them. Staying below Produce 12 and EndTxn 5 keeps to the classic
+// transactions, which every broker serves.
 static const struct {
     const char *name;
     int16_t key, oldest, newest, first_flexible;
@@ -27,11 +27,16 @@ static const struct {
     [KAFKA_API_INIT_PRODUCER] = {"InitProducerId", 22, 0, 4, 2, true},
     [KAFKA_API_ADD_PARTITIONS] = {"AddPartitionsToTxn", 24, 0, 2, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_ADD_OFFSETS] = {"AddOffsetsToTxn", 25, 0, 2, API_NEVER_FLEXIBLE, true},
-    [KAFKA_API_TXN_OFFSET_COMMIT] = {"TxnOffsetCommit", 28, 0, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_TXN_OFFSET_COMMIT] = {"TxnOffsetCommit", 28, 0, 3, 3, true},
     [KAFKA_API_END_TXN] = {"EndTxn", 26, 0, 2, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_DESCRIBE_CONFIGS] = {"DescribeConfigs", 32, 1, 2, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_SASL_HANDSHAKE] = {"SaslHandshake", 17, 1, 1, API_NEVER_FLEXIBLE, true},
     [KAFKA_API_SASL_AUTHENTICATE] = {"SaslAuthenticate", 36, 0, 1, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_JOIN_GROUP] = {"JoinGroup", 11, 2, 4, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_SYNC_GROUP] = {"SyncGroup", 14, 1, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_HEARTBEAT] = {"Heartbeat", 12, 1, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_LEAVE_GROUP] = {"LeaveGroup", 13, 1, 2, API_NEVER_FLEXIBLE, true},
+    [KAFKA_API_DELETE_GROUPS] = {"DeleteGroups", 42, 0, 1, API_NEVER_FLEXIBLE, true},
 };
 
 #define API_HINT_TLS "this listener needs TLS: set security.protocol to SSL or SASL_SSL"

@@ -13,6 +13,9 @@ enum {
     KAFKA_UNKNOWN_TOPIC = 3,
     KAFKA_MESSAGE_TOO_LARGE = 10,
     KAFKA_BATCH_TOO_LARGE = 18,
+    KAFKA_ILLEGAL_GENERATION = 22,
+    KAFKA_UNKNOWN_MEMBER = 25,
+    KAFKA_REBALANCING = 27,
     KAFKA_TOPIC_DENIED = 29,
     KAFKA_UNSUPPORTED_MECHANISM = 33,
     KAFKA_UNSUPPORTED_VERSION = 35,
@@ -23,12 +26,20 @@ enum {
     KAFKA_CONCURRENT_TRANSACTIONS = 51,
     KAFKA_NOT_ATTEMPTED = 55,
     KAFKA_UNKNOWN_PRODUCER = 59,
+    KAFKA_UNKNOWN_GROUP = 69,
+    KAFKA_MEMBER_ID_REQUIRED = 79,
 };
 
 // Sets the error that a code stands for, and is always false. ERROR_NETWORK means that it may
 // pass: back off, refresh the metadata and ask again. ERROR_FENCED means that the transaction is
 // lost, whether to a timeout or to another producer.
 bool kafka_code_explain(int16_t code, Error *error);
+
+// A member that hears this has fallen behind its group, or out of it.
+static inline bool kafka_code_asks_to_join(int16_t code) {
+    return code == KAFKA_ILLEGAL_GENERATION || code == KAFKA_UNKNOWN_MEMBER ||
+           code == KAFKA_REBALANCING;
+}
 
 // What a broker made of a request, or of one part of it. Text is borrowed from the reply.
 typedef struct {

@@ -20,8 +20,7 @@ bool kafka_find_coordinator_read(WireReader *wire, KafkaBroker *broker, KafkaVer
 }
 
 // [topic [partition offset leader_epoch note]]
-static void coordinator_write_offsets(WireWriter *wire, const KafkaGroupOffsets *offsets,
-                                      bool has_epoch) {
+static void coordinator_write_offsets(WireWriter *wire, const KafkaGroupOffsets *offsets) {
     size_t count = 0;
     for (uint32_t partition = 0; partition < offsets->count; partition++) {
         count += offsets->offsets[partition] >= 0;
@@ -31,7 +30,7 @@ static void coordinator_write_offsets(WireWriter *wire, const KafkaGroupOffsets 
         if (offsets->offsets[partition] < 0) continue;
         wire_put_int32(wire, (int32_t)partition);
         wire_put_int64(wire, offsets->offsets[partition]);
-        if (has_epoch) wire_put_int32(wire, COORDINATOR_NONE);
+        if (wire->version >= 6) wire_put_int32(wire, COORDINATOR_NONE);
         wire_put_string(wire, offsets->note);
     }
 }
@@ -42,7 +41,7 @@ void kafka_offset_commit_write(WireWriter *wire, const KafkaGroupOffsets *offset
     wire_put_text(wire, "");                                        // member,
     if (wire->version >= 7) wire_put_text(wire, NULL);              // instance
     if (wire->version <= 4) wire_put_int64(wire, COORDINATOR_NONE); // or retention of our own.
-    coordinator_write_offsets(wire, offsets, wire->version >= 6);
+    coordinator_write_offsets(wire, offsets);
 }
 
 void kafka_offset_fetch_write(WireWriter *wire, const KafkaGroupOffsets *offsets) {
@@ -61,14 +60,14 @@ static void coordinator_weigh(KafkaVerdict *verdict, int16_t code, Bytes topic) 
     if (code != KAFKA_OK && !has_reason) *verdict = (KafkaVerdict){.code = code, .topic = topic};
 }
 
+// Takes one partition's answer. False if it was not asked for.
+typedef bool OffsetTaker(void *context, Bytes topic, uint32_t partition, int64_t offset,
+                         Bytes note);
+
 // reply := throttle [topic [partition offset leader_epoch note error]] error
-bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *offsets, KafkaVerdict *verdict,
-                             Error *error) {
+static bool coordinator_read_offsets(WireReader *wire, OffsetTaker *take, void *context,
+                                     KafkaVerdict *verdict, Error *error) {
     *verdict = (KafkaVerdict){0};
-    offsets->note = BYTES("");
-    for (uint32_t partition = 0; partition < offsets->count; partition++) {
-        offsets->offsets[partition] = COORDINATOR_NONE;
-    }
     wire_int32(wire);
     for (uint32_t topics = wire_count(wire, 2); topics > 0; topics--) {
         Bytes topic = wire_string(wire);
@@ -79,11 +78,8 @@ bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *offsets, Kafka
             Bytes note = wire_string(wire);
             coordinator_weigh(verdict, wire_int16(wire), topic);
             wire_skip_tags(wire);
-            if (partition >= offsets->count || !bytes_equal(topic, bytes_of(offsets->topic))) {
+            if (wire->reader.failed || !take(context, topic, partition, offset, note)) {
                 wire->reader.failed = true;
-            } else if (offset >= 0) {
-                offsets->offsets[partition] = offset;
-                if (partition == 0) offsets->note = note;
             }
         }
         wire_skip_tags(wire);
@@ -91,6 +87,94 @@ bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *offsets, Kafka
     int16_t code = wire_int16(wire);
     if (code != KAFKA_OK) *verdict = (KafkaVerdict){.code = code};
     return wire_check(wire, kafka_api_name(KAFKA_API_OFFSET_FETCH), error);
+}
+
+static bool offsets_take(void *context, Bytes topic, uint32_t partition, int64_t offset,
+                         Bytes note) {
+    KafkaGroupOffsets *offsets = context;
+    if (partition >= offsets->count || !bytes_equal(topic, bytes_of(offsets->topic))) return false;
+    if (offset >= 0) offsets->offsets[partition] = offset;
+    if (offset >= 0 && partition == 0) offsets->note = note;
+    return true;
+}
+
+bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *offsets, KafkaVerdict *verdict,
+                             Error *error) {
+    offsets->note = BYTES("");
+    for (uint32_t partition = 0; partition < offsets->count; partition++) {
+        offsets->offsets[partition] = COORDINATOR_NONE;
+    }
+    return coordinator_read_offsets(wire, offsets_take, offsets, verdict, error);
+}
+
+// How many, from the first on, are of its topic.
+static size_t bookmarks_count_run(const KafkaBookmark *bookmarks, size_t count) {
+    size_t run = 1;
+    while (run < count && strcmp(bookmarks[run].topic, bookmarks->topic) == 0) {
+        run++;
+    }
+    return run;
+}
+
+// [topic [partition]], or for a commit [topic [partition offset leader_epoch note]]
+static void bookmarks_write(WireWriter *wire, const KafkaBookmark *bookmarks, size_t count,
+                            bool commits) {
+    size_t topic_count = 0;
+    for (size_t at = 0; at < count; at += bookmarks_count_run(bookmarks + at, count - at)) {
+        topic_count++;
+    }
+    wire_put_count(wire, topic_count);
+    for (size_t at = 0; at < count; wire_put_no_tags(wire)) {
+        size_t end = at + bookmarks_count_run(bookmarks + at, count - at);
+        wire_put_text(wire, bookmarks[at].topic);
+        wire_put_count(wire, end - at);
+        for (; at < end; at++) {
+            wire_put_int32(wire, (int32_t)bookmarks[at].partition);
+            if (!commits) continue;
+            wire_put_int64(wire, bookmarks[at].offset);
+            if (wire->version >= 2) wire_put_int32(wire, COORDINATOR_NONE);
+            wire_put_string(wire, bookmarks[at].note.size > 0 ? bookmarks[at].note : BYTES(""));
+            wire_put_no_tags(wire);
+        }
+    }
+}
+
+void kafka_bookmarks_fetch_write(WireWriter *wire, const char *group,
+                                 const KafkaBookmark *bookmarks, size_t count,
+                                 bool may_be_unstable) {
+    wire_put_text(wire, group);
+    bookmarks_write(wire, bookmarks, count, false);
+    if (wire->version >= 7) wire_put_int8(wire, (int8_t)!may_be_unstable);
+    wire_put_no_tags(wire);
+}
+
+typedef struct {
+    KafkaBookmark *bookmarks;
+    size_t count, next; // Answers mostly come in the order of the questions.
+} BookmarkSearch;
+
+static bool bookmarks_take(void *context, Bytes topic, uint32_t partition, int64_t offset,
+                           Bytes note) {
+    BookmarkSearch *search = context;
+    for (size_t tried = 0; tried < search->count; tried++) {
+        KafkaBookmark *bookmark = &search->bookmarks[search->next++ % search->count];
+        if (bookmark->partition != partition || !bytes_equal(topic, bytes_of(bookmark->topic))) {
+            continue;
+        }
+        if (offset >= 0) *bookmark = (KafkaBookmark){bookmark->topic, partition, offset, note};
+        return true;
+    }
+    return false;
+}
+
+bool kafka_bookmarks_fetch_read(WireReader *wire, KafkaBookmark *bookmarks, size_t count,
+                                KafkaVerdict *verdict, Error *error) {
+    for (size_t at = 0; at < count; at++) {
+        bookmarks[at].offset = COORDINATOR_NONE;
+        bookmarks[at].note = BYTES("");
+    }
+    return coordinator_read_offsets(wire, bookmarks_take, &(BookmarkSearch){bookmarks, count, 0},
+                                    verdict, error);
 }
 
 void kafka_init_producer_write(WireWriter *wire, const KafkaIdentity *identity,
@@ -131,12 +215,19 @@ void kafka_add_offsets_write(WireWriter *wire, const KafkaIdentity *identity, co
 }
 
 void kafka_txn_offset_commit_write(WireWriter *wire, const KafkaIdentity *identity,
-                                   const KafkaGroupOffsets *offsets) {
+                                   const KafkaSpeaker *speaker, const KafkaBookmark *bookmarks,
+                                   size_t count) {
     wire_put_text(wire, identity->transactional_id);
-    wire_put_text(wire, offsets->group);
+    wire_put_text(wire, speaker->group);
     wire_put_int64(wire, identity->id);
     wire_put_int16(wire, identity->epoch);
-    coordinator_write_offsets(wire, offsets, wire->version >= 2);
+    if (wire->version >= KAFKA_COMMIT_CHECKS_GENERATION) {
+        wire_put_int32(wire, speaker->generation);
+        wire_put_text(wire, speaker->member);
+        wire_put_text(wire, NULL); // No instance.
+    }
+    bookmarks_write(wire, bookmarks, count, true);
+    wire_put_no_tags(wire);
 }
 
 void kafka_end_txn_write(WireWriter *wire, const KafkaIdentity *identity, bool commits) {
@@ -148,7 +239,8 @@ void kafka_end_txn_write(WireWriter *wire, const KafkaIdentity *identity, bool c
 bool kafka_verdict_read(WireReader *wire, KafkaApi api, KafkaVerdict *verdict, Error *error) {
     *verdict = (KafkaVerdict){0};
     wire_int32(wire);
-    if (api == KAFKA_API_ADD_OFFSETS || api == KAFKA_API_END_TXN) {
+    if (api == KAFKA_API_ADD_OFFSETS || api == KAFKA_API_END_TXN || api == KAFKA_API_HEARTBEAT ||
+        api == KAFKA_API_LEAVE_GROUP) {
         verdict->code = wire_int16(wire);
         return wire_check(wire, kafka_api_name(api), error);
     }
@@ -158,8 +250,10 @@ bool kafka_verdict_read(WireReader *wire, KafkaApi api, KafkaVerdict *verdict, E
         for (uint32_t left = wire_count(wire, COORDINATOR_CODE_SIZE); left > 0; left--) {
             wire_int32(wire);
             coordinator_weigh(verdict, wire_int16(wire), topic);
+            wire_skip_tags(wire);
             has_answer = true;
         }
+        wire_skip_tags(wire);
     }
     if (!has_answer) wire->reader.failed = true;
     return wire_check(wire, kafka_api_name(api), error);

@@ -33,6 +33,13 @@ typedef struct {
     Bytes note;     // Text. Brokers take 4,096 bytes by default.
 } KafkaBookmark;
 
+void kafka_bookmarks_fetch_write(WireWriter *wire, const char *group,
+                                 const KafkaBookmark *bookmarks, size_t count,
+                                 bool may_be_unstable);
+// The notes are borrowed from the reply.
+MUST_CHECK bool kafka_bookmarks_fetch_read(WireReader *wire, KafkaBookmark *bookmarks, size_t count,
+                                           KafkaVerdict *verdict, Error *error);
+
 typedef struct {
     const char *transactional_id; // NULL without transactions.
     int64_t id;                   // Both are -1 for none.
@@ -50,12 +57,22 @@ MUST_CHECK bool kafka_init_producer_read(WireReader *wire, KafkaIdentity *identi
 void kafka_identity_write(WireWriter *wire, const KafkaIdentity *identity);
 
 void kafka_add_offsets_write(WireWriter *wire, const KafkaIdentity *identity, const char *group);
+
+// Who speaks to a group's coordinator. One that is no member has generation -1 and an empty id.
+typedef struct {
+    const char *group, *member;
+    int32_t generation;
+} KafkaSpeaker;
+
+enum { KAFKA_COMMIT_CHECKS_GENERATION = 3 }; // From this version of TxnOffsetCommit.
+
 void kafka_txn_offset_commit_write(WireWriter *wire, const KafkaIdentity *identity,
-                                   const KafkaGroupOffsets *offsets);
+                                   const KafkaSpeaker *speaker, const KafkaBookmark *bookmarks,
+                                   size_t count);
 void kafka_end_txn_write(WireWriter *wire, const KafkaIdentity *identity, bool commits);
 
-// The reply to any request here that has no reader of its own. Of several codes it takes the first
-// that gives a reason.
+// The reply to any request here or in group.h that has no reader of its own. Of several codes it
+// takes the first that gives a reason.
 MUST_CHECK bool kafka_verdict_read(WireReader *wire, KafkaApi api, KafkaVerdict *verdict,
                                    Error *error);
 

@@ -42,7 +42,7 @@ static inline void rig_start(Rig *rig, uint64_t seed) {
 static inline KafkaProducer *rig_open(Rig *rig, KafkaTenure *tenure) {
     KafkaProducerOptions options = {.access = rig->access};
     if (tenure != NULL) {
-        options = (KafkaProducerOptions){rig->access, "job", "job.marks", "out", tenure};
+        options = (KafkaProducerOptions){rig->access, "job", "job.marks", "out", .tenure = tenure};
     }
     return kafka_producer_open(&options, &rig->error);
 }

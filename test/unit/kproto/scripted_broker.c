@@ -283,6 +283,11 @@ static const struct {
     [KAFKA_API_DESCRIBE_CONFIGS] = {NULL, 32, 4, 2, 4},
     [KAFKA_API_SASL_HANDSHAKE] = {NULL, 17, 1, 1, INT16_MAX},
     [KAFKA_API_SASL_AUTHENTICATE] = {NULL, 36, 2, 0, 2},
+    [KAFKA_API_JOIN_GROUP] = {NULL, 11, 9, 3, 6},
+    [KAFKA_API_SYNC_GROUP] = {NULL, 14, 5, 2, 4},
+    [KAFKA_API_HEARTBEAT] = {NULL, 12, 4, 2, 4},
+    [KAFKA_API_LEAVE_GROUP] = {NULL, 13, 5, 2, 4},
+    [KAFKA_API_DELETE_GROUPS] = {NULL, 42, 2, 1, 2},
 };
 
 static void broker_versions(Visit *visit) {

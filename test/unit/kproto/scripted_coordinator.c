@@ -174,12 +174,16 @@ static void coordinator_store(Visit *visit, Offset common, bool has_epoch, int16
             common.offset = wire_int64(&visit->in);
             if (has_epoch) wire_int32(&visit->in);
             common.note = scripted_keep(cluster, wire_string(&visit->in));
+            wire_skip_tags(&visit->in);
             wire_put_int16(&visit->out, code);
+            wire_put_no_tags(&visit->out);
             if (code != 0) continue;
             common.next = cluster->offsets;
             cluster->offsets = scripted_allocate(cluster, sizeof common);
             *cluster->offsets = common;
         }
+        wire_skip_tags(&visit->in);
+        wire_put_no_tags(&visit->out);
     }
 }
 
@@ -198,6 +202,10 @@ void scripted_txn_offset_commit(Visit *visit) {
     int16_t code =
         scripted_check_identity(visit->cluster, id, common.producer, wire_int16(&visit->in));
     if (code == 0 && !coordinator_find(visit->cluster, id)->has_offsets) code = CODE_BAD_STATE;
+    if (visit->in.version >= 3) {
+        CHECK(wire_int32(&visit->in) == -1 && wire_string(&visit->in).size == 0);
+        wire_string(&visit->in);
+    }
     coordinator_store(visit, common, visit->in.version >= 2, code);
 }
 
