@@ -49,6 +49,7 @@ SETTINGS = {
     "transaction.state.log.num.partitions": "1",
     "transaction.abort.timed.out.transaction.cleanup.interval.ms": "500",
     "group.initial.rebalance.delay.ms": "0",
+    "group.min.session.timeout.ms": "1000",
     "log.retention.ms": "-1",
     "quota.window.num": "3",
     "log.cleaner.backoff.ms": "200",

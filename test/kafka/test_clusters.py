@@ -1,6 +1,7 @@
 """Real Kafka in other shapes: older releases, other listeners, and three brokers that fail."""
 
 import pytest
+import sharing
 from confluent_kafka import ElectionType, TopicPartition
 from confluent_kafka.admin import (
     AclBinding,
@@ -32,6 +33,7 @@ def test_older_releases(probe, writer, new_kafka, version):
 
         older, newer = writer(kafka, "compression.type=zstd"), writer(kafka)
         assert older("create", "out", 2, 0) == [2, 1]
+        sharing.check_handover(writer, kafka, commits=version != "2.8.2")
         if version == "2.8.2":  # Without ZooKeeper, that release gives no producer ids.
             with pytest.raises(RefusedError, match=r"enable\.idempotence=false"):
                 older("open")

@@ -1,6 +1,6 @@
-// writer.c: runs the producer and the admin alone. Each line of standard input is a command, whose
-// words are separated by single spaces, and each is answered with a line of JSON: {"answer":...}
-// or {"code":...,"text":...}. Bytes are written in hexadecimal, and `-` is null.
+// writer.c: runs the producer, the admin and a group alone. Each line of standard input is a
+// command, whose words are separated by single spaces, and each is answered with a line of JSON:
+// {"answer":...} or {"code":...,"text":...}. Bytes are written in hexadecimal, and `-` is null.
 //
 //   writer BROKERS TIMEOUT_MS [SETTING=VALUE]...
 #include <stdio.h>
@@ -16,6 +16,10 @@ typedef struct {
     KafkaAdmin *admin;
     KafkaProducer *producer;
     KafkaTenure tenure;
+    KafkaGroup *group;
+    KafkaStage stage;
+    const char *topic;       // That stage's.
+    uint64_t version, grant; // As the group was last seen.
     Arena arena;
     Buffer messages, answer;
     char *words[WRITER_WORDS_MAX];
@@ -151,6 +155,77 @@ static bool writer_offsets(Writer *writer, Error *error) {
     return true;
 }
 
+// join GROUP TOPIC PARTITIONS ADDRESS
+static bool writer_join(Writer *writer, Error *error) {
+    writer->topic = arena_printf(&writer->arena, error, "%s", writer->words[2]);
+    writer->stage = (KafkaStage){&writer->topic, 1, (uint32_t)writer_number(writer, 3), NULL};
+    KafkaGroupOptions options = {writer->access,
+                                 arena_printf(&writer->arena, error, "%s", writer->words[1]),
+                                 arena_printf(&writer->arena, error, "%s", writer->words[4]),
+                                 &writer->stage, .stage_count = 1};
+    writer->group = kafka_group_join(&options, error);
+    return writer->group != NULL;
+}
+
+// Answered with each task's owner and grant.
+static bool writer_view(Writer *writer, Error *error) {
+    KafkaGroupView view;
+    if (!kafka_group_view(writer->group, &view, &writer->arena, error)) return false;
+    writer->version = view.version;
+    for (uint32_t at = 0; at < view.stages[0].task_count; at++) {
+        KafkaTask task = view.stages[0].tasks[at];
+        writer->grant = MAX(writer->grant, task.grant);
+        buffer_printf(&writer->answer, "%c[\"%s\",%" PRIu64 "]", at == 0 ? '[' : ',',
+                      task.owner == KAFKA_NO_MEMBER ? "" : view.addresses[task.owner], task.grant);
+    }
+    buffer_append_byte(&writer->answer, ']');
+    return true;
+}
+
+static bool writer_release(Writer *writer, Error *error) {
+    kafka_group_release(writer->group, writer->version);
+    return writer_view(writer, error);
+}
+
+// enlist TRANSACTIONAL_ID
+static bool writer_enlist(Writer *writer, Error *error) {
+    kafka_producer_close(writer->producer);
+    KafkaProducerOptions options = {writer->access,
+                                    arena_printf(&writer->arena, error, "%s", writer->words[1]),
+                                    .group = writer->group, writer->grant};
+    writer->producer = kafka_producer_open(&options, error);
+    return writer->producer != NULL;
+}
+
+// mark PARTITION OFFSET NOTE, which commits
+static bool writer_mark(Writer *writer, Error *error) {
+    KafkaBookmark bookmark = {writer->topic, (uint32_t)writer_number(writer, 1),
+                              writer_number(writer, 2), bytes_of(writer->words[3])};
+    return kafka_producer_commit_bookmarks(writer->producer, &bookmark, 1, error);
+}
+
+// marked PARTITION
+static bool writer_marked(Writer *writer, Error *error) {
+    KafkaBookmark bookmark = {writer->topic, .partition = (uint32_t)writer_number(writer, 1)};
+    if (!kafka_admin_fetch_bookmarks(writer->admin, kafka_group_name(writer->group), &bookmark, 1,
+                                     false, &writer->arena, error)) {
+        return false;
+    }
+    buffer_printf(&writer->answer, "[%" PRId64 ",\"%.*s\"]", bookmark.offset,
+                  BYTES_SHOWN(bookmark.note));
+    return true;
+}
+
+// leave [GROUP], which is then deleted
+static bool writer_leave(Writer *writer, Error *error) {
+    kafka_producer_close(writer->producer);
+    kafka_group_leave(writer->group);
+    writer->producer = NULL;
+    writer->group = NULL;
+    return writer->word_count == 1 ||
+           kafka_admin_delete_group(writer->admin, writer->words[1], error);
+}
+
 static const struct {
     const char *name;
     bool (*run)(Writer *writer, Error *error);
@@ -158,6 +233,9 @@ static const struct {
     {"open", writer_open},     {"send", writer_send},     {"flush", writer_flush},
     {"commit", writer_commit}, {"create", writer_create}, {"delete", writer_delete},
     {"list", writer_list},     {"store", writer_store},   {"offsets", writer_offsets},
+    {"join", writer_join},     {"view", writer_view},     {"release", writer_release},
+    {"enlist", writer_enlist}, {"mark", writer_mark},     {"marked", writer_marked},
+    {"leave", writer_leave},
 };
 
 static void writer_run(Writer *writer) {
@@ -205,6 +283,7 @@ int main(int count, char **arguments) {
     }
     free(line);
     kafka_producer_close(writer.producer);
+    kafka_group_leave(writer.group);
     kafka_admin_close(writer.admin);
     arena_release(&writer.arena);
     buffer_release(&writer.messages);
