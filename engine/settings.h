@@ -8,14 +8,15 @@
 #include "engine/registry.h"
 #include "engine/run/crew.h"
 #include "engine/source/source.h"
-#include "kproto/bound.h"
+#include "kproto/consumer.h"
 #include "kproto/settings.h"
 #include "sql/definition.h"
 #include "sql/plan.h"
 #include "sql/structure/structure.h"
 #include "text/csv.h"
 
-typedef struct Tap Tap; // See engine/operator/tap.h.
+typedef struct Tap Tap;   // See engine/operator/tap.h.
+typedef struct Task Task; // See engine/cluster/task.h.
 
 typedef struct {
     const char *name; // NULL for the main source, which names itself.
@@ -27,6 +28,8 @@ typedef struct {
     KafkaBound start, end; // With a definition, in place of the query's.
     bool is_transient;     // It is read for a client, and not by a persistent query.
 
+    KafkaShare share; // These two are as in engine/source/kafka.h.
+    uint32_t fixed_count;
     // If this is set, it opens the source in place of `uri`. The query closes it.
     Source *(*open)(void *context, const Latch *stop, Error *error);
     void *context;
@@ -120,6 +123,7 @@ typedef struct {
 
     // State.
     CommitSettings commit;
+    const Task *task;            // The run is this part of a query in a cluster; else NULL.
     uint64_t state_memory_bytes; // 0 for the default.
     const char *spill_path;      // NULL for the default.
     Storage *storage;            // NULL for the host's.

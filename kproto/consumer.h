@@ -8,6 +8,15 @@
 #include "kproto/bound.h"
 #include "kproto/settings.h"
 
+// The partitions whose numbers leave `index` when divided by `count`. Zeros are all of them.
+typedef struct {
+    uint32_t index, count;
+} KafkaShare;
+
+static inline bool kafka_share_has(KafkaShare share, uint32_t partition) {
+    return share.count == 0 || partition % share.count == share.index;
+}
+
 // All that this points to must outlive the consumer.
 typedef struct {
     Bytes brokers; // `host[:port]`, separated by commas.
@@ -19,6 +28,7 @@ typedef struct {
     size_t run_bytes;                       // A run ends once it decompresses to about this much.
     const Latch *stop;
     Warnings warnings;
+    KafkaShare share; // Any other partition seems to end at offset 0.
 } KafkaConsumerOptions;
 
 typedef struct {

@@ -56,6 +56,9 @@ Bytes kafka_producer_marker(const KafkaProducer *producer);
 MUST_CHECK KafkaTopic *kafka_producer_topic(KafkaProducer *producer, const char *name,
                                             Error *error);
 uint32_t kafka_topic_partition_count(const KafkaTopic *topic); // It can grow.
+// For a topic of which one partition is written: an offset at or before the start of the last batch
+// that has been acknowledged.
+int64_t kafka_topic_last_offset(const KafkaTopic *topic);
 
 // Messages that are ready to leave. `KafkaParcel parcel = {0}` is empty. It keeps its scratch space
 // from one use to the next, and is for one thread at a time.

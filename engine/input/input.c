@@ -80,6 +80,8 @@ static Source *input_open_topic(const Input *input, Error *error) {
         .patience_ms = settings_patience_ms(settings),
         .stop = settings->stop,
         .warnings = settings->warnings,
+        .share = input->own->share,
+        .fixed_count = input->own->fixed_count,
     };
     Source *topic =
         uri_has_topic_pattern(options.uri)

@@ -24,6 +24,16 @@ static KafkaChunk *kafka_source_take_chunk(KafkaSource *kafka, Error *error) {
     return own != NULL ? own : memory_allocate(1, sizeof *own, error);
 }
 
+static bool kafka_source_check_count(const KafkaSource *kafka, Error *error) {
+    uint32_t count = kafka_consumer_partition_count(kafka->consumer);
+    if (kafka->fixed_count == 0 || count == kafka->fixed_count) return true;
+    error_set(error, ERROR_NOT_SUPPORTED,
+              "topic \"%s\" had %" PRIu32 " partitions and now has %" PRIu32
+              ", so its keys no longer come to the tasks that hold their state",
+              kafka->topic, kafka->fixed_count, count);
+    return error_hint(error, "drop the query and its source, and create both again");
+}
+
 static SourceStatus kafka_source_next(Source *source, int64_t timeout_ms, const Latch *interrupt,
                                       Chunk **chunk, Error *error) {
     KafkaSource *kafka = (KafkaSource *)source;
@@ -36,6 +46,7 @@ static SourceStatus kafka_source_next(Source *source, int64_t timeout_ms, const 
     if (partition_count != source->partition_count) source->partition_count = partition_count;
     const Error *outage = kafka_consumer_outage(kafka->consumer);
     if (outage != source->outage) source->outage = outage;
+    if (status == KAFKA_RUN && !kafka_source_check_count(kafka, error)) status = KAFKA_FAILED;
     if (status != KAFKA_RUN) {
         kafka_source_release(source, &own->chunk);
         return status == KAFKA_QUIET ? SOURCE_QUIET
@@ -183,6 +194,7 @@ Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
     kafka->keep_empty_values = options->keep_empty_values;
     kafka->splits_frames = options->splits_frames;
     kafka->warnings = options->warnings;
+    kafka->fixed_count = options->fixed_count;
     kafka->access = (KafkaAccess){.brokers = brokers, .settings = &kafka->settings};
     pthread_mutex_init(&kafka->lock, NULL);
 
@@ -199,6 +211,7 @@ Source *kafka_source_open(const KafkaSourceOptions *options, Error *error) {
         .run_bytes = CHUNK_BYTES / 2, // A run ends with the batch that passes this.
         .stop = options->stop,
         .warnings = options->warnings,
+        .share = options->share,
     };
     kafka->consumer = kafka_consumer_open(&wanted, error);
     if (kafka->consumer == NULL) {

@@ -35,6 +35,8 @@ typedef struct {
     int64_t start_patience_ms, patience_ms;
     const Latch *stop;
     Warnings warnings;
+    KafkaShare share;
+    uint32_t fixed_count; // If this is not 0, it fails once the topic has more or fewer partitions.
 } KafkaSourceOptions;
 
 // Connects, and finds the topic and where to start and end. NULL on failure.

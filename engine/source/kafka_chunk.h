@@ -23,6 +23,7 @@ typedef struct {
     char topic[KAFKA_TOPIC_SIZE_MAX + 1];
     KafkaSettings settings;
     bool keep_tombstones, keep_empty_values, splits_frames;
+    uint32_t fixed_count;
     KafkaConsumer *consumer;
     Warnings warnings;
 

@@ -185,6 +185,7 @@ bool kafka_consumer_resume(KafkaConsumer *consumer, const KafkaPlace *place, Err
     }
     kafka_consumer_rewind(consumer, 0);
     for (uint32_t index = 0; index < consumer->partition_count; index++) {
+        if (!kafka_share_has(consumer->options.share, index)) continue;
         KafkaPosition saved =
             index < place->count && !is_other ? place->positions[index] : (KafkaPosition){-1, -1};
         if (!position_resume(consumer, &consumer->partitions[index], saved, error)) return false;

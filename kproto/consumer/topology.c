@@ -144,7 +144,11 @@ static bool topology_grow(KafkaConsumer *consumer, uint32_t count, Error *error)
     if (grown == NULL) return false;
     consumer->partitions = grown;
     while (consumer->partition_count < count) {
-        grown[consumer->partition_count++] = topology_new_partition(is_added);
+        KafkaPartition *partition = &grown[consumer->partition_count];
+        *partition = topology_new_partition(is_added);
+        if (kafka_share_has(consumer->options.share, consumer->partition_count++)) continue;
+        partition->is_placed = true;
+        partition->end = 0;
     }
     return true;
 }

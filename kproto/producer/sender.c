@@ -95,6 +95,9 @@ static bool sender_read_reply(KafkaProducer *producer, KafkaOutlet *outlet, Wire
         KafkaQueue *queue = sender_claim(sender, verdict.topic, partition, request.ticket);
         if (queue == NULL) wire->reader.failed = true;
         if (queue == NULL) break;
+        if (verdict.code == KAFKA_OK && reader.offset >= 0 && queue->first != NULL) {
+            atomic_store(&queue->first->topic->last_offset, reader.offset);
+        }
         if (!kafka_queue_answer(producer, queue, &verdict, error)) return false;
     }
     if (answered != request.purpose) wire->reader.failed = true;

@@ -42,6 +42,7 @@ struct KafkaTopic {
     _Atomic uint32_t partition_count;
     _Atomic uint32_t batch_bytes; // It shrinks when the broker finds a batch too large.
     _Atomic uint32_t sticky_turn, sticky_bytes; // Where messages with no key go, and how much has.
+    _Atomic int64_t last_offset;
 
     // The sender's.
     KafkaTopic *next_active;

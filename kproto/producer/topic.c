@@ -7,6 +7,10 @@ uint32_t kafka_topic_partition_count(const KafkaTopic *topic) {
     return atomic_load(&topic->partition_count);
 }
 
+int64_t kafka_topic_last_offset(const KafkaTopic *topic) {
+    return atomic_load(&topic->last_offset);
+}
+
 static bool topic_judge(KafkaCall *call, const KafkaMetadata *metadata, Error *error) {
     call->verdict.code = metadata->topic_code;
     if (kafka_verdict_check(&call->verdict, error)) {

@@ -49,7 +49,8 @@ bool kafka_produce_read(KafkaProduceReader *reader, uint32_t *partition, KafkaVe
     reader->partitions_left--;
     *partition = (uint32_t)wire_int32(wire);
     *verdict = (KafkaVerdict){.code = wire_int16(wire), .topic = reader->topic};
-    reader_bytes(&wire->reader, (wire->version >= 5 ? 3 : 2) * sizeof(int64_t));
+    reader->offset = (int64_t)reader_uint64(&wire->reader);
+    reader_bytes(&wire->reader, (wire->version >= 5 ? 2 : 1) * sizeof(int64_t));
     if (wire->version >= 8) {
         for (uint32_t left = wire_count(wire, PRODUCE_ITEM_SIZE_MIN); left > 0; left--) {
             wire_int32(wire);

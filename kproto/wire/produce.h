@@ -23,6 +23,7 @@ typedef struct {
     bool has_begun;
     uint32_t topics_left, partitions_left;
     Bytes topic;
+    int64_t offset;      // Where that partition has put the batch; negative if it does not say.
     int32_t throttle_ms; // Known at the end.
 } KafkaProduceReader;
 
