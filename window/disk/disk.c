@@ -83,6 +83,10 @@ bool disk_is_durable(const Disk *disk) {
     return disk->options.folder != NULL;
 }
 
+StoreLog *disk_log(const Disk *disk) {
+    return disk->options.log;
+}
+
 bool disk_is_foreground(const Disk *disk) {
     return disk->options.is_foreground;
 }

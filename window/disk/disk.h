@@ -15,6 +15,7 @@
 #include "base/storage.h"
 
 typedef struct Disk Disk;
+typedef struct StoreLog StoreLog; // See window/store_log.h.
 
 // Zeros are the defaults. The texts must outlive the disk.
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     const char *spill_folder; // Without one, runs go here, in files that end with the process.
     uint64_t memory_bytes;    // Half of what the process may use.
     bool is_foreground;       // Runs are compacted by the caller, so every run does the same steps.
+    StoreLog *log;            // None. Otherwise it follows every store that is made on the disk.
 } DiskOptions;
 
 MUST_CHECK Disk *disk_create(const DiskOptions *options, Error *error);

@@ -19,6 +19,7 @@ void disk_name_run(DiskRun *run);                     // The next manifest needs
 DiskRun *disk_claim_run(Disk *disk, uint64_t number); // Holds a recovered one. NULL if none.
 
 bool disk_is_foreground(const Disk *disk);
+StoreLog *disk_log(const Disk *disk);
 size_t disk_budget_bytes(const Disk *disk);
 size_t disk_spare_bytes(Disk *disk); // Of the budget.
 

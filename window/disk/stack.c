@@ -108,8 +108,12 @@ static bool run_stack_collect(RunStack *stack, bool must_wait, Error *error) {
     return finished;
 }
 
+static int64_t run_stack_dropped_before(const RunStack *stack) {
+    return MIN(stack->expired_before, stack->spared_from);
+}
+
 static bool run_stack_compact(RunStack *stack, size_t first, bool must_wait, Error *error) {
-    CompactionPlan plan = {stack->policy, stack->expired_before, first == 0};
+    CompactionPlan plan = {stack->policy, run_stack_dropped_before(stack), first == 0};
     stack->compacted_first = first;
     stack->compacted_count = stack->count - first;
     stack->compaction = compaction_start(&plan, stack->runs + first, stack->count - first, error);
@@ -120,7 +124,8 @@ bool run_stack_tend(RunStack *stack, Error *error) {
     if (!run_stack_collect(stack, false, error)) return false;
     if (stack->compaction != NULL) return true;
     size_t expired = 0;
-    while (expired < stack->count && stack->runs[expired]->latest < stack->expired_before) {
+    while (expired < stack->count &&
+           stack->runs[expired]->latest < run_stack_dropped_before(stack)) {
         expired++;
     }
     run_stack_replace(stack, 0, expired, NULL);

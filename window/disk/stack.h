@@ -11,6 +11,7 @@ typedef struct {
     Disk *disk;
     RunPolicy policy;
     int64_t expired_before; // Entries with earlier times are dropped in passing. It may be raised.
+    int64_t spared_from;    // But none from this time on is.
 
     DiskRun **runs;
     RunCursor *probes; // One for each run.
@@ -20,7 +21,7 @@ typedef struct {
 } RunStack;
 
 static inline RunStack run_stack_empty(Disk *disk, RunPolicy policy) {
-    return (RunStack){.disk = disk, .policy = policy, .expired_before = INT64_MIN};
+    return (RunStack){disk, policy, .expired_before = INT64_MIN, .spared_from = INT64_MAX};
 }
 
 void run_stack_clear(RunStack *stack);        // It may be used again.

@@ -6,6 +6,7 @@
 #include "window/disk/stack.h"
 #include "window/store.h"
 #include "window/store/ordered.h"
+#include "window/store_log.h"
 #include "window/table.h"
 
 // The head of an entry in the table.
@@ -44,6 +45,11 @@ struct Store {
     Allowance allowance;
     size_t tidy_bytes;   // What the table held when it was last checked for garbage.
     uint64_t trip_count; // To the runs, since the table was last whole or emptied.
+
+    StoreLog *log; // NULL if none follows it.
+    uint32_t number;
+    uint64_t
+        sweep_credit; // The entries that a sweep may read for what has been done since the last.
 };
 
 static inline Bytes store_slot_key(const StoreSlot *slot) {
@@ -61,6 +67,14 @@ static inline bool store_entry_is_live(const Store *store, const RunEntry *entry
 static inline void slots_append(Buffer *slots, StoreSlot *slot) {
     buffer_append(slots, (Bytes){(const uint8_t *)&slot, sizeof slot});
 }
+
+// Writes the changed entries as a run.
+MUST_CHECK bool store_write_changed(Store *store, Error *error);
+
+// log.c: for a store that a log follows.
+MUST_CHECK bool store_log_enrol(Store *store, Error *error);
+MUST_CHECK bool store_log_tell(Store *store, StoreItem item, Error *error);
+MUST_CHECK bool store_log_save(Store *store, Buffer *note, Error *error);
 
 // Gives a slot a copy of the value that the runs have for it.
 MUST_CHECK bool store_slot_fill(Store *store, StoreSlot *slot, const RunEntry *entry, Error *error);

@@ -1,5 +1,6 @@
 // Finding and changing single keys.
 #include "base/memory.h"
+#include "window/disk/holding.h"
 #include "window/store/state.h"
 
 Store *store_create(Disk *disk, Error *error) {
@@ -10,7 +11,10 @@ Store *store_create(Disk *disk, Error *error) {
     store->stack = run_stack_empty(disk, (RunPolicy){.is_probed = true});
     store->scan.ordered.head_size = sizeof(StoreSlot);
     store->allowance.disk = disk;
-    return store;
+    store->log = disk_log(disk);
+    if (store->log == NULL || store_log_enrol(store, error)) return store;
+    store_destroy(store);
+    return NULL;
 }
 
 void store_destroy(Store *store) {

@@ -23,7 +23,7 @@ static bool store_slot_matters(const Store *store, const StoreSlot *slot) {
     return slot->is_changed && store->stack.count > 0;
 }
 
-static bool store_write_changed(Store *store, Error *error) {
+bool store_write_changed(Store *store, Error *error) {
     uint8_t **changed = (void *)store->changed.data;
     size_t count = store->changed.size / sizeof *changed;
     store_scan_leave_runs(&store->scan);
@@ -32,7 +32,10 @@ static bool store_write_changed(Store *store, Error *error) {
     for (size_t at = 0; written && at < count; at++) {
         StoreSlot *slot = (void *)changed[at];
         RunEntry entry = {store_slot_key(slot), store_slot_value(store, slot), slot->time};
-        written = !store_slot_matters(store, slot) || run_writer_add(&writer, &entry, error);
+        written = !store_slot_matters(store, slot) ||
+                  (run_writer_add(&writer, &entry, error) &&
+                   (store->log == NULL ||
+                    store_log_tell(store, (StoreItem){entry.key, entry.value, entry.time}, error)));
         slot->is_changed = false;
     }
     buffer_release(&store->changed);
@@ -128,10 +131,16 @@ bool store_settle(Store *store, Error *error) {
 
 bool store_save(Store *store, Buffer *note, Error *error) {
     return store_scan_settle(&store->scan, error) && store_write_changed(store, error) &&
-           store_settle(store, error) && run_stack_save(&store->stack, note, error);
+           store_settle(store, error) &&
+           (store->log != NULL ? store_log_save(store, note, error)
+                               : run_stack_save(&store->stack, note, error));
 }
 
 bool store_restore(Store *store, Reader *note, Error *error) {
+    if (store->log != NULL && !store->log->finds_runs_in_notes) {
+        store->stack.expired_before = (int64_t)reader_uint64(note);
+        return note_check(note, error);
+    }
     CHECK(store->table.entries.count == 0 && store->stack.count == 0);
     bool restored = run_stack_restore(&store->stack, note, error);
     store->is_whole = store->stack.count == 0;

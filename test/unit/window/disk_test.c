@@ -42,8 +42,9 @@ static void saved_stop(Saved *saved) {
 static bool saved_resume(Saved *saved) {
     saved_stop(saved);
     TestFolder *folder = saved->folder;
-    saved->disk =
-        disk_create(&(DiskOptions){&folder->storage, folder->path, NULL, 64 * MIB, true}, &error);
+    saved->disk = disk_create(
+        &(DiskOptions){&folder->storage, folder->path, NULL, 64 * MIB, .is_foreground = true},
+        &error);
     saved->store = saved->disk == NULL ? NULL : store_create(saved->disk, &error);
     CHECK_OK(saved->store != NULL, &error);
     return disk_recover(saved->disk, &(Reader){.input = buffer_bytes(&saved->manifest)}, &error) &&

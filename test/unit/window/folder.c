@@ -74,7 +74,8 @@ unsigned test_folder_count_files(TestFolder *folder) {
 Disk *test_folder_open(TestFolder *folder, Bytes manifest, uint64_t memory_bytes,
                        bool is_foreground) {
     Error error;
-    DiskOptions options = {&folder->storage, folder->path, NULL, memory_bytes, is_foreground};
+    DiskOptions options = {&folder->storage, folder->path, NULL, memory_bytes,
+                           .is_foreground = is_foreground};
     Disk *disk = disk_create(&options, &error);
     Reader reader = {.input = manifest};
     CHECK_OK(disk != NULL && disk_recover(disk, manifest.size > 0 ? &reader : NULL, &error),
