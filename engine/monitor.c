@@ -108,6 +108,21 @@ void monitor_note_bad_record(Monitor *monitor, const Error *reason) {
     pthread_mutex_unlock(&monitor->lock);
 }
 
+void monitor_take_remarks(Monitor *monitor, const Vitals *other) {
+    pthread_mutex_lock(&monitor->lock);
+    Remark *remarks = monitor->vitals.bad_records;
+    if (other->outage.time_ms > monitor->vitals.outage.time_ms) {
+        monitor->vitals.outage = other->outage;
+    }
+    int64_t known_ms = remarks->time_ms;
+    for (size_t at = BAD_RECORDS_KEPT; at-- > 0;) {
+        if (other->bad_records[at].time_ms <= known_ms) continue;
+        memmove(remarks + 1, remarks, (BAD_RECORDS_KEPT - 1) * sizeof *remarks);
+        *remarks = other->bad_records[at];
+    }
+    pthread_mutex_unlock(&monitor->lock);
+}
+
 Vitals monitor_read_vitals(Monitor *monitor) {
     pthread_mutex_lock(&monitor->lock);
     Vitals vitals = monitor->vitals;

@@ -87,6 +87,8 @@ void monitor_note_state(Monitor *monitor, uint64_t memory_bytes, uint64_t disk_b
 void monitor_note_outage(Monitor *monitor, const Error *outage);
 void monitor_note_warning(Monitor *monitor, const char *text);
 void monitor_note_bad_record(Monitor *monitor, const Error *reason);
+void monitor_take_remarks(Monitor *monitor,
+                          const Vitals *other); // Those that are later than its own.
 Vitals monitor_read_vitals(Monitor *monitor);
 
 #endif

@@ -62,19 +62,19 @@ static bool run_open(Run *run, Life *life, Error *error) {
         if (run->parsed == NULL) return false;
     }
     DiskOptions disk = {settings->storage, settings->commit.path, settings->spill_path,
-                        .memory_bytes = settings->state_memory_bytes};
+                        .memory_bytes = settings->state_memory_bytes, .log = run->store_log};
     plant->disk = disk_create(&disk, error);
     plant->context.disk = plant->disk;
     if (plant->disk == NULL || !committer_open(&run->committer, settings, error) ||
         !sinks_open(&run->sinks, settings, error) ||
         !committer_recover(&run->committer, &run->sinks, &life->tenure, plant->disk, error) ||
-        !run_recall(run, error)) {
+        !(settings->task != NULL ? task_connect : run_recall)(run, error)) {
         return false;
     }
     plant->can_rewind = settings->commit.path == NULL && rejects_can_rewind(&run->rejects);
     if (!run_open_inputs(run, settings->input_count, error)) return false;
     plant->output = (Output){run->sinks.results, &run->sinks, .registry = run->sink_registry};
-    return run_plan_first(run, error);
+    return run_plan_first(run, error) && (settings->task == NULL || task_restore(run, error));
 }
 
 static void run_close(Run *run) {
@@ -90,6 +90,7 @@ static void run_close(Run *run) {
     sinks_close(&run->sinks);
     disk_destroy(run->plant.disk);
     committer_close(&run->committer);
+    task_run_close(&run->tasking);
     arena_release(&run->arena);
 }
 
@@ -128,7 +129,8 @@ static bool run_to_end(Run *run, Life *life, Error *error) {
     bool is_done;
     if (!run_open(run, life, error) || !run_resume(run, &is_done, error)) return false;
     if (is_done) return true;
-    if (!committer_begin(&run->committer, error) || !run_commit_rows(run, life, false, error)) {
+    if ((settings->task == NULL && !committer_begin(&run->committer, error)) ||
+        !run_commit_rows(run, life, false, error)) {
         return false;
     }
     if (run->is_resumed && settings->commit.interval_ms == 0) {
@@ -171,12 +173,26 @@ bool query_run(const QuerySettings *given, Bytes sql, Monitor *monitor, Error *e
     Life life = {monitor, .committed = monitor_read(monitor).counters};
     for (;;) {
         Run run = {&settings, sql, .start_us = clock_wall_us(), .uncounted = life.committed};
+        if (settings.task != NULL) run.store_log = task_run_open(&run.tasking);
         bool done = run_to_end(&run, &life, error);
         run_close(&run);
         if (done || !life_bear_loss(&life, &settings, error)) return done;
         // The brokers have answered before, so an outage at this start is like any other.
         settings.broker_timeout_ms = MIN(settings_patience_ms(given), RETRY_PATIENCE_MS_MAX);
     }
+}
+
+bool query_inspect(const QuerySettings *settings, Bytes sql, StoreLog *log, Inspector inspector,
+                   Error *error) {
+    Monitor unwatched = MONITOR_INITIALIZER;
+    Life life = {.monitor = &unwatched};
+    Run run = {settings, sql, .store_log = log};
+    bool is_done;
+    bool is_inspected = run_open(&run, &life, error) && run_resume(&run, &is_done, error) &&
+                        committer_begin(&run.committer, error) &&
+                        inspector.inspect(inspector.context, &run, error);
+    run_close(&run);
+    return is_inspected;
 }
 
 bool query_describe(const QuerySettings *settings, Description *description, Arena *arena,

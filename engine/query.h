@@ -9,6 +9,19 @@
 // counters, however the query ends. With a plan in the settings, `sql` only describes it.
 MUST_CHECK bool query_run(const QuerySettings *settings, Bytes sql, Monitor *monitor, Error *error);
 
+struct Run;
+struct StoreLog;
+
+typedef struct {
+    bool (*inspect)(void *context, struct Run *run, Error *error);
+    void *context;
+} Inspector;
+
+// Puts the query where its checkpoint left it, with `log` following its stores, fences any other
+// copy of it, and shows it to the inspector in place of running it.
+MUST_CHECK bool query_inspect(const QuerySettings *settings, Bytes sql, struct StoreLog *log,
+                              Inspector inspector, Error *error);
+
 typedef struct {
     const char *name, *format;
     const Type *row;

@@ -15,6 +15,30 @@ OperatorMaker recall_create; // For a scan of change data. It needs a sequencer.
 bool keyed_table_needs_order(const PlanNode *node);
 bool tally_needs_order(const PlanNode *node, const QuerySettings *settings);
 
+// Leaves out, and counts, the rows in which this part of a group's key is NULL.
+MUST_CHECK bool tally_drop_null_keys(Batch *batch, const Vector *key, Work *work, Error *error);
+
+// Some of a group's rows, folded. Both are as window/change/ledger.h has them.
+typedef struct {
+    Bytes key, state;
+} TallyPart;
+
+typedef struct {
+    bool (*take)(void *context, Bytes keys, TallyPart part, Error *error); // `keys` has no window.
+    void *context;
+} PartTaker;
+
+// For a tally that needs no order. The first makes it give parts in place of results, and the
+// second adds at most BATCH_ROWS_MAX of those to another, in a turn.
+void tally_divert(Operator *self, PartTaker taker);
+MUST_CHECK bool tally_take_parts(Operator *self, const TallyPart *parts, uint32_t count, Work *work,
+                                 Error *error);
+
+// That of the rows which are pushed to a tally, or to either operator of a join. Where a tally's
+// rows have LANE_WATERMARK, that judges them instead, and they do not move this.
+StreamTime *tally_stream_time(Operator *self);
+StreamTime *change_join_stream_time(Operator *self);
+
 // As in engine/operator/join.h: the left operator has the `next`. Both need a sequencer.
 OperatorMaker change_join_create;
 MUST_CHECK Operator *change_join_create_right(const Workshop *workshop, Operator *left,

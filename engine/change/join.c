@@ -130,6 +130,11 @@ Operator *change_join_create(const Workshop *workshop, const PlanNode *node, Err
     return &join->base;
 }
 
+StreamTime *change_join_stream_time(Operator *self) {
+    return self->joins != NULL ? &((RightEnd *)self)->join->times[SIDE_RIGHT]
+                               : &((ChangeJoin *)self)->times[SIDE_LEFT];
+}
+
 static bool right_end_push(Operator *self, Batch *batch, Work *work, Error *error) {
     return change_join_take(((RightEnd *)self)->join, SIDE_RIGHT, batch, work, error);
 }

@@ -1,6 +1,6 @@
 #include "engine/change/pace.h"
 
-enum { PATIENCE_MS = 1000 };
+enum { PATIENCE_MS = 1000, NEWS_SLACK_MS = 3000 };
 
 struct PartitionPace {
     int64_t time;
@@ -18,11 +18,20 @@ Pace *pace_create(bool is_patient, Arena *arena, Error *error) {
     return pace;
 }
 
-// The input with the least floor never waits, nor one that goes first, so some input always moves.
+// That an input had no backlog says nothing once the news of the other is so much later.
+static bool pace_input_is_stale(const PaceInput *input, const PaceInput *other) {
+    return input->floor == INT64_MAX && other->whole_ms - input->whole_ms > NEWS_SLACK_MS;
+}
+
+// The input with the least floor never waits, nor one that goes first or is stale, so some input
+// always moves.
 static bool pace_input_is_ahead(const PaceInput *input) {
     int64_t time = MIN(input->floor, input->greatest);
     for (const PaceInput *other = input->pace->inputs; other != NULL; other = other->next) {
-        if (other->goes_first || other->floor < time) return !input->goes_first;
+        if (other->goes_first || pace_input_is_stale(other, input) ||
+            (other->floor < time && !pace_input_is_stale(input, other))) {
+            return !input->goes_first;
+        }
     }
     return false;
 }
@@ -31,7 +40,7 @@ static bool pace_input_is_ahead(const PaceInput *input) {
 static int64_t pace_review(Pace *pace) {
     int64_t floor = INT64_MAX;
     for (PaceInput *input = pace->inputs; input != NULL; input = input->next) {
-        floor = MIN(floor, input->floor);
+        floor = MIN(floor, MIN(input->floor, input->reach));
         input->is_ahead = pace_input_is_ahead(input);
     }
     return floor;
@@ -43,6 +52,7 @@ PaceInput *pace_add_input(Pace *pace, bool goes_first, Error *error) {
     input->pace = pace;
     input->floor = input->greatest = STAMP_NONE;
     input->goes_first = goes_first;
+    input->reach = INT64_MAX;
     input->next = pace->inputs;
     pace->inputs = input;
     pace_review(pace);
@@ -97,6 +107,10 @@ bool pace_note(PaceInput *input, const Work *work, int64_t now_ms, Error *error)
     }
     pace->floor = MIN(pace->floor, pace->older_sample);
     return true;
+}
+
+void pace_revise(Pace *pace) {
+    pace->floor = pace_review(pace);
 }
 
 void pace_end(PaceInput *input) {

@@ -21,6 +21,10 @@ typedef struct PaceInput {
     int64_t greatest;
     bool goes_first; // A table that the others wait for, until it has been read to an end.
     atomic_bool is_ahead;
+    // Where other tasks send its rows (engine/cluster/senders.h), they may fall silent with rows in
+    // hand, so `reach` bounds the floor even with no backlog. The times are since 1970: of their
+    // latest news, and as of which all have given theirs. Otherwise these are INT64_MAX and zeros.
+    int64_t reach, heard_ms, whole_ms;
     struct PaceInput *next;
 } PaceInput;
 
@@ -41,5 +45,6 @@ MUST_CHECK PaceInput *pace_add_input(Pace *pace, bool goes_first, Error *error);
 // Takes the news of a turn, with or without a chunk.
 MUST_CHECK bool pace_note(PaceInput *input, const Work *work, int64_t now_ms, Error *error);
 void pace_end(PaceInput *input);
+void pace_revise(Pace *pace); // In place of those two, after an input's members have been set.
 
 #endif

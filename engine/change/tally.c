@@ -42,7 +42,14 @@ static bool tally_give_changed(Tally *tally, Work *work, Error *error) {
     return tally_give(tally, (TallyUpdates){groups, .count = count}, work, error);
 }
 
+StreamTime *tally_stream_time(Operator *self) {
+    return &((Tally *)self)->time;
+}
+
 bool tally_post(Tally *tally, Work *work, Error *error) {
+    if (tally->part_taker.take != NULL) {
+        return tally_shares_gather(tally, error) && tally_give_parts(tally, error);
+    }
     return tally_shares_gather(tally, error) &&
            (tally->is_eager || tally->plan->is_final || tally_give_changed(tally, work, error)) &&
            ledger_post(&tally->ledger, error);
@@ -71,7 +78,9 @@ static bool tally_advance(Operator *self, int64_t watermark, Work *work, Error *
     bool is_due = work->committing || work->stopping || tally_shares_are_full(tally);
     // With no chunks there are no commits, yet a partition that falls quiet lets windows close.
     bool is_prompt = tally->plan->is_final && (!tally->coalesces || work->partition_count == 0);
-    if (!work->faulted && (is_due || is_prompt)) {
+    if (tally->part_taker.take != NULL) {
+        if (is_due && !tally_post(tally, work, error)) return false;
+    } else if (!work->faulted && (is_due || is_prompt)) {
         int64_t horizon = stream_time_horizon(&tally->time, clock_wall_us() / 1000);
         horizon = MIN(horizon, tally->pace->floor);
         if (is_due || tally->ledger.next_closing <= horizon) {

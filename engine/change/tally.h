@@ -22,6 +22,7 @@ typedef struct {
     Share *shares; // One for each worker; NULL if rows must be folded in order.
     uint32_t share_count;
     Arena results;
+    PartTaker part_taker; // Zeros unless it has been diverted.
 } Tally;
 
 // Rows that are ready to be folded: one for each window that takes a row of the input.
@@ -69,6 +70,9 @@ bool tally_shares_are_full(const Tally *tally);
 
 // Merges the rows of all chunks that have had their turns into the ledger's open groups.
 MUST_CHECK bool tally_shares_gather(Tally *tally, Error *error);
+
+// tally_parts.c: hands on the open groups, and forgets them.
+MUST_CHECK bool tally_give_parts(Tally *tally, Error *error);
 
 // tally_results.c
 

@@ -25,7 +25,7 @@ bool tally_update(const Tally *tally, const Vector *arguments, bool retracts, Se
     return true;
 }
 
-static bool tally_drop_null_keys(Batch *batch, const Vector *key, Work *work, Error *error) {
+bool tally_drop_null_keys(Batch *batch, const Vector *key, Work *work, Error *error) {
     if (!vector_has_nulls(key)) return true;
     uint32_t *rows = arena_reserve_array(work->arena, batch->selection.count, sizeof *rows, error);
     if (rows == NULL) return false;
@@ -75,10 +75,15 @@ static int64_t *tally_keep_time(Tally *tally, const Batch *batch, int64_t *chunk
                                 Error *error) {
     int64_t *times = arena_reserve_array(arena, batch->count, sizeof *times, error);
     const int64_t *stamps = batch->lanes[LANE_STAMP]->integers;
+    const Vector *given = batch->lanes[LANE_WATERMARK];
     for (uint32_t at = 0; times != NULL && at < batch->selection.count; at++) {
         uint32_t row = batch->selection.rows[at];
         if (chunk_time != NULL) {
             times[row] = *chunk_time = MAX(*chunk_time, stamps[row]);
+            continue;
+        }
+        if (given != NULL) {
+            times[row] = ledger_stream_time(&tally->ledger, given->integers[row]);
             continue;
         }
         uint32_t partition = change_partition(batch, row);

@@ -49,6 +49,8 @@ MUST_CHECK bool shared_query_remove_topics(const SharedQuery *shared, KafkaAdmin
 
 // Any thread may call the rest.
 
+const char *shared_query_group(const SharedQuery *shared); // Its name.
+
 // Who has which task. It has no members and no stages while the query is not running here.
 MUST_CHECK bool shared_query_view(SharedQuery *shared, KafkaGroupView *view, Arena *arena,
                                   Error *error);

@@ -22,6 +22,7 @@ typedef struct {
     bool stopping;   // The query is stopping before its input's end: this is the last turn.
     bool has_ended;  // This input has no more for now, though its operators do not finish.
     bool committing; // A commit follows this turn, so updates that were being coalesced are due.
+    bool has_news;   // An operator wants a commit when one is next due, though no chunk has come.
     bool satisfied;  // A LIMIT has been reached, and has finished what follows it.
 
     // The chunk's news. The count is 0 in a turn that has no chunk.

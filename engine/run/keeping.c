@@ -57,8 +57,8 @@ static bool run_save_operators(const Run *run, Snapshot *snapshot, Arena *arena,
     return snapshot->notes != NULL;
 }
 
-static bool run_pack_snapshot(const Run *run, bool is_finished, Buffer *packed, Arena *arena,
-                              Error *error) {
+bool run_pack_snapshot(const Run *run, bool is_finished, Buffer *packed, Arena *arena,
+                       Error *error) {
     Counters counters = monitor_read(run->plant.context.monitor).counters;
     const uint64_t *now = counters.of, *before = run->uncounted.of;
     Snapshot snapshot = {
@@ -104,19 +104,22 @@ static void run_announce(const Run *run) {
 }
 
 bool run_commit(Run *run, bool is_finished, Error *error) {
-    bool keeps = run->settings->commit.path != NULL, pins = keeps && run->is_replanned;
+    bool keeps = run->settings->commit.path != NULL, is_task = run->settings->task != NULL;
+    bool pins = keeps && run->is_replanned && !is_task;
     Arena arena = {0};
     Buffer snapshot = {0}, query = {0};
     bool is_packed = (!keeps || run_pack_snapshot(run, is_finished, &snapshot, &arena, error)) &&
                      (!pins || run_pack_query(run, &query, &arena, error));
     Bytes pinned = buffer_bytes(&query);
-    bool committed = is_packed && committer_commit(&run->committer, buffer_bytes(&snapshot),
-                                                   pins ? &pinned : NULL, error);
+    bool committed =
+        is_packed && (is_task ? task_commit(run, buffer_bytes(&snapshot), error)
+                              : committer_commit(&run->committer, buffer_bytes(&snapshot),
+                                                 pins ? &pinned : NULL, error));
     buffer_release(&query);
     buffer_release(&snapshot);
     arena_release(&arena);
     run->is_replanned = false;
-    if (committed && run->committer.job != NULL) run_announce(run);
+    if (committed && run->committer.job != NULL && !is_task) run_announce(run);
     Tap *tap = run->settings->tap;
     return committed && (tap == NULL || tap->commit(tap, error));
 }

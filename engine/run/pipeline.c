@@ -1,6 +1,8 @@
 #include "engine/run/pipeline.h"
 
 #include "engine/change/change.h"
+#include "engine/cluster/exchange.h"
+#include "engine/cluster/task.h"
 #include "engine/operator/join.h"
 #include "engine/operator/tap.h"
 #include "engine/source/latest.h"
@@ -187,17 +189,19 @@ static bool chain_prepend_change_join(Chain *chain, const PlanNode *node, Error 
            chain_prepend_sequencer(chain, error);
 }
 
+static PaceInput *chain_add_pace(Chain *chain, Error *error) {
+    PaceInput *input = pace_add_input(chain->workshop.pace, chain->goes_first, error);
+    if (input != NULL) chain->is_ahead = &input->is_ahead;
+    return input;
+}
+
 static bool chain_prepend_stamp(Chain *chain, const PlanNode *node, Error *error) {
     const PlanNode *below = node->input;
     while (below->kind != PLAN_SCAN && below->kind != PLAN_STAMP) {
         below = below->input;
     }
     PaceInput *input = NULL;
-    if (below->kind == PLAN_SCAN) {
-        input = pace_add_input(chain->workshop.pace, chain->goes_first, error);
-        if (input == NULL) return false;
-        chain->is_ahead = &input->is_ahead;
-    }
+    if (below->kind == PLAN_SCAN && (input = chain_add_pace(chain, error)) == NULL) return false;
     return chain_prepend(chain, stamp_create(&chain->workshop, node, input, error), error);
 }
 
@@ -230,16 +234,43 @@ static bool chain_prepend_node(Chain *chain, const PlanNode *node, Error *error)
            (!operator_kinds[node->kind].needs_order || chain_prepend_sequencer(chain, error));
 }
 
+static bool chain_start_at_cut(Chain *chain, const StageInput *input, Error *error) {
+    PaceInput *pace = NULL;
+    if (input->sender->sends_news && (pace = chain_add_pace(chain, error)) == NULL) return false;
+    Operator *inbox = inbox_create(&chain->workshop, input->sender, chain->first, pace, error);
+    return chain_prepend(chain, inbox, error) && chain_prepend_sequencer(chain, error) &&
+           chain_start_at_scan(chain, &input->scan, error);
+}
+
+// A task runs only as much of the plan as lies above the inputs of its stage.
 static bool chain_build(Chain *chain, const PlanNode *node, Error *error) {
-    for (; node->kind != PLAN_SCAN; node = node->input) {
+    const Task *task = chain->workshop.settings->task;
+    const StageInput *input = NULL;
+    for (;; node = node->input) {
+        if (task != NULL) input = stage_find_input(task->stage, node);
+        if (input != NULL || node->kind == PLAN_SCAN) break;
         if (!chain_prepend_node(chain, node, error)) return false;
     }
+    if (input != NULL && input->sender != NULL) return chain_start_at_cut(chain, input, error);
+    if (input != NULL) node = &input->scan;
     if (node->scan.changes.exist &&
         (!chain_prepend(chain, recall_create(&chain->workshop, node, error), error) ||
          !chain_prepend_sequencer(chain, error))) {
         return false;
     }
     return chain_start_at_scan(chain, node, error);
+}
+
+// Builds all of a stage that sends its rows to another.
+static bool chain_build_sender(Chain *chain, const Stage *stage, Error *error) {
+    Operator *outbox = outbox_create(&chain->workshop, chain->pipeline->plant->output.sink, error);
+    if (!chain_prepend(chain, outbox, error)) return false;
+    if (!stage->sends_parts) {
+        return chain_prepend_sequencer(chain, error) && chain_build(chain, stage->root, error);
+    }
+    if (!chain_prepend_keeper(chain, stage->root, error)) return false;
+    outbox_take_parts(outbox, chain->first);
+    return chain_build(chain, stage->root->input, error);
 }
 
 static bool chain_prepend_ending(Chain *chain, Error *error) {
@@ -263,6 +294,9 @@ bool pipeline_build(Pipeline *pipeline, Error *error) {
     workshop.pace = pace_create(settings->coalesces, &pipeline->arena, error);
     Chain chain = {pipeline, workshop, &next_feed, .first = NULL};
     if (workshop.pace == NULL || !pipeline_insert_round(pipeline, chain.round, error)) return false;
+    if (settings->task != NULL && settings->task->stage->taker != NULL) {
+        return chain_build_sender(&chain, settings->task->stage, error);
+    }
     return (pipeline->is_dry || chain_prepend_ending(&chain, error)) &&
            chain_build(&chain, plan, error);
 }

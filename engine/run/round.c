@@ -48,7 +48,7 @@ static bool turn_conclude(Round *round, const FlowPlan *flow, Job *job, bool has
 static void turn_mind_clock(Round *round, Job *job) {
     CommitClock *clock = &round->context->clock;
     const Sinks *sinks = round->context->rejects->sinks;
-    clock->has_news |= job->chunk != NULL;
+    clock->has_news |= job->chunk != NULL || job->work.has_news;
     if (job->chunk == NULL && !sinks_check(sinks, &job->error)) {
         round_fail_in_turn(round, &job->error);
     }

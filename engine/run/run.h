@@ -3,12 +3,13 @@
 #ifndef ENGINE_RUN_RUN_H
 #define ENGINE_RUN_RUN_H
 
+#include "engine/cluster/task.h"
 #include "engine/commit/committer.h"
 #include "engine/commit/pinned.h"
 #include "engine/commit/snapshot.h"
 #include "engine/run/pipeline.h"
 
-typedef struct {
+typedef struct Run {
     const QuerySettings *settings;
     Bytes sql;
     Arena arena;
@@ -28,6 +29,9 @@ typedef struct {
     Snapshot resumed;
     bool is_replanned;  // Since the last commit.
     Counters uncounted; // What the monitor held when this attempt began.
+
+    TaskRun tasking;     // In a cluster.
+    StoreLog *store_log; // What follows its stores; else NULL.
 } Run;
 
 // planning.c: binding the query to what is known of its inputs.
@@ -61,6 +65,9 @@ MUST_CHECK bool run_resume(Run *run, bool *is_done, Error *error);
 // Records where the main source starts, before anything else is known.
 MUST_CHECK bool run_place(Run *run, const Input *input, Error *error);
 
+// Between rounds: saves the operators, and appends the snapshot.
+MUST_CHECK bool run_pack_snapshot(const Run *run, bool is_finished, Buffer *packed, Arena *arena,
+                                  Error *error);
 // Between rounds. Even with no checkpoint it delivers what has been written.
 MUST_CHECK bool run_commit(Run *run, bool is_finished, Error *error);
 

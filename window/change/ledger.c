@@ -31,7 +31,7 @@ bool ledger_create(Ledger *ledger, GroupCall *calls, uint32_t call_count, Ledger
     return ledger->store != NULL && (!rules.has_timers || ledger->timers != NULL);
 }
 
-static void ledger_forget_open(Ledger *ledger) {
+void ledger_forget_open(Ledger *ledger) {
     table_release(&ledger->open);
     table_release(&ledger->session_keys);
     if (ledger->allowance.bytes > 0) allowance_charge(&ledger->allowance, 0);
@@ -144,7 +144,7 @@ static bool ledger_spell_key(Ledger *ledger, const Group *group, Bytes *key, Err
     return buffer_check(&ledger->key, error);
 }
 
-static bool ledger_write(Ledger *ledger, const Group *group, Error *error) {
+bool ledger_spell_value(Ledger *ledger, const Group *group, Bytes *spelled, Error *error) {
     Buffer *value = &ledger->value;
     value->size = 0;
     buffer_append_byte(value, group->is_shown);
@@ -155,13 +155,19 @@ static bool ledger_write(Ledger *ledger, const Group *group, Error *error) {
         call.aggregate->methods->serialise(call.aggregate, (const uint8_t *)group + call.offset,
                                            value);
     }
+    *spelled = buffer_bytes(value);
+    return buffer_check(value, error);
+}
+
+static bool ledger_write(Ledger *ledger, const Group *group, Error *error) {
     const LedgerRules *rules = &ledger->rules;
     int64_t closing = ledger_closing(rules, group->end);
     int64_t expiry = rules->kind == WINDOW_NONE ? STORE_FOREVER
                                                 : saturating_add(closing, ledger_afterlife(rules));
-    Bytes key;
-    return buffer_check(value, error) && ledger_spell_key(ledger, group, &key, error) &&
-           store_put(ledger->store, key, buffer_bytes(value), expiry, error) &&
+    Bytes key, value;
+    return ledger_spell_value(ledger, group, &value, error) &&
+           ledger_spell_key(ledger, group, &key, error) &&
+           store_put(ledger->store, key, value, expiry, error) &&
            (ledger->timers == NULL || group->is_stored ||
             store_put(ledger->timers, buffer_bytes(&ledger->key), BYTES(""), closing, error));
 }

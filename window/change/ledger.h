@@ -77,8 +77,13 @@ void ledger_touch(Ledger *ledger, Group *group);
 MUST_CHECK bool ledger_read(const Ledger *ledger, StoreItem item, Group *group, Arena *arena,
                             Error *error);
 
+// The reverse. The bytes last until the next call on the ledger.
+MUST_CHECK bool ledger_spell_value(Ledger *ledger, const Group *group, Bytes *spelled,
+                                   Error *error);
+
 bool ledger_is_full(Ledger *ledger); // It is time to post.
 MUST_CHECK bool ledger_post(Ledger *ledger, Error *error);
+void ledger_forget_open(Ledger *ledger); // Without posting them.
 
 // With timers, and no open group: opens up to `*count` of the windows that close at or before
 // `horizon`, in that order, and says how many. Each comes once. Post before calling it again.
