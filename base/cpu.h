@@ -18,4 +18,8 @@ typedef enum {
 bool cpu_supports(CpuLevel level);
 CpuLevel cpu_best_level(void);
 
+#if defined(__x86_64__)
+bool cpu_has_aes(void); // With PCLMUL and SSSE3.
+#endif
+
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/latch.h"
 #include "base/memory.h"
+#include "base/threads.h"
 
 struct Lookup {
     Address address;
@@ -60,11 +61,11 @@ Lookup *lookup_start(const Address *address, Error *error) {
     atomic_init(&lookup->owners, 2);
     if (latch_open(&lookup->answered, error)) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, lookup_run, lookup) == 0) {
+        if (thread_start(&thread, lookup_run, lookup, error)) {
             pthread_detach(thread);
             return lookup;
         }
-        error_set(error, ERROR_SYSTEM, "could not start a thread to look up %s", address->host);
+        error_wrap(error, "could not look up %s", address->host);
         latch_close(&lookup->answered);
     }
     memory_free(lookup);

@@ -3,6 +3,7 @@
 #ifndef NET_CRYPTO_GCM_LANES_H
 #define NET_CRYPTO_GCM_LANES_H
 
+#include "base/cpu.h"
 #include "net/crypto/aes.h"
 
 typedef uint64_t Lanes __attribute__((vector_size(16)));
@@ -33,8 +34,7 @@ static ALWAYS_INLINE Lanes lanes_key(const Aes *aes, size_t round) {
 #define GCM_INLINE GCM_TARGET static ALWAYS_INLINE
 
 static inline bool lanes_supported(void) {
-    return __builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul") &&
-           __builtin_cpu_supports("ssse3");
+    return cpu_has_aes();
 }
 
 GCM_INLINE Lanes lanes_first(const Aes *aes, Lanes block) {
