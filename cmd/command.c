@@ -9,25 +9,8 @@
 #include "cmd/credentials.h"
 #include "cmd/options.h"
 #include "cmd/sink.h"
+#include "cmd/subcommands.h"
 #include "sql/parse/keyword.h"
-
-static const struct {
-    const char *word, *second_word;
-    Verb verb;
-} subcommands[] = {
-    {"run", NULL, VERB_RUN},
-    {"serve", NULL, VERB_SERVE},
-    {"shell", NULL, VERB_SHELL},
-    {"user", NULL, VERB_USER},
-    {"test", NULL, VERB_TEST},
-    {"check", NULL, VERB_CHECK},
-    {"describe", NULL, VERB_DESCRIBE},
-    {"state", NULL, VERB_STATE},
-    {"help", "functions", VERB_HELP_FUNCTIONS},
-    {"help", "ksql-functions", VERB_HELP_KSQL_FUNCTIONS},
-    {"help", NULL, VERB_HELP},
-    {"version", NULL, VERB_VERSION},
-};
 
 static const char *const variable_prefixes[] = {"WEIR_", "UBIK_"};
 
@@ -153,14 +136,14 @@ static bool command_take_words(CommandLine *line, Error *error) {
 }
 
 static void command_take_subcommand(CommandLine *line) {
-    for (size_t at = 0; at < COUNT_OF(subcommands); at++) {
-        const char *second = subcommands[at].second_word;
-        size_t count = second == NULL ? 1 : 2;
-        if (line->count < count || strcmp(line->words[0], subcommands[at].word) != 0 ||
-            (second != NULL && strcmp(line->words[1], second) != 0)) {
+    const Subcommand *each;
+    for (size_t position = 0; (each = subcommand_at(position)) != NULL; position++) {
+        size_t count = each->topic == NULL ? 1 : 2;
+        if (each->word == NULL || line->count < count || strcmp(line->words[0], each->word) != 0 ||
+            (each->topic != NULL && strcmp(line->words[1], each->topic) != 0)) {
             continue;
         }
-        line->command->verb = subcommands[at].verb;
+        line->command->verb = each->verb;
         line->words += count;
         line->count -= count;
         return;

@@ -1,6 +1,7 @@
 #include "cmd/help.h"
 
 #include "cmd/options.h"
+#include "cmd/subcommands.h"
 #include "sql/ksql/ksql.h"
 
 enum { HELP_COLUMN = 36, HELP_WIDTH = 100 };
@@ -8,7 +9,7 @@ enum { HELP_COLUMN = 36, HELP_WIDTH = 100 };
 static void help_write_option(Buffer *text, const Option *option) {
     size_t line_start = text->size;
     Bytes name = option_name(option);
-    buffer_printf(text, "  %s%.*s %s", name.size == 1 ? "-" : "--", BYTES_SHOWN(name),
+    buffer_printf(text, "  %s%.*s %s", option_dashes(name), BYTES_SHOWN(name),
                   option->value == NULL ? "" : option->value);
     for (Bytes rest = bytes_of(option->help), word; rest.size > 0;) {
         bytes_cut(&rest, ' ', &word);
@@ -24,23 +25,12 @@ static void help_write_option(Buffer *text, const Option *option) {
 }
 
 void help_write_usage(Buffer *text) {
-    buffer_append_text(
-        text,
-        "weir: streaming SQL on Kafka topics, files and pipes\n\n"
-        "  weir --from SOURCE [options] \"SELECT ...\"   run a query\n"
-        "  weir describe --from SOURCE                 show the format, columns and types\n"
-        "  weir run [options] FILE.sql                 run statements and persistent queries\n"
-        "  weir serve [options] [FILE.sql]             the same, with the HTTP API\n"
-        "  weir shell [URL] [-e SQL] [-f FILE]         a client, or with no URL an engine too\n"
-        "  weir user NAME [--read-only]                make a line for --users FILE\n"
-        "  weir test CASES.json | -s SQL -i IN -o OUT  test those with no broker\n"
-        "  weir check kafka://BROKER[/TOPIC]           try each step of connecting\n"
-        "  weir state DIR                              show what a checkpoint holds\n"
-        "  weir help functions | ksql-functions        list the SQL functions\n\n"
-        "FROM names the topic, the file without its ending, or stdin:\n\n"
-        "  weir --from kafka://localhost:9092/payments --follow \\\n"
-        "    \"SELECT merchant, TUMBLE(event_time, INTERVAL 1 MINUTE) AS w, sum(amount)\n"
-        "     FROM payments GROUP BY ALL\"\n");
+    buffer_append_text(text, "weir: " HELP_SUMMARY "\n\n");
+    const Subcommand *each;
+    for (size_t position = 0; (each = subcommand_at(position)) != NULL; position++) {
+        if (each->usage != NULL) buffer_printf(text, "  weir %-38s %s\n", each->usage, each->help);
+    }
+    buffer_append_text(text, "\n" HELP_FROM "\n\n" HELP_EXAMPLE);
     const Option *option;
     for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
         if (option->names == NULL) {
@@ -49,10 +39,7 @@ void help_write_usage(Buffer *text) {
             help_write_option(text, option);
         }
     }
-    buffer_append_text(
-        text, "\nA DURATION is 500ms, 5s, 1m, 2h, 1d or '5 seconds'. An option can also be set as "
-              "WEIR_<NAME>.\nExit status: 0 done, 1 the run failed, 2 a mistake in the command or "
-              "the SQL,\n3 fenced by another copy of the job.\n");
+    buffer_append_text(text, "\n" HELP_VALUES "\nExit status: " HELP_STATUSES "\n");
 }
 
 // In a Markdown table even code ends at a `|`, and at a line break.

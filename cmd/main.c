@@ -6,9 +6,11 @@
 #include "base/value/calendar.h"
 #include "cmd/check.h"
 #include "cmd/command.h"
+#include "cmd/completions.h"
 #include "cmd/credentials.h"
 #include "cmd/describe.h"
 #include "cmd/help.h"
+#include "cmd/manual.h"
 #include "cmd/reporter.h"
 #include "cmd/run.h"
 #include "cmd/serve.h"
@@ -98,6 +100,10 @@ static bool main_print(Command *command, Console *console, Error *error) {
     case VERB_HELP_FUNCTIONS: help_write_functions(&text); break;
     case VERB_HELP_KSQL_FUNCTIONS: help_write_ksql_functions(&text); break;
     case VERB_HELP_KAFKA: kafka_settings_describe(&text); break;
+    case VERB_HELP_MAN: manual_write(&text); break;
+    case VERB_HELP_BASH: completions_write_bash(&text); break;
+    case VERB_HELP_ZSH: completions_write_zsh(&text); break;
+    case VERB_HELP_FISH: completions_write_fish(&text); break;
     case VERB_VERSION: buffer_append_text(&text, "weir " WEIR_VERSION "\n"); break;
     default: help_write_usage(&text);
     }

@@ -180,6 +180,10 @@ Bytes option_name(const Option *option) {
     return first;
 }
 
+const char *option_dashes(Bytes name) {
+    return name.size == 1 ? "-" : "--";
+}
+
 static bool list_has(const char *list, Bytes name) {
     for (Bytes rest = bytes_of(list), word; rest.size > 0;) {
         bytes_cut(&rest, ' ', &word);

@@ -19,6 +19,7 @@ enum { OPTIONS_MAX = 256 };
 
 const Option *option_at(size_t position); // NULL after the last.
 Bytes option_name(const Option *option);
+const char *option_dashes(Bytes name); // One before a letter, and two before a word.
 bool option_serves(const Option *option, Verb verb);
 bool option_is_verb(const Option *option); // --help or --version.
 
