@@ -23,8 +23,9 @@ LINK_arm32 = arm-linux-gnueabihf-gcc -static
 FUZZ_SECONDS ?= 30
 SEEDS ?= 0-999
 KILLS ?= 1000
+MINUTES ?= 30
 
-.PHONY: all demo test unit sql differential chaos debezium bench fuzz lint format clean
+.PHONY: all demo test unit sql differential chaos faults soak debezium bench fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -59,8 +60,8 @@ $(eval $(call flavour,arm64,$$(LINK_arm64) -O2))
 $(eval $(call flavour,arm32,$$(LINK_arm32) -O2))
 
 # The assembler includes the console's files, which the compiler's dependency lists leave out.
-$(foreach name,release sanitize threads fuzz,build/$(name)/cmd/ui/ui.o): \
-    $(wildcard $(addprefix cmd/ui/*.,html css js svg))
+CONSOLE := $(wildcard $(addprefix cmd/ui/*.,html css js svg))
+$(foreach name,release sanitize threads fuzz,build/$(name)/cmd/ui/ui.o): $(CONSOLE)
 
 build/weir: build/release/cmd/main.o build/release/weir.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
@@ -74,6 +75,11 @@ build/threads/weir: build/threads/cmd/main.o build/threads/weir.a
 build/sanitize/unit: $(UNIT_SOURCES:%.c=build/sanitize/%.o) build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
+# The linker sends the calls that test/faults/inject.c wraps to it.
+WRAPPED = $(shell sed -n 's/^WRAP([^,]*, \([a-z0-9_]*\),.*/\1/p' test/faults/inject.c)
+build/sanitize/weir-with-faults: $(addprefix build/sanitize/,test/faults/inject.o cmd/main.o weir.a)
+	@$(CC) $(SANITIZE) $^ $(LIBS) $(WRAPPED:%=-Wl,--wrap=%) -o $@
+
 build/sanitize/kafka-%: build/sanitize/test/kafka/%.o build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
@@ -81,7 +87,7 @@ build/sanitize/tls-dial: build/sanitize/test/tls/dial.o build/sanitize/weir.a
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
 # The primitives need little else, so they are quick to build for ARM and for valgrind.
-CRYPTO := $(call find,net/crypto base/digest,*.c) base/buffer.c base/error.c base/memory.c
+CRYPTO := $(call find,net/crypto base/digest,*.c) $(addprefix base/,buffer.c cpu.c error.c memory.c)
 build/%/tls-calculator: $(addprefix build/%/,$(CRYPTO:.c=.o) test/tls/calculator.o)
 	@$(LINK_$*) $^ $(LIBS) -o $@
 build/%/tls-speed: $(addprefix build/%/,$(CRYPTO:.c=.o) test/tls/speed.o)
@@ -92,6 +98,8 @@ build/sanitize/replay-%: build/sanitize/fuzz/%.o build/sanitize/fuzz/replay.o bu
 
 build/fuzz/fuzz-%: build/fuzz/fuzz/%.o build/fuzz/weir.a
 	@$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+include cmd/package/package.mk
 
 # `make unit ONLY=json` runs the tests whose file or name contains "json".
 unit: build/sanitize/unit
@@ -111,6 +119,14 @@ differential: build/weir
 # SIGKILLs among broker faults, on a cluster of three.
 chaos: build/weir
 	@PYTHONPATH=test WEIR_PROGRAM=$< $$(test/python-tools)/python test/kafka/chaos.py $(KILLS)
+
+# Each allocation and file operation fails in turn. `make faults ONLY=avro` picks jobs by name.
+faults: build/sanitize/weir-with-faults
+	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/faults/trials.py $(ONLY)
+
+# Mixed queries among broker restarts. Memory, handles and disk must stay flat.
+soak: build/weir
+	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/soak/soak.py $< $(MINUTES)
 
 # A real Debezium on PostgreSQL and MariaDB. `make debezium ONLY=mariadb` runs one.
 debezium: build/weir

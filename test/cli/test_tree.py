@@ -45,6 +45,12 @@ def test_the_program_links_only_the_c_library():
     assert [name for name in needed if not re.fullmatch("lib(c|m|pthread)|ld-.*", name)] == []
 
 
+def test_the_program_compiles_as_one_file(tmp_path):
+    subprocess.run(["make", "-s", "build/dist/weir.c"], cwd=ROOT, check=True)
+    check = ["cc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", ROOT / "build/dist/weir.c"]
+    subprocess.run(check, cwd=tmp_path, check=True)
+
+
 def test_every_fuzz_target_has_a_corpus():
     targets = {path.stem for path in (ROOT / "fuzz").glob("*.c")} - {"replay"}
     assert targets == {path.name for path in (ROOT / "fuzz/corpus").iterdir()}

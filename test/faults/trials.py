@@ -1,0 +1,141 @@
+"""Fails each allocation and each file operation of many jobs in turn: trials.py [PART OF A NAME]
+
+A trial passes if the run gives the whole answer all the same, or exits with status 1 and an error
+that gives the reason. The sanitizers must find nothing, and a job with a checkpoint, run again,
+must end with each result exactly once.
+"""
+
+import collections
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import jobs
+from jobs import Job
+from launcher import Kafka
+from program import PATIENCE_S, ROOT, environment
+
+PROGRAM = ROOT / "build/sanitize/weir-with-faults"
+REASONS = {"memory": "out of memory|Cannot allocate memory", "file": "Input/output error"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    site: str
+    turn: int
+    lasts: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.site} {self.turn} {'on' if self.lasts else 'once'}"
+
+
+class Bench:
+    """A job's files in a folder of their own, as a context manager."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.name, self.scratch = job, jobs.new_name(), tempfile.TemporaryDirectory()
+        self.folder, self.log = Path(self.scratch.name, "job"), Path(self.scratch.name, "log")
+        self.folder.mkdir()
+        for name, data in job.files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(data)
+
+    def __enter__(self) -> "Bench":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.scratch.cleanup()
+
+    def run(self, **variables: object) -> subprocess.CompletedProcess[str]:
+        words = [PROGRAM, *(word.replace("TRIAL", self.name) for word in self.job.words)]
+        names = environment({name: str(value) for name, value in variables.items()})
+        options = {"capture_output": True, "errors": "replace", "timeout": PATIENCE_S}
+        try:
+            return subprocess.run(words, cwd=self.folder, env=names, check=False, **options)
+        except subprocess.TimeoutExpired as hang:
+            return subprocess.CompletedProcess(words, -1, "", f"it hung: {hang.stderr!r}")
+
+    def answer(self, output: str) -> list[list[str]]:
+        sinks = sorted([*self.folder.glob("out.*"), *self.folder.glob("*.out")])
+        texts = [output, *(path.read_text(errors="replace") for path in sinks)]
+        return [*(sorted(text.splitlines()) for text in texts), self.job.read_sink(self.name)]
+
+
+class Subject:
+    """A job, with its answer and the number of calls from each site when nothing fails."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        with Bench(job) as bench:
+            done = bench.run(FAULT_LOG=bench.log)
+            assert done.returncode == 0, f"{job.name}: {done.stderr}"
+            self.answer = bench.answer(done.stdout)
+            self.calls = collections.Counter(bench.log.read_text().splitlines())
+
+    def faults(self) -> Iterator[Fault]:
+        """Every file operation, and each site's first and last allocation."""
+        for line, count in sorted(self.calls.items()):
+            kind, site = line.split()
+            yield Fault(kind, site, 1, lasts=True)
+            for turn in range(1, count + 1) if kind == "file" else sorted({1, count}):
+                yield Fault(kind, site, turn)
+
+    def judge(self, fault: Fault) -> str:
+        """Gives "missed" if the call never came, "borne", "reported", or else what went wrong."""
+        with Bench(self.job) as bench:
+            done = bench.run(FAULT=fault, FAULT_LOG=bench.log)
+            if done.returncode == 0:
+                if bench.answer(done.stdout) != self.answer:
+                    return f"status 0 with another answer\n{done.stdout[:500]}{done.stderr}"
+                return "borne" if bench.log.read_text() else "missed"
+            told = re.search(f'^{{"error".*({REASONS[fault.kind]})', done.stderr, re.MULTILINE)
+            if done.returncode != 1 or not told:
+                return f"status {done.returncode}\n{done.stderr}"
+            if self.job.resumes:
+                again = bench.run()
+                if again.returncode != 0 or bench.answer(again.stdout) != self.answer:
+                    return f"not the whole answer when run again\n{done.stderr}{again.stderr}"
+            return "reported"
+
+
+def plan(every_job: Iterable[Job]) -> Iterator[tuple[Subject, Fault]]:
+    """A site that several jobs share fails in the first; with a checkpoint, its files in each."""
+    tried: set[str] = set()
+    for job in every_job:
+        subject = Subject(job)
+        for fault in subject.faults():
+            if fault.site not in tried or (fault.kind == "file" and job.resumes):
+                yield subject, fault
+        tried |= {line.split()[1] for line in subject.calls}
+
+
+def hold(trials: Iterable[tuple[Subject, Fault]]) -> collections.Counter[str]:
+    outcomes: collections.Counter[str] = collections.Counter()
+    for subject, fault in trials:
+        outcome = subject.judge(fault)
+        if outcome not in ("missed", "borne", "reported"):
+            print(
+                f"FAILED {subject.job.name}, {fault.kind}, FAULT='{fault}': {outcome}", flush=True
+            )
+            outcome = "failed"
+        outcomes[outcome] += 1
+    return outcomes
+
+
+def main(only: str) -> int:
+    with tempfile.TemporaryDirectory() as folder, Kafka(Path(folder)) as kafka:
+        every_job = [*jobs.with_files(), *jobs.with_kafka(kafka), *jobs.sql_cases()]
+        outcomes = hold(plan(job for job in every_job if only in job.name))
+    print(
+        ", ".join(f"{outcomes[each]} {each}" for each in ("reported", "borne", "missed", "failed"))
+    )
+    return int(outcomes["failed"] > 0 or outcomes["reported"] == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1] if len(sys.argv) > 1 else ""))
