@@ -3,26 +3,18 @@
 #include "base/value/connect.h"
 #include "base/value/decimal.h"
 #include "base/value/number.h"
+#include "base/value/time_model.h"
 #include "base/value/time_text.h"
 #include "json/parse.h"
 #include "json/token.h"
 
 #define JSON_EACH_BYTE UINT64_C(0x0101010101010101)
 
-// A timestamp as a model for its neighbours, which mostly differ only in their seconds.
-typedef struct {
-    size_t size; // Of its text; SIZE_MAX if there is no model.
-    uint64_t words[JSON_SCAN_WIDTH / 8];
-    uint64_t fixed[JSON_SCAN_WIDTH / 8]; // The bytes of `words` that must be the same.
-    uint64_t digits;                     // The bytes of SSffffff that it has.
-    int64_t minute;                      // Its value, less the seconds.
-} JsonTimeModel;
-
 // Where the values of one step go.
 typedef struct {
     void *values;
     const Type *type;
-    JsonTimeModel time;
+    TimeModel *time;
 } JsonColumn;
 
 // Stores a valid token, less any quotes, or gives false to leave it to the general conversion.
@@ -78,53 +70,10 @@ static inline bool json_store_double(const JsonColumn *column, size_t row, Bytes
     return true;
 }
 
-enum { JSON_SECONDS_AT = sizeof "2026-01-02 03:04:" - 1, JSON_FRACTION_AT = JSON_SECONDS_AT + 3 };
-
-// The bytes at SSffffff, each digit as its value: as one number, they are microseconds.
-static inline uint64_t json_load_seconds(const uint8_t *text) {
-    return (load_le16(text + JSON_SECONDS_AT) | load_le64(text + JSON_FRACTION_AT) << 16) ^
-           EIGHT_ZERO_DIGITS;
-}
-
-static JsonTimeModel json_time_model(Bytes text) {
-    static const uint8_t shape[] = "0000-00-00 00:00:00.000000";
-    JsonTimeModel model = {.size = SIZE_MAX};
-    size_t fitting = 0; // Any separator will do, but for the seconds' own.
-    for (; fitting < MIN(text.size, sizeof shape - 1); fitting++) {
-        uint8_t byte = text.data[fitting];
-        if (ascii_is_digit(byte) != (shape[fitting] == '0')) break;
-        if ((shape[fitting] == ':' || shape[fitting] == '.') && byte != shape[fitting]) break;
-    }
-    if (fitting < JSON_FRACTION_AT - 1 || text.size > JSON_SCAN_WIDTH ||
-        !timestamp_parse_strictly(text, &model.minute)) {
-        return model;
-    }
-    size_t fraction_size = MAX(fitting, JSON_FRACTION_AT) - JSON_FRACTION_AT;
-    uint8_t *fixed = memset(model.fixed, UINT8_MAX, text.size);
-    memset(fixed + JSON_SECONDS_AT, 0, 2);
-    memset(fixed + JSON_FRACTION_AT, 0, fraction_size);
-    memcpy(model.words, text.data, sizeof model.words);
-    model.digits = UINT64_MAX >> 8 * (6 - fraction_size);
-    model.minute -= number_eight_digits(json_load_seconds(text.data) & model.digits);
-    if (text.data[11] != '2' || text.data[12] != '4') model.size = text.size; // 24:00 has no more.
-    return model;
-}
-
 static inline bool json_store_timestamp(const JsonColumn *column, size_t row, Bytes token) {
-    const JsonTimeModel *model = &column->time;
     int64_t *value = (int64_t *)column->values + row;
-    if (LIKELY(token.size == model->size)) {
-        uint64_t seconds = json_load_seconds(token.data) & model->digits;
-        // Added to a byte, each sets its high bit if that is above 5 (the first) or 9 (the rest).
-        uint64_t wrong = (seconds | (seconds + UINT64_C(0x767676767676767a))) & JSON_EACH_BYTE << 7;
-#pragma GCC unroll 4
-        for (size_t at = 0; at < COUNT_OF(model->words); at++) {
-            wrong |= (load_le64(token.data + 8 * at) ^ model->words[at]) & model->fixed[at];
-        }
-        *value = model->minute + number_eight_digits(seconds);
-        if (LIKELY(wrong == 0)) return true;
-    }
-    return timestamp_parse_strictly(token, value) != TIME_TEXT_INVALID;
+    return time_model_read_plain(column->time, token, value) ||
+           timestamp_parse_strictly(token, value) != TIME_TEXT_INVALID;
 }
 
 // These three are for coercing targets.
@@ -155,10 +104,41 @@ static Vector *json_target_vector(const JsonTarget *target, Vector *columns) {
     return &fields[target - parent->children];
 }
 
+// Takes an array of a few strings, all of plain bytes, or gives false to leave it to the parser.
+static bool json_fill_plain_texts(const JsonFiller *filler, Vector *list, uint8_t row) {
+    Bytes texts[32];
+    size_t count = 0;
+    const uint8_t *at = filler->block->starts[row], *end = filler->block->ends[row];
+    do { // `at` is on the opening bracket or a comma.
+        at = json_skip_space(at + 1, end);
+        if (count == 0 && at < end && *at == ']') break;
+        if (at >= end || *at != '"' || count == COUNT_OF(texts)) return false;
+        const uint8_t *stop = json_skip_plain(at + 1, end);
+        if (stop == end || *stop != '"') return false;
+        texts[count++] = bytes_between(at + 1, stop);
+        at = json_skip_space(stop + 1, end);
+    } while (at < end && *at == ',');
+    JsonConverter *converter = filler->converter;
+    if (at == end || *at != ']' ||
+        !vector_start_list(list, filler->first_row + row, count, converter->arena,
+                           &converter->fault)) {
+        return false;
+    }
+    for (size_t text = 0; text < count; text++) {
+        list->children->texts[list->children->count - count + text] = texts[text];
+    }
+    filler->block->cursors[row] = at + 1;
+    return true;
+}
+
 static NEVER_INLINE bool json_fill_generally(const JsonFiller *filler, const JsonEdge *edge,
                                              Vector *vector, uint8_t row) {
     JsonBlock *block = filler->block;
     JsonConverter *converter = filler->converter;
+    if (edge->kind == JSON_ARRAY && vector->type->kind == TYPE_LIST &&
+        vector->type->element->kind == TYPE_TEXT && json_fill_plain_texts(filler, vector, row)) {
+        return true;
+    }
     const uint8_t *start = block->starts[row] - (edge->step == JSON_STEP_STRING);
     converter->input = bytes_between(start, block->ends[row]);
     arena_reset(&converter->scratch);
@@ -175,13 +155,9 @@ static ALWAYS_INLINE bool json_fill_rows(const JsonFiller *filler, const JsonEdg
     JsonBlock *block = filler->block;
     uint8_t *nulls = vector->nulls + filler->first_row;
     size_t quote = edge->step == JSON_STEP_STRING;
-    JsonColumn column = {.values = vector->data + (size_t)filler->first_row * vector->type->width,
-                         .type = vector->type};
-    if (store == json_store_timestamp || store == json_store_milliseconds) {
-        uint8_t row = rows.rows[0];
-        column.time =
-            json_time_model(bytes_between(block->starts[row], block->cursors[row] - quote));
-    }
+    TimeModel time = TIME_MODEL_NONE;
+    JsonColumn column = {vector->data + (size_t)filler->first_row * vector->type->width,
+                         vector->type, &time};
     bool all_stored = true;
     for (size_t at = 0; at < rows.count; at++) {
         uint8_t row = rows.rows[at];

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "base/value/number.h"
+#include "base/value/time_model.h"
 #include "base/value/time_text.h"
 #include "base/value/value_text.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     uint32_t column;    // In the layout.
     int32_t field;      // Or -1 for a column that the wanted type lacks.
     bool plain_doubles; // 1.234 is known to be what it seems.
+    TimeModel time;
 } CsvStep;
 
 struct CsvDecoder {
@@ -105,7 +107,7 @@ static bool decoder_use_layout(CsvDecoder *decoder, const CsvLayout *layout, Err
         int32_t field = matches[column];
         if (field < 0 ? !wanted->whole : wanted->fields[field].type->kind == TYPE_UNUSED) continue;
         bool plain = field >= 0 && decoder_has_plain_doubles(decoder, decoder->columns[field]);
-        decoder->steps[decoder->step_count++] = (CsvStep){column, field, plain};
+        decoder->steps[decoder->step_count++] = (CsvStep){column, field, plain, TIME_MODEL_NONE};
         if (field >= 0) decoder->present[field] = true;
     }
     decoder->layout = layout;
@@ -218,8 +220,7 @@ static inline bool decoder_starts_plainly(Bytes text) {
            (text.data[0] != '0' || text.size == 1 || text.data[1] == '.');
 }
 
-static inline bool decoder_read_quickly(const CsvStep *step, Bytes text, Vector *vector,
-                                        uint32_t row) {
+static inline bool decoder_read_quickly(CsvStep *step, Bytes text, Vector *vector, uint32_t row) {
     switch (vector->type->kind) {
     case TYPE_BIGINT:
         return decoder_starts_plainly(text) && number_parse_int64(text, &vector->integers[row]);
@@ -227,7 +228,9 @@ static inline bool decoder_read_quickly(const CsvStep *step, Bytes text, Vector 
         return step->plain_doubles && decoder_starts_plainly(text) &&
                number_parse_double(text, &vector->doubles[row]) &&
                __builtin_isfinite(vector->doubles[row]);
-    case TYPE_TIMESTAMP: return timestamp_parse_strictly(text, &vector->integers[row]);
+    case TYPE_TIMESTAMP:
+        return time_model_read_plain(&step->time, text, &vector->integers[row]) ||
+               timestamp_parse_strictly(text, &vector->integers[row]);
     case TYPE_DATE:
         if (timestamp_parse_strictly(text, &vector->integers[row]) != TIME_TEXT_DATE) return false;
         vector->integers[row] /= DAY_US;
@@ -261,8 +264,7 @@ static bool decoder_read_row(const CsvDecoder *decoder, Bytes record, Vector *co
     if (!csv_row_fits(cut, layout->column_count)) {
         return decoder_refuse_row(cut, layout->column_count, error);
     }
-    for (const CsvStep *step = decoder->steps; step < decoder->steps + decoder->step_count;
-         step++) {
+    for (CsvStep *step = decoder->steps; step < decoder->steps + decoder->step_count; step++) {
         const CsvCell *cell = &decoder->cells[step->column];
         if (UNLIKELY(step->field < 0)) {
             if (!decoder_read_slowly(decoder, step, NULL, row, arena, error)) return false;

@@ -196,29 +196,6 @@ TimeTextForm timestamp_parse_strictly(Bytes text, int64_t *timestamp) {
     return timestamp_parse_afresh(text, true, timestamp);
 }
 
-// The date's last four bytes, with a bit that an empty memo lacks.
-static inline uint64_t memo_date_end(Bytes text) {
-    return load_le32(text.data + QUICK_DATE_SIZE - 4) | UINT64_C(1) << 32;
-}
-
-static NEVER_INLINE TimeTextForm memo_miss(TimestampMemo *memo, Bytes text, int64_t *timestamp) {
-    if (text.size >= QUICK_SIZE_MIN && quick_date(text.data, &memo->midnight)) {
-        memo->date_start = load_le64(text.data);
-        memo->date_end = memo_date_end(text);
-        TimeTextForm form = quick_time(text, memo->midnight, timestamp);
-        if (form != TIME_TEXT_INVALID) return form;
-    }
-    return timestamp_parse_slowly(text, false, timestamp);
-}
-
-TimeTextForm timestamp_parse_next(TimestampMemo *memo, Bytes text, int64_t *timestamp) {
-    bool same_day = text.size >= QUICK_SIZE_MIN && load_le64(text.data) == memo->date_start &&
-                    memo_date_end(text) == memo->date_end;
-    if (UNLIKELY(!same_day)) return memo_miss(memo, text, timestamp);
-    TimeTextForm form = quick_time(text, memo->midnight, timestamp);
-    return LIKELY(form) ? form : timestamp_parse_slowly(text, false, timestamp);
-}
-
 bool date_parse(Bytes text, int64_t *date) {
     WrittenTime written;
     TimeTextForm form = written_timestamp(text, &written);

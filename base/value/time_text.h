@@ -25,14 +25,6 @@ MUST_CHECK TimeTextForm timestamp_parse(Bytes text, int64_t *timestamp);
 // alone has two each for month and day, and there are no words and no space at either end.
 MUST_CHECK TimeTextForm timestamp_parse_strictly(Bytes text, int64_t *timestamp);
 
-// For a column of timestamps, which mostly share their date: the answers of `timestamp_parse`,
-// sooner. Start with `{0}`, and use a memo from one thread.
-typedef struct {
-    uint64_t date_start, date_end; // The text of the last date,
-    int64_t midnight;              // and its value.
-} TimestampMemo;
-MUST_CHECK TimeTextForm timestamp_parse_next(TimestampMemo *memo, Bytes text, int64_t *timestamp);
-
 // Each also takes a whole timestamp, and keeps its own part of it as that was written.
 MUST_CHECK bool date_parse(Bytes text, int64_t *date);
 MUST_CHECK bool time_parse(Bytes text, int64_t *time);

@@ -3,6 +3,7 @@
 
 #include "base/value/calendar.h"
 #include "base/value/number.h"
+#include "base/value/time_model.h"
 #include "base/value/time_text.h"
 #include "base/value/value_text.h"
 #include "sql/cast/kernels.h"
@@ -83,24 +84,25 @@ static bool cast_to_text(const Cast *cast, Error *error) {
 
 // The usual spellings of the types that data is most often cast to, without the general parser.
 static ALWAYS_INLINE bool cast_parse_quickly(TypeKind kind, Bytes text, Vector *to, uint32_t row,
-                                             TimestampMemo *memo) {
+                                             TimeModel *model) {
     switch (kind) {
     case TYPE_BIGINT: return number_parse_int64(text, &to->integers[row]);
     case TYPE_DOUBLE:
         return number_parse_double(text, &to->doubles[row]) && isfinite(to->doubles[row]);
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ:
-        return timestamp_parse_next(memo, text, &to->integers[row]) != TIME_TEXT_INVALID;
+        return time_model_read_plain(model, text, &to->integers[row]) ||
+               timestamp_parse(text, &to->integers[row]) != TIME_TEXT_INVALID;
     default: return false;
     }
 }
 
 static bool cast_from_text(const Cast *cast, Error *error) {
     TypeKind kind = cast->to->type->kind;
-    TimestampMemo memo = {0};
+    TimeModel model = TIME_MODEL_NONE;
     FOR_SELECTED (row, cast->selection) {
         Bytes text = cast->from->texts[row];
-        if (cast_parse_quickly(kind, text, cast->to, row, &memo)) continue;
+        if (cast_parse_quickly(kind, text, cast->to, row, &model)) continue;
         Error refusal;
         if (value_parse(cast->to, row, text, VALUE_CAST, cast->arena, &refusal)) continue;
         if (!cast_refused(cast, row, &refusal, error)) return false;

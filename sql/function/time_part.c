@@ -235,6 +235,13 @@ static bool part_listed_bind(Binding *binding, Error *error) {
 static inline bool part_epoch_count(Call *call, uint32_t row) {
     const Vector *source = &call->arguments[0];
     int64_t days, rest, *result = &call->result->integers[row];
+    // Every row of a stream is stamped by this case.
+    if (LIKELY(source->type->kind == TYPE_TIMESTAMP &&
+               call->function->variant == UNIT_MILLISECOND &&
+               (uint64_t)source->integers[row] < INT64_MAX / 2)) {
+        *result = (int64_t)(((uint64_t)source->integers[row] + 500) / MILLISECOND_US);
+        return true;
+    }
     if (source->type->kind == TYPE_INTERVAL) {
         days = (int64_t)source->intervals[row].months * 30 + source->intervals[row].days;
         rest = source->intervals[row].microseconds;

@@ -3,6 +3,7 @@
 #ifndef SQL_KSQL_PATTERN_H
 #define SQL_KSQL_PATTERN_H
 
+#include "base/value/time_model.h"
 #include "sql/ksql/zones.h"
 
 enum { JAVA_PATTERN_PARTS_MAX = 100 };
@@ -66,6 +67,10 @@ MUST_CHECK bool java_pattern_parse(const JavaPattern *pattern, Bytes text, const
 // A quick way for the usual texts of a pattern that has a layout. False decides nothing.
 void pattern_lay_out(JavaPattern *pattern);
 bool pattern_parse_plain(const JavaPattern *pattern, Bytes text, ParsedTime *parsed);
+
+// Makes a text that was read as `timestamp` a model for others, if `pattern_parse_plain` takes it.
+void pattern_make_model(const JavaPattern *pattern, Bytes text, int64_t timestamp,
+                        TimeModel *model);
 
 // For the two of them. PATTERN_OF_DATE or the like; 0 for a literal or a bracket.
 unsigned pattern_subject(uint8_t letter);

@@ -83,3 +83,12 @@ bool pattern_parse_plain(const JavaPattern *pattern, Bytes text, ParsedTime *par
     parsed->zone = (Zone){0};
     return true;
 }
+
+void pattern_make_model(const JavaPattern *pattern, Bytes text, int64_t timestamp,
+                        TimeModel *model) {
+    Span seconds = pattern->plain.fields[SECOND], fraction = pattern->plain.fields[FRACTION];
+    // A model would keep the digits past the milliseconds, which a pattern drops.
+    if (!pattern_parse_plain(pattern, text, &(ParsedTime){0}) || fraction.count > 3) return;
+    time_model_learn(model, text, timestamp, (Bytes){text.data + seconds.start, seconds.count},
+                     (Bytes){text.data + fraction.start, fraction.count});
+}

@@ -4,9 +4,10 @@
 #include "sql/ksql/pattern.h"
 
 typedef struct {
-    const ZoneCatalog *given; // Those that the third argument can name,
+    const ZoneCatalog *given; // The zones that the third argument can name,
     ZoneCatalog in_texts;     // and those that a text can.
-} PatternZones;
+    bool suits_model;         // Every row has one pattern, and is a timestamp in UTC.
+} PatternSettings;
 
 // One batch's work. Most have one pattern and one zone, so the last of each is remembered.
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
 static bool pattern_rows_prepare(PatternRows *rows, uint32_t row) {
     static const Zone utc = {0};
     Call *call = rows->call;
-    const PatternZones *zones = call->settings;
+    const PatternSettings *settings = call->settings;
     Bytes text = text_argument(call, 1, row);
     if (rows->compiled.data == NULL || !bytes_equal(text, rows->compiled)) {
         Error reason;
@@ -30,8 +31,9 @@ static bool pattern_rows_prepare(PatternRows *rows, uint32_t row) {
         if (!sound) call_fail_with(call, row, &reason);
         if (!sound) return false;
     }
-    rows->zone =
-        call->argument_count > 2 ? ksql_call_zone(call, 2, row, zones->given, &rows->memo) : &utc;
+    rows->zone = call->argument_count > 2
+                     ? ksql_call_zone(call, 2, row, settings->given, &rows->memo)
+                     : &utc;
     return rows->zone != NULL;
 }
 
@@ -81,53 +83,59 @@ static bool time_store(const PatternRows *rows, const ParsedTime *parsed, int64_
     if (kind != TYPE_TIMESTAMP) return true;
     bool has_zone = parsed->subjects & (PATTERN_OF_OFFSET | PATTERN_OF_ZONE);
     int64_t local;
-    if (!timestamp_make(parsed->date, parsed->time, &local) ||
-        !java_zone_to_instant(has_zone ? &parsed->zone : rows->zone, local, result)) {
-        return false;
-    }
-    if (rows->call->result->type->kind == TYPE_BIGINT) *result /= MILLISECOND_US;
-    return true;
+    return timestamp_make(parsed->date, parsed->time, &local) &&
+           java_zone_to_instant(has_zone ? &parsed->zone : rows->zone, local, result);
 }
 
 static bool parse_rows(Call *call, Error *error) {
     (void)error;
-    const PatternZones *zones = call->settings;
+    const PatternSettings *settings = call->settings;
     PatternRows rows = {.call = call};
     TypeKind kind = call->result->type->kind;
+    TimeModel model = TIME_MODEL_NONE;
     FOR_SELECTED (row, call->selection) {
+        Bytes text = text_argument(call, 0, row);
+        int64_t *result = &call->result->integers[row];
         ParsedTime parsed;
-        if (!pattern_rows_prepare(&rows, row)) continue;
-        if (!java_pattern_parse(&rows.pattern, text_argument(call, 0, row), &zones->in_texts,
-                                &parsed)) {
+        if (time_model_read(&model, text, result) || !pattern_rows_prepare(&rows, row)) continue;
+        if (!java_pattern_parse(&rows.pattern, text, &settings->in_texts, &parsed)) {
             call_fail(call, row, ERROR_CONVERSION, "the text does not fit the pattern");
         } else if (kind == TYPE_DATE ? parsed.time != 0
                                      : kind == TYPE_TIME && (parsed.subjects & PATTERN_OF_DATE)) {
             call_fail(call, row, ERROR_CONVERSION, "the text has more than a %s holds",
                       type_name(call->result->type).text);
-        } else if (!time_store(&rows, &parsed, &call->result->integers[row])) {
+        } else if (!time_store(&rows, &parsed, result)) {
             time_fail_range(call, row);
+        } else if (settings->suits_model && time_model_is_stale(&model)) {
+            pattern_make_model(&rows.pattern, text, *result, &model);
         }
+    }
+    if (kind != TYPE_BIGINT) return true;
+    FOR_SELECTED (row, call->selection) {
+        call->result->integers[row] /= MILLISECOND_US;
     }
     return true;
 }
 
 static bool pattern_bind(Binding *binding, Error *error) {
     Arena *arena = binding->builder->arena;
-    PatternZones *zones = arena_allocate(arena, sizeof *zones, error);
-    if (zones == NULL) return false;
+    PatternSettings *settings = arena_allocate(arena, sizeof *settings, error);
+    if (settings == NULL) return false;
     if (binding->argument_count > 2) {
         if (!binding_load_zones(binding, 2, error)) return false;
-        zones->given = binding->settings;
+        settings->given = binding->settings;
     }
-    binding->settings = zones;
+    binding->settings = settings;
     const Vector *constant = expression_value(binding->arguments[1]);
     JavaPattern pattern = {.subjects = PATTERN_OF_ZONE};
     if (constant != NULL && !java_pattern_compile(&pattern, constant->texts[0], error)) {
         error->code = ERROR_BIND;
         return false;
     }
+    settings->suits_model = constant != NULL && binding->argument_count == 2 &&
+                            binding->function->variant == TYPE_TIMESTAMP;
     bool reads_zones = binding->run == parse_rows && (pattern.subjects & PATTERN_OF_ZONE);
-    return !reads_zones || zone_catalog_load(&zones->in_texts, NULL, arena, error);
+    return !reads_zones || zone_catalog_load(&settings->in_texts, NULL, arena, error);
 }
 
 #define FORMATS(kind) TYPE_TEXT, format_rows, pattern_bind, .variant = (kind)

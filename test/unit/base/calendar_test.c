@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/value/time_model.h"
 #include "base/value/time_text.h"
 #include "test/unit/test.h"
 
@@ -78,10 +79,12 @@ TEST(the_quick_path_agrees_with_the_general_one) {
     static const char *const endings[] = {"",        "Z",         ".1",          ".123Z",
                                           ".123456", ".12345678", ".123456789Z", ".1234567891",
                                           "+02:00",  ".25-11:30"};
-    TimestampMemo memo = {0};
+    size_t modelled = 0;
     for (size_t row = 0; row < COUNT_OF(endings); row++) {
         char text[64];
         size_t size = (size_t)snprintf(text, sizeof text, " 2024-02-29T20:59:09%s", endings[row]);
+        TimeModel model = TIME_MODEL_NONE;
+        time_model_learn_plain(&model, bytes_of(text + 1));
         for (size_t change = 256; change < 256 * size; change++) {
             uint8_t changed[64];
             memcpy(changed, text, size);
@@ -90,20 +93,24 @@ TEST(the_quick_path_agrees_with_the_general_one) {
             TimeTextForm form = timestamp_parse((Bytes){changed + 1, size - 1}, &quick);
             EXPECT_INT(form, timestamp_parse((Bytes){changed, size}, &general));
             if (form != TIME_TEXT_INVALID) EXPECT_INT(quick, general);
-            EXPECT_INT(form, timestamp_parse_next(&memo, (Bytes){changed + 1, size - 1}, &quick));
-            if (form != TIME_TEXT_INVALID) EXPECT_INT(quick, general);
+            if (!time_model_read(&model, (Bytes){changed + 1, size - 1}, &quick)) continue;
+            EXPECT(form != TIME_TEXT_INVALID);
+            EXPECT_INT(quick, general);
+            modelled++;
         }
     }
+    EXPECT(modelled > 30 * COUNT_OF(endings));
 }
 
 TEST(nothing_past_the_text_is_read) {
     static const uint8_t text[19] = "2026-01-02T03:04:0Z";
     int64_t timestamp;
     EXPECT_INT(timestamp_parse((Bytes){text, sizeof text}, &timestamp), TIME_TEXT_ZONED);
-    static const uint8_t undated[19] = "\0\0\0\0\0\0\0\0\0\0\0"
-                                       "03:04:05";
-    EXPECT(
-        !timestamp_parse_next(&(TimestampMemo){0}, (Bytes){undated, sizeof undated}, &timestamp));
+    static const uint8_t tenths[21] = "2026-01-02T03:04:05.6";
+    TimeModel model = TIME_MODEL_NONE;
+    EXPECT(!time_model_read_plain(&model, (Bytes){tenths, sizeof tenths}, &timestamp));
+    EXPECT(time_model_read_plain(&model, (Bytes){tenths, sizeof tenths}, &timestamp));
+    EXPECT_INT(timestamp, INT64_C(1767323045600000));
 }
 
 TEST(sampling_takes_only_what_must_be_a_time) {
