@@ -135,15 +135,62 @@ static uint64_t keys_size_bound(const Vector *column, Selection selection) {
     return total;
 }
 
-static ALWAYS_INLINE uint8_t *key_put_usual(uint8_t *to, const Vector *column, uint32_t row) {
-    Layout layout = column->type->layout;
-    if (layout == LAYOUT_INTEGER && !column->nulls[row]) {
-        key_store_integer(to, column->integers[row]);
+static bool key_is_usual(Layout layout) {
+    return layout == LAYOUT_INTEGER || layout == LAYOUT_BYTES;
+}
+
+// Writes a value of a usual layout that is not NULL.
+static ALWAYS_INLINE uint8_t *key_put_usual(uint8_t *to, Layout layout, const void *values,
+                                            size_t row) {
+    if (layout == LAYOUT_INTEGER) {
+        key_store_integer(to, ((const int64_t *)values)[row]);
         return to + KEY_INTEGER_SIZE;
     }
-    if (layout != LAYOUT_BYTES || column->nulls[row]) return key_put_value(to, column, row);
     *to = KEY_PRESENT;
-    return key_put_text(to + 1, column->texts[row]);
+    return key_put_text(to + 1, ((const Bytes *)values)[row]);
+}
+
+// With constant layouts, this is a loop for keys of just those. The second may be LAYOUT_NONE.
+static ALWAYS_INLINE void keys_put_pairs(Bytes *keys, uint8_t *to, const Vector *columns,
+                                         Selection selection, Layout first, Layout second) {
+    const void *firsts = columns[0].data, *seconds = second == LAYOUT_NONE ? NULL : columns[1].data;
+    for (size_t at = 0; at < selection.count; at++) {
+        size_t row = selection.rows[at];
+        const uint8_t *key = to;
+        to = key_put_usual(to, first, firsts, row);
+        if (second != LAYOUT_NONE) to = key_put_usual(to, second, seconds, row);
+        keys[at] = bytes_between(key, to);
+    }
+}
+
+static ALWAYS_INLINE void keys_put_led_by(Bytes *keys, uint8_t *to, const Vector *columns,
+                                          size_t column_count, Selection selection, Layout first) {
+    if (column_count == 1) {
+        keys_put_pairs(keys, to, columns, selection, first, LAYOUT_NONE);
+    } else if (columns[1].type->layout == LAYOUT_INTEGER) {
+        keys_put_pairs(keys, to, columns, selection, first, LAYOUT_INTEGER);
+    } else {
+        keys_put_pairs(keys, to, columns, selection, first, LAYOUT_BYTES);
+    }
+}
+
+// Most keys are one or two integers or texts, with no NULL. False for any others.
+static bool keys_put_short(Bytes *keys, uint8_t *to, const Vector *columns, size_t column_count,
+                           Selection selection) {
+    if (column_count == 0 || column_count > 2) return false;
+    for (const Vector *column = columns; column < columns + column_count; column++) {
+        // Looking for NULLs costs by the column, so it is not worth it for a few of its rows.
+        if (!key_is_usual(column->type->layout) || selection.count < column->count / 64 ||
+            vector_has_nulls(column)) {
+            return false;
+        }
+    }
+    if (columns[0].type->layout == LAYOUT_INTEGER) {
+        keys_put_led_by(keys, to, columns, column_count, selection, LAYOUT_INTEGER);
+    } else {
+        keys_put_led_by(keys, to, columns, column_count, selection, LAYOUT_BYTES);
+    }
+    return true;
 }
 
 static void key_apply_order(uint8_t *start, const uint8_t *end, KeyOrder order) {
@@ -162,12 +209,17 @@ Bytes *keys_encode(const Vector *columns, const KeyOrder *orders, size_t column_
     Bytes *keys = arena_reserve_array(arena, selection.count, sizeof *keys, error);
     uint8_t *to = keys == NULL ? NULL : arena_reserve(arena, (size_t)MIN(total, SIZE_MAX), error);
     if (to == NULL) return NULL;
+    if (orders == NULL && keys_put_short(keys, to, columns, column_count, selection)) return keys;
     for (uint32_t at = 0; at < selection.count; at++) {
         uint32_t row = selection.rows[at];
         const uint8_t *key = to;
         for (size_t column = 0; column < column_count; column++) {
             uint8_t *start = to;
-            to = key_put_usual(to, &columns[column], row);
+            const Vector *values = &columns[column];
+            Layout layout = values->type->layout;
+            to = key_is_usual(layout) && !values->nulls[row]
+                     ? key_put_usual(to, layout, values->data, row)
+                     : key_put_value(to, values, row);
             if (orders != NULL) key_apply_order(start, to, orders[column]);
         }
         keys[at] = bytes_between(key, to);
