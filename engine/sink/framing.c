@@ -3,6 +3,7 @@
 #include "base/varint.h"
 #include "engine/format/declared.h"
 #include "engine/sink/composer.h"
+#include "sql/function.h"
 
 // What is the same for every row of a batch.
 typedef struct {
@@ -56,6 +57,23 @@ static void frame_append_headers(const Frame *frame, uint32_t row, Buffer *out) 
     }
 }
 
+// Most headers are constants or say where the chunk came from, so that all rows share their text.
+static bool frame_has_same_headers(const Frame *frame, Selection rows) {
+    if (frame->kept_headers != NULL || frame->header_count == 0 || rows.count == 0) return false;
+    for (const Vector *values = frame->headers; values < frame->headers + frame->header_count;
+         values++) {
+        if (values->nulls[rows.rows[0]]) return false;
+        Bytes first = values->texts[rows.rows[0]];
+        FOR_SELECTED (row, rows) {
+            Bytes text = values->texts[row];
+            if (values->nulls[row] || text.data != first.data || text.size != first.size) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 // Left to itself, librdkafka spreads the messages whose keys are empty.
 static void frame_choose_partition(const Frame *frame, uint32_t row, Bytes key, MessageHead *head) {
     bool has_key = head->key_size != MESSAGE_NULL;
@@ -93,8 +111,11 @@ void composer_append(const Packer *packer, const Batch *batch, const Packing *pa
     const Frame frame = frame_of(plan, batch);
     WindowKind window = plan->definition != NULL ? plan->definition->window : WINDOW_NONE;
     const uint8_t *written = buffer_bytes(packing->scratch).data;
-    for (uint32_t at = 0; at < batch->selection.count; at++) {
-        uint32_t row = batch->selection.rows[at];
+    Buffer shared = {0};
+    if (frame_has_same_headers(&frame, batch->selection)) {
+        frame_append_headers(&frame, batch->selection.rows[0], &shared);
+    }
+    FOR_SELECTED (row, batch->selection) {
         Span key_span = packing->keys[row], value_span = packing->values[row];
         MessageHead head = {MESSAGE_NOW, MESSAGE_ANY_PARTITION, .key_size = key_span.count,
                             .value_size = value_span.count};
@@ -104,7 +125,7 @@ void composer_append(const Packer *packer, const Batch *batch, const Packing *pa
         }
         frame_choose_partition(&frame, row, key, &head);
         size_t start = out->size;
-        if (buffer_reserve(out, sizeof head) == NULL) return;
+        if (buffer_reserve(out, sizeof head) == NULL) break;
         out->size += sizeof head;
         if (key.size > 0) buffer_append(out, key);
         if (window != WINDOW_NONE && key_span.count != CODEC_NULL) {
@@ -116,10 +137,13 @@ void composer_append(const Packer *packer, const Batch *batch, const Packing *pa
             buffer_append(out, (Bytes){written + value_span.start, value_span.count});
         }
         size_t headers_start = out->size;
-        if (frame.header_count > 0 || frame.kept_headers != NULL) {
+        if (shared.size > 0 && !shared.failed) {
+            buffer_append(out, buffer_bytes(&shared));
+        } else if (frame.header_count > 0 || frame.kept_headers != NULL) {
             frame_append_headers(&frame, row, out);
         }
         head.headers_size = (uint32_t)(out->size - headers_start);
         if (!out->failed) memcpy(out->data + start, &head, sizeof head);
     }
+    buffer_release(&shared);
 }

@@ -225,21 +225,45 @@ bool kafka_records_load(KafkaRecords *records, Bytes batches, const KafkaLoad *l
     return is_sound;
 }
 
-static const KafkaBatch *records_batch_of(const KafkaRecords *records, uint32_t index) {
+static const RecordsPart *records_part_of(const KafkaRecords *records, uint32_t index) {
     size_t count;
     const RecordsPart *part = records_parts(records, &count);
     for (; count > 1; count -= count / 2) {
         if (part[count / 2].first <= index) part += count / 2;
     }
-    return &part->batch;
+    return part;
+}
+
+// Reads a record's two deltas.
+static ALWAYS_INLINE void records_read_place(const KafkaBatch *batch, const uint8_t **at,
+                                             int64_t *offset, int64_t *time_ms) {
+    uint64_t own_ms = (uint64_t)batch->base_time_ms + (uint64_t)zigzag_decode(records_varint(at));
+    *time_ms = batch->append_time ? batch->time_max_ms : (int64_t)own_ms;
+    *offset = batch->base_offset + zigzag_decode(records_varint(at));
+}
+
+void kafka_records_find_places(const KafkaRecords *records, uint32_t first, uint32_t count,
+                               int64_t *offsets, int64_t *times_ms) {
+    CHECK(first <= records->count && count <= records->count - first);
+    size_t part_count;
+    const RecordsPart *parts = records_parts(records, &part_count);
+    for (uint32_t row = 0; row < count;) {
+        const RecordsPart *part = records_part_of(records, first + row);
+        uint32_t end = part == &parts[part_count - 1] ? count : MIN(count, part[1].first - first);
+        const KafkaBatch batch = part->batch; // A copy, which the stores cannot be taken to change.
+        for (; row < end; row++) {
+            const uint8_t *at = records->starts[first + row];
+            records_read_place(&batch, &at, &offsets[row], &times_ms[row]);
+        }
+    }
 }
 
 KafkaRecord kafka_records_at(const KafkaRecords *records, uint32_t index) {
     CHECK(index < records->count);
-    const KafkaBatch *batch = records_batch_of(records, index);
+    const KafkaBatch *batch = &records_part_of(records, index)->batch;
     const uint8_t *at = records->starts[index];
-    uint64_t time_ms = (uint64_t)batch->base_time_ms + (uint64_t)zigzag_decode(records_varint(&at));
-    int64_t offset = batch->base_offset + zigzag_decode(records_varint(&at));
+    int64_t offset, time_ms;
+    records_read_place(batch, &at, &offset, &time_ms);
     int64_t key_size = zigzag_decode(records_varint(&at));
     Bytes key = key_size >= 0 ? (Bytes){at, (size_t)key_size} : (Bytes){0};
     at += key.size;
@@ -249,7 +273,7 @@ KafkaRecord kafka_records_at(const KafkaRecords *records, uint32_t index) {
     // Built whole, since copying it from fields that were just stored one by one stalls.
     return (KafkaRecord){
         .offset = offset,
-        .time_ms = batch->append_time ? batch->time_max_ms : (int64_t)time_ms,
+        .time_ms = time_ms,
         .key = key,
         .is_tombstone = is_tombstone,
         .header_count = header_count,

@@ -53,6 +53,10 @@ MUST_CHECK bool kafka_records_load(KafkaRecords *records, Bytes batches, const K
 KafkaRecord kafka_records_at(const KafkaRecords *records, uint32_t index);
 KafkaHeader kafka_header_next(Reader *headers); // Call it `header_count` times.
 
+// The offsets and times of so many records from `first` on, which is quicker than one by one.
+void kafka_records_find_places(const KafkaRecords *records, uint32_t first, uint32_t count,
+                               int64_t *offsets, int64_t *times_ms);
+
 size_t kafka_records_held(const KafkaRecords *records); // Bytes of memory, roughly.
 void kafka_records_release(KafkaRecords *records);
 
