@@ -12,7 +12,7 @@ enum { FEEDS_WINDOW_BYTES = 16384, FEEDS_PREFETCH_BYTES = 2048 };
 // kernels look at whole blocks, so what they find may lie in the padding.
 typedef struct {
     size_t count;
-    bool joined; // There is a "}{".
+    bool joined; // There may be a "}{".
     uint16_t places[FEEDS_WINDOW_BYTES + 1];
 } Feeds;
 
@@ -49,26 +49,27 @@ static void feeds_list_vector(Bytes window, Feeds *feeds) {
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static ALWAYS_INLINE uint64_t feeds_half_avx2(const uint8_t *at, __m256i *joins) {
+// Keeps the greatest byte that comes before a '{'. In JSON only '}' is so high, outside strings.
+TARGET_AVX2 static ALWAYS_INLINE uint64_t feeds_half_avx2(const uint8_t *at, __m256i *greatest) {
     __m256i bytes = _mm256_loadu_si256((const void *)at);
     __m256i after = _mm256_loadu_si256((const void *)(at + 1));
-    __m256i here = _mm256_and_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('}')),
-                                    _mm256_cmpeq_epi8(after, _mm256_set1_epi8('{')));
-    *joins = _mm256_or_si256(*joins, here);
+    __m256i leading = _mm256_and_si256(bytes, _mm256_cmpeq_epi8(after, _mm256_set1_epi8('{')));
+    *greatest = _mm256_max_epi8(*greatest, leading);
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n')));
 }
 
 TARGET_AVX2 static void feeds_list_avx2(Bytes window, Feeds *feeds) {
     size_t count = 0;
-    __m256i joins = _mm256_setzero_si256();
+    __m256i greatest = _mm256_setzero_si256();
+#pragma GCC unroll 2
     for (size_t at = 0; at < window.size; at += MATCH_BYTES) {
         __builtin_prefetch(window.data + at + FEEDS_PREFETCH_BYTES);
-        uint64_t low = feeds_half_avx2(window.data + at, &joins);
-        uint64_t high = feeds_half_avx2(window.data + at + 32, &joins);
+        uint64_t low = feeds_half_avx2(window.data + at, &greatest);
+        uint64_t high = feeds_half_avx2(window.data + at + 32, &greatest);
         count = feeds_add(feeds->places, count, at, low | high << 32);
     }
     feeds->count = count;
-    feeds->joined = _mm256_movemask_epi8(joins) != 0;
+    feeds->joined = _mm256_movemask_epi8(_mm256_cmpgt_epi8(greatest, _mm256_set1_epi8('}' - 1)));
 }
 #endif
 

@@ -40,7 +40,7 @@ static void append_value(Buffer *text, uint32_t member, uint32_t depth, const ch
     default:
         buffer_append_byte(text, '[');
         for (uint32_t count = test_random_below(4); count > 0; count--) {
-            append_value(text, depth == 0 ? 2 : 0, depth + 1, space);
+            append_value(text, member == 7 ? 1 : depth == 0 ? 2 : 0, depth + 1, space);
             if (count > 1) buffer_printf(text, ",%s", space);
         }
         buffer_append_byte(text, ']');
@@ -49,7 +49,7 @@ static void append_value(Buffer *text, uint32_t member, uint32_t depth, const ch
 
 static void append_object(Buffer *text, uint32_t depth, const char *space) {
     static const char *const names[] = {
-        "id", "a name that is too long for a single pattern", "o", "Id", "", "t\\u00e9", "l"};
+        "id", "a name that is too long for a single pattern", "o", "Id", "", "t\\u00e9", "l", "w"};
     bool backward = test_random() % 4 == 0;
     const char *comma = "";
     buffer_append_byte(text, '{');
