@@ -25,7 +25,8 @@ SEEDS ?= 0-999
 KILLS ?= 1000
 MINUTES ?= 30
 
-.PHONY: all demo test unit sql differential chaos faults soak debezium bench fuzz lint format clean
+.PHONY: all demo test unit sql differential chaos faults soak debezium bench instructions \
+        fuzz lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -138,6 +139,11 @@ bench: build/weir
 	@tools=$$(test/python-tools) && for each in $(wildcard test/bench/*$(ONLY)*.py); do \
 	    PYTHONPATH=test:test/kafka $$tools/python $$each $< build/bench || exit 1; done
 
+# Instructions a row under callgrind, held to test/instructions.json. RECORD=1 rewrites that.
+instructions: build/weir
+	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/instructions.py $< build/bench \
+	    $(if $(RECORD),--record)
+
 # New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
 fuzz-%: build/fuzz/fuzz-%
@@ -158,8 +164,7 @@ build/lint/%.c.ok: %.c .clang-format .clang-tidy
 	@echo "lint $<"
 	@clang-format --dry-run --Werror $<
 	@gcc $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
-	@$(CLANG) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics \
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=20000
 	@touch $@
 -include $(patsubst %,build/lint/%.ok.d,$(SOURCES) $(TEST_SOURCES))

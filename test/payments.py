@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,13 +28,37 @@ FROM range(ROWS) AS numbers(n)
 """
 
 
-def payments_file(folder: Path, rows: int) -> Path:
+# The same values as four producers would write them.
+VARIED = """
+SELECT CASE hash(id, 10) % 4
+  WHEN 0 THEN to_json(event)::TEXT
+  WHEN 1 THEN replace(replace(to_json({amount: amount, card: card, country: country,
+      customer: customer, event_time: event_time, id: id, merchant: merchant, note: note,
+      status: status, tags: tags})::TEXT, '":', '": '), ',"', ', "')
+  WHEN 2 THEN '{"trace":{"merchant":"gateway","hops":[1,2]},' || (to_json(event)::TEXT)[2:]
+  ELSE replace(to_json({event_time: event_time, note: note, tags: tags, card: card,
+      status: status, country: country, amount: amount, customer: customer, merchant: merchant,
+      id: id})::TEXT, '"note":null,', '')
+END FROM (EVENTS) AS event
+""".replace("EVENTS", EVENTS)
+WINDOW = """
+SELECT merchant, TUMBLE(CAST(event_time AS TIMESTAMP), INTERVAL '1 MINUTE') AS w,
+       count(*) AS n, sum(amount) AS total FROM payments GROUP BY merchant, w"""
+FILTER = """
+SELECT id, merchant, card.brand AS brand, amount * 1.1 AS gross
+FROM payments WHERE status = 'declined' AND amount > 100"""
+GROUPS = "SELECT customer, count(*) AS n, sum(amount) AS total FROM payments GROUP BY customer"
+
+
+def payments_file(folder: Path, rows: int, is_varied: bool = False) -> Path:
     """About 230 bytes each, a millisecond apart and up to two seconds out of order."""
-    path = folder / f"payments-{rows}" / "payments.ndjson"
+    path = folder / f"{'varied' if is_varied else 'payments'}-{rows}" / "payments.ndjson"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         part = path.with_suffix(".part")
-        duckdb.sql(f"COPY ({EVENTS.replace('ROWS', str(rows))}) TO '{part}' (FORMAT json)")
+        events = (VARIED if is_varied else EVENTS).replace("ROWS", str(rows))
+        style = "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''" if is_varied else "FORMAT json"
+        duckdb.sql(f"COPY ({events}) TO '{part}' ({style})")
         part.rename(path)
     return path
 
@@ -41,7 +66,7 @@ def payments_file(folder: Path, rows: int) -> Path:
 def load_payments(weir: str, kafka: Kafka, folder: Path, rows: int, times: int = 1) -> None:
     """Writes them, so many times over, to the topic "payments" of four partitions."""
     options = ["--to", kafka.uri("payments"), "--partitions", "4", "--quiet"]
-    options += ["--to-X", "compression.type=lz4"]
+    options += ["--to-X", "compression.type=lz4", "--column", "event_time=VARCHAR"]
     for _ in range(times):
         measure([weir, "--from", str(payments_file(folder, rows)), *options, "FROM payments"])
 
@@ -52,10 +77,9 @@ class Measure:
     resident_mib: int
 
 
-def measure(command: Sequence[str]) -> Measure:
-    start = time.monotonic()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"{command} ended with {status}")
-    return Measure(time.monotonic() - start, usage.ru_maxrss >> 10)
+def measure(command: Sequence[str], output: Path = Path(os.devnull)) -> Measure:
+    """Through GNU time, since a child of this process would count this one's memory too."""
+    with output.open("wb") as rows, tempfile.NamedTemporaryFile("r") as usage:
+        start = time.monotonic()
+        subprocess.run(["time", "-f", "%M", "-o", usage.name, *command], stdout=rows, check=True)
+        return Measure(time.monotonic() - start, int(usage.read()) >> 10)

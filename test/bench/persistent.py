@@ -8,12 +8,9 @@ import time
 from pathlib import Path
 
 from launcher import Kafka
-from payments import load_payments, measure
+from payments import WINDOW, load_payments, measure
 
 ROWS, TIMES, ROUNDS, IDLE_QUERIES = 3_000_000, 5, 5, 100
-ONE_QUERY = """
-SELECT merchant, TUMBLE(CAST(event_time AS TIMESTAMP), INTERVAL '1 MINUTE') AS w,
-       count(*) AS n, sum(amount) AS total FROM payments GROUP BY merchant, w"""
 STREAM = """
 CREATE STREAM payments (merchant STRING, amount DOUBLE, event_time STRING)
   WITH (KAFKA_TOPIC='{}', VALUE_FORMAT='JSON',
@@ -33,7 +30,7 @@ def run_command(weir: str, kafka: Kafka, folder: Path, script: str) -> list[str]
 def measure_speed(weir: str, kafka: Kafka, scratch: Path) -> None:
     alone, persistent = [], []
     for number in range(ROUNDS + 1):
-        alone.append(measure([weir, "--from", kafka.uri("payments"), "--quiet", ONE_QUERY]).wall_s)
+        alone.append(measure([weir, "--from", kafka.uri("payments"), "--quiet", WINDOW]).wall_s)
         script = STREAM.format("payments") + TABLE.format(f"totals{number}")
         command = run_command(weir, kafka, scratch / f"totals{number}", script)
         persistent.append(measure([*command, "--until-caught-up"]).wall_s)
