@@ -8,7 +8,7 @@ from pathlib import Path
 from launcher import Kafka
 from payments import load_payments, measure
 
-ROWS, TIMES, ROUNDS = 3_000_000, 10, 5
+ROWS, TIMES, ROUNDS = 3_000_000, 3, 5
 QUERIES = {
     "copy": "SELECT id, merchant, amount, event_time FROM payments",
     "whole": "SELECT * FROM payments",
