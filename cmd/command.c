@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "base/threads.h"
 #include "base/value/calendar.h"
+#include "cmd/cluster.h"
 #include "cmd/credentials.h"
 #include "cmd/options.h"
 #include "cmd/sink.h"
@@ -228,7 +229,7 @@ static bool command_settle_run(Command *command, Error *error) {
     if (settings->worker_count == 0) settings->worker_count = threads_available();
     settings->coalesces = true;
     settings->input_count = 0;
-    return true;
+    return cluster_settle(command, error);
 }
 
 static bool command_settle_shell(const CommandLine *line, Error *error) {

@@ -51,8 +51,9 @@ typedef struct {
     ShellOptions shell;
     ServerSettings server;   // Its address has the port 0 unless it is to be served.
     Address metrics_address; // Likewise.
+    Address advertised;      // Likewise, unless it is a cluster's node.
     ApiSettings api;
-    const char *users_path, *data_path;
+    const char *users_path, *data_path, *node_authorities_path;
     TlsSettings server_tls;
     Fence fence; // Bar from it each file that holds a secret.
     bool allows_anybody, is_read_only;

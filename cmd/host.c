@@ -25,7 +25,13 @@ bool host_open(Host *host, Command *command, QueryListener listener, Error *erro
          (host->topics = topics_create_on_kafka(command->brokers, queries, error)) == NULL)) {
         return false;
     }
+    if (command->service.cluster.name != NULL && command->server_tls.certificate.path != NULL) {
+        host->node_tls = tls_config_create(
+            &(TlsSettings){.authorities.path = command->node_authorities_path}, error);
+        if (host->node_tls == NULL) return false;
+    }
     ServiceSettings settings = command->service;
+    settings.node_tls = host->node_tls;
     settings.queries = queries;
     settings.topics = host->topics;
     settings.files = host->files;
@@ -37,6 +43,7 @@ bool host_open(Host *host, Command *command, QueryListener listener, Error *erro
 
 void host_close(Host *host) {
     service_close(host->service);
+    tls_config_release(host->node_tls);
     if (host->topics != NULL) host->topics->destroy(host->topics);
     if (host->files != NULL) host->files->destroy(host->files);
     if (host->queries == NULL) return;

@@ -9,6 +9,7 @@ typedef struct {
     Service *service;
     QuerySettings *queries;
     Topics *topics, *files;
+    TlsConfig *node_tls;
 } Host;
 
 // Completes and borrows the command's settings. Close the host even if this fails.

@@ -106,6 +106,14 @@ static const Option options[] = {
     {"adopt", "QUERY=GROUP", add_adoption, 0,
      "a new query, named by its id or its sink, starts from that consumer group's offsets"},
 
+    {.help = "Clusters"},
+    {"cluster", "NAME", set_cluster, 0,
+     "shares the statements and the queries with every node that is given this name"},
+    {"advertise", "ADDRESS", set_address, offsetof(Command, advertised),
+     "HOST:PORT, where other nodes reach this server; by default from --listen"},
+    {"cluster-ca", "FILE", set_text, offsetof(Command, node_authorities_path),
+     "the authorities to trust for other nodes' HTTPS; by default the system's"},
+
     {.help = "weir serve"},
     {"listen", "ADDRESS", set_address, offsetof(Command, server.address),
      "HOST:PORT; default 127.0.0.1:8088"},
@@ -203,6 +211,9 @@ bool option_serves(const Option *option, Verb verb) {
     bool has_engine = is_service || verb == VERB_SHELL;
     if (strcmp(heading->help, "weir run and weir serve") == 0) {
         return list_has("data-dir", option_name(option)) ? is_service : has_engine;
+    }
+    if (strcmp(heading->help, "Clusters") == 0) {
+        return list_has("cluster", option_name(option)) ? is_service : verb == VERB_SERVE;
     }
     if (strcmp(heading->help, "weir shell") == 0) return verb == VERB_SHELL;
     if (strcmp(heading->help, "weir serve") == 0) return verb == VERB_SERVE;

@@ -61,6 +61,7 @@ bool site_open(Site *site, const Command *command, const Address *address, Error
     settings.address = *address;
     settings.may_leave_loopback = command->users_path != NULL || command->allows_anybody;
     settings.thread_count = address == &command->metrics_address ? 1 : 0;
+    settings.has_fellows &= address != &command->metrics_address;
     site->address = address;
     site->server = server_open(&settings, error);
     if (site->server == NULL && error->code == ERROR_USAGE) {
@@ -76,6 +77,7 @@ bool site_start(Site *site, const Command *command, ApiSettings api, Error *erro
     api.users = given->users;
     api.is_on_loopback = server_is_on_loopback(site->server);
     api.host = site->address->host;
+    if (command->advertised.port != 0) api.advertised_host = command->advertised.host;
     api.origins = given->origins;
     api.origin_count = given->origin_count;
     api.is_fenced = true;

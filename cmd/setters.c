@@ -352,6 +352,13 @@ bool set_job(Command *command, const Option *option, const char *value, Error *e
            option_expects("up to 200 letters, digits, dots, hyphens and underscores", value, error);
 }
 
+bool set_cluster(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option;
+    command->service.cluster.name = value;
+    return kafka_name_is_legal(bytes_of(value), CLUSTER_NAME_SIZE_MAX) ||
+           option_expects("up to 64 letters, digits, dots, hyphens and underscores", value, error);
+}
+
 bool set_workers(Command *command, const Option *option, const char *value, Error *error) {
     (void)option;
     int64_t count;

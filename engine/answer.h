@@ -1,6 +1,7 @@
 // answer.h: the rows of a SELECT or a PRINT, for one client, as lines of text. An answer has no
-// thread of its own, and only `answer_open` ever waits. Any thread may call these, but one at a
-// time for one answer. They never wait for a statement, and never hold up a persistent query.
+// thread of its own, and waits only where it `may_block`. Any thread may call these, but one at a
+// time for one answer. They never hold up a persistent query, and wait for a statement only to
+// learn a name from a cluster.
 #ifndef ENGINE_ANSWER_H
 #define ENGINE_ANSWER_H
 
@@ -14,7 +15,15 @@ typedef struct {
     // Called on any thread, under a lock, when an answer that was waiting has news.
     void (*wake)(void *context);
     void *context;
+
+    // In a cluster. The credentials are the client's, in Basic's encoding, for the nodes that must
+    // be asked. Such a node is given the tasks whose rows it is to read.
+    Bytes credentials;
+    const uint32_t *tasks;
+    uint32_t task_count;
 } Question;
+
+#define RELAY_PATH "/cluster/rows" // Where it is asked. engine/pull/relay.h tells how.
 
 typedef enum { ANSWER_TABLE_PULL, ANSWER_STREAM_PULL, ANSWER_PUSH, ANSWER_PRINT } AnswerKind;
 

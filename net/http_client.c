@@ -18,12 +18,13 @@ bool http_is_token(Bytes text) {
 static void http_write_credentials(Buffer *text, const HttpRequest *request) {
     const Url *url = request->base;
     size_t size = url->user.size + 1 + url->password.size;
-    if (size == 1 && request->bearer.size == 0) return;
-    size_t rest_size = 2 * size + request->bearer.size + request->body.size + KIB;
+    Bytes token = request->basic.size > 0 ? request->basic : request->bearer;
+    if (size == 1 && token.size == 0) return;
+    size_t rest_size = 2 * size + token.size + request->body.size + KIB;
     if (buffer_reserve(text, rest_size) == NULL) return;
-    if (request->bearer.size > 0) {
-        buffer_append_text(text, "Authorization: Bearer ");
-        buffer_append(text, request->bearer);
+    if (token.size > 0) {
+        buffer_printf(text, "Authorization: %s ", request->basic.size > 0 ? "Basic" : "Bearer");
+        buffer_append(text, token);
     } else {
         Buffer pair = {0};
         if (buffer_reserve(&pair, size) == NULL) text->failed = true;
@@ -43,8 +44,9 @@ static bool http_send(Socket *socket, const HttpRequest *request, Error *error) 
     buffer_append(&text, request->base->path);
     buffer_printf(&text,
                   "%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: weir\r\nAccept: %s\r\n"
-                  "Accept-Encoding: identity\r\nConnection: close\r\n",
-                  request->target, address_name(&request->base->address).text, request->accept);
+                  "Accept-Encoding: identity\r\nConnection: %s\r\n",
+                  request->target, address_name(&request->base->address).text, request->accept,
+                  request->keeps_alive ? "keep-alive" : "close");
     http_write_credentials(&text, request);
     if (request->content_type != NULL) {
         buffer_printf(&text, "Content-Type: %s\r\nContent-Length: %zu\r\n", request->content_type,
@@ -63,7 +65,9 @@ bool http_begin(HttpCall *call, const HttpRequest *request, Error *error) {
     const Url *base = request->base;
     CHECK(!base->secure || request->tls != NULL);
     const TlsConfig *tls = base->secure ? request->tls : NULL;
-    *call = (HttpCall){.socket = socket_open_secure(&base->address, tls, error)};
+    *call = (HttpCall){.socket = request->kept != NULL
+                                     ? request->kept
+                                     : socket_open_secure(&base->address, tls, error)};
     return call->socket != NULL && http_send(call->socket, request, error);
 }
 

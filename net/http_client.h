@@ -1,4 +1,4 @@
-// http_client.h: one request on a connection of its own. It follows no redirect and uses no proxy.
+// http_client.h: one request at a time on a connection. It follows no redirect and uses no proxy.
 #ifndef NET_HTTP_CLIENT_H
 #define NET_HTTP_CLIENT_H
 
@@ -10,6 +10,7 @@
 typedef struct {
     const Url *base;      // Its credentials, if any, are sent as Basic,
     Bytes bearer;         // unless there is a token. It must pass `http_is_token`.
+    Bytes basic;          // So must this: credentials that are encoded already, in place of either.
     const TlsConfig *tls; // Needed if the base is secure, and otherwise unused.
     const char *method;
     const char *target;       // Follows the base's path. Already escaped.
@@ -18,6 +19,10 @@ typedef struct {
     Bytes body;
     int64_t deadline_ms; // For all of it, by `clock_steady_ms`.
     const Latch *stop;   // May be NULL.
+    // With this, the socket of a call whose response is complete may be taken from it, and given to
+    // a later request as `kept`, which takes it over.
+    bool keeps_alive;
+    Socket *kept;
 } HttpRequest;
 
 bool http_is_token(Bytes text); // Printable ASCII with no space, so that it cannot end a header.

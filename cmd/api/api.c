@@ -3,6 +3,7 @@
 #include "cmd/api/visit.h"
 #include "cmd/help.h"
 #include "cmd/ui/ui.h"
+#include "engine/answer.h"
 
 // Clients judge what the API can do by this, and refuse a low number.
 #define KSQL_VERSION "7.6.0"
@@ -51,6 +52,7 @@ enum {
     ROUTE_WATCHES = 2, // It changes nothing, and needs no service.
     ROUTE_IS_OPEN = 4, // It needs no password.
     ROUTE_TAKES_PIECES = 8,
+    ROUTE_IS_AWAITED = 16, // By another node.
 };
 
 typedef struct {
@@ -63,12 +65,14 @@ typedef struct {
 static const Route routes[] = {
     {"POST", "/query-stream", route_query_stream, 0},
     {"POST", "/query", route_query, 0},
+    {"POST", RELAY_PATH, route_relay, ROUTE_IS_AWAITED},
     {"POST", "/ksql", route_statements, ROUTE_BLOCKS},
     {"POST", "/close-query", route_close_query, 0},
     {"POST", "/inserts-stream", route_inserts, ROUTE_TAKES_PIECES},
     {"GET", "/", route_root, 0},
     {"GET", "/info", route_info, 0},
     {"GET", "/healthcheck", route_health, ROUTE_WATCHES | ROUTE_IS_OPEN},
+    {"GET", "/clusterStatus", route_cluster_status, 0},
     {"GET", "/status", route_statuses, 0},
     {"GET", "/status/*", route_status, 0},
     {"GET", "/is_valid_property/*", route_property, 0},
@@ -114,6 +118,7 @@ static void visit_route(Visit *visit) {
     const Route *route = route_find(visit->api, request->path, &visit->subject);
     bool is_open = route != NULL && route->traits & ROUTE_IS_OPEN &&
                    request->headers[HEADER_AUTHORIZATION].data == NULL;
+    visit->exchange->is_awaited = route != NULL && route->traits & ROUTE_IS_AWAITED;
     if (!is_open && !visit_log_in(visit)) return;
     Bytes method = bytes_equal(request->method, BYTES("HEAD")) ? BYTES("GET") : request->method;
     Error error;

@@ -17,9 +17,9 @@ typedef struct {
     bool may_be_silent;   // That query may read a pipe, which can hold it up and be no fault.
     const Server *server; // Whose counts /metrics gives; or NULL.
 
-    Users *users;         // NULL if nobody need say who they are.
-    bool is_on_loopback;  // A request's Host must then be a name for this machine.
-    const char *host;     // One more such name, or NULL.
+    Users *users;                       // NULL if nobody need say who they are.
+    bool is_on_loopback;                // A request's Host must then be a name for this machine.
+    const char *host, *advertised_host; // Two more such names, or NULL.
     const char **origins; // Besides the server's own, those whose pages may send requests.
     uint32_t origin_count;
     bool is_fenced; // As in a `Session`.

@@ -123,8 +123,9 @@ static bool put_query(Buffer *json, const Reply *reply, const BoundQuery *query,
     }
     put(json, sink != NULL ? "],'sinks':[%b]" : "],'sinks':[]",
         sink != NULL ? sink->name : BYTES(""));
-    put(json, ",'topology':'','tasksMetadata':[],'consumerGroupId':'','ksqlHostQueryStatus':{},"
-              "'overriddenProperties':{");
+    put(json, ",'topology':'','tasksMetadata':[],'consumerGroupId':'','ksqlHostQueryStatus':{");
+    if (status != NULL) put_hosts(json, &status->sharing, query_state_word(status->state));
+    put(json, "},'overriddenProperties':{");
     for (uint32_t at = 0; status != NULL && at < status->properties.count; at++) {
         put(json, ",%b:%b", status->properties.items[at].name,
             property_shown(status->properties.items[at]));

@@ -3,6 +3,7 @@
 // the origins agree, which Host gives away; a browser has no password of ours for that name.
 #include "base/base64.h"
 #include "cmd/api/visit.h"
+#include "net/http_client.h"
 
 static Bytes authority_host(Bytes authority) {
     Bytes host;
@@ -27,8 +28,11 @@ static bool host_is_number(Bytes host) {
 // No stranger can choose where it leads.
 static bool host_is_ours(const ApiSettings *settings, Bytes authority) {
     Bytes host = authority_host(authority);
-    bool is_ours = host_is_number(host) || bytes_equal_any_case(host, BYTES("localhost")) ||
-                   (settings->host != NULL && bytes_equal_any_case(host, bytes_of(settings->host)));
+    const char *names[] = {"localhost", settings->host, settings->advertised_host};
+    bool is_ours = host_is_number(host);
+    for (size_t at = 0; at < COUNT_OF(names); at++) {
+        is_ours |= names[at] != NULL && bytes_equal_any_case(host, bytes_of(names[at]));
+    }
     for (uint32_t at = 0; at < settings->origin_count; at++) {
         is_ours |= bytes_equal_any_case(
             host, authority_host(origin_authority(bytes_of(settings->origins[at]))));
@@ -81,6 +85,7 @@ static Login visit_try_credentials(Visit *visit) {
         !bytes_cut(&password, ':', &name)) {
         return LOGIN_REFUSED;
     }
+    if (http_is_token(bytes_trim(header))) visit->credentials = bytes_trim(header);
     return users_check(visit->api->settings.users, name, password, visit->may_block, &visit->user);
 }
 

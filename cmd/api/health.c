@@ -92,14 +92,17 @@ void route_health(Visit *visit) {
     uint32_t count;
     const Checkup *checkups = visit_check_queries(visit, &count);
     if (checkups == NULL) return;
+    Service *service = visit->api->settings.service;
+    Error fault;
+    bool follows = service == NULL || service_check_catalog(service, &fault);
     bool is_healthy = checkups_are_healthy(checkups, count), is_cut_off = false;
     for (uint32_t at = 0; at < count; at++) {
         is_cut_off |= checkups[at].is_cut_off;
     }
     put(visit->body,
         "{'isHealthy':%t,'details':{'metastore':{'isHealthy':true},'kafka':{'isHealthy':%t},"
-        "'commandRunner':{'isHealthy':true},'queries':{'isHealthy':%t,'problems':[",
-        is_healthy, !is_cut_off, is_healthy);
+        "'commandRunner':{'isHealthy':%t},'queries':{'isHealthy':%t,'problems':[",
+        is_healthy && follows, !is_cut_off, follows, is_healthy);
     bool is_told = visit->user != NULL || visit->api->settings.users == NULL;
     for (const Checkup *one = checkups; is_told && one < checkups + count; one++) {
         if (one->reason != NULL) {
@@ -157,6 +160,11 @@ static void put_checkup(Buffer *json, const Checkup *checkup) {
     put(json, checkup->has_watermark ? ",'watermark':%i" : ",'watermark':null",
         checkup->watermark_ms);
     put_progress(json, &status->progress, &status->vitals);
+    if (status->sharing.member_count > 0) {
+        put(json, ",'isSettled':%t,'shares':[", status->sharing.is_settled);
+        put_shares(json, status);
+        put(json, "]");
+    }
     put(json, "}");
 }
 
@@ -169,9 +177,13 @@ void route_overview(Visit *visit) {
     uint32_t count;
     const Checkup *checkups = visit_check_queries(visit, &count);
     if (checkups == NULL) return;
-    Catalog catalog = service_catalog(visit->api->settings.service);
-    put(json, "{'version':%s,'isHealthy':%t,'sources':[", WEIR_VERSION,
-        checkups_are_healthy(checkups, count));
+    Service *service = visit->api->settings.service;
+    const ClusterNode *node = &service_settings(service)->cluster;
+    Catalog catalog = service_catalog(service);
+    put(json, "{'version':%s,'isHealthy':%t", WEIR_VERSION,
+        checkups_are_healthy(checkups, count) && service_check_catalog(service, &(Error){0}));
+    if (node->name != NULL) put(json, ",'cluster':%s,'node':%s", node->name, node->address);
+    put(json, ",'sources':[");
     for (uint32_t at = 0; at < catalog.definition_count; at++) {
         put_source(json, catalog.definitions[at]);
     }

@@ -38,8 +38,10 @@ static void put_definitions(Buffer *json, const Catalog *catalog, bool are_table
 void put_query_summary(Buffer *json, const QueryStatus *status) {
     const Definition *sink = status->query->sink;
     const char *state = query_state_word(status->state);
-    put(json, ",{'queryString':%b,'id':%b,'statusCount':{%s:1},'queryType':'PERSISTENT','state':%s",
-        status->statement, status->query->id, state, state);
+    put(json,
+        ",{'queryString':%b,'id':%b,'statusCount':{%s:%u},'queryType':'PERSISTENT','state':%s",
+        status->statement, status->query->id, state, (uint64_t)MAX(status->sharing.member_count, 1),
+        state);
     if (sink == NULL) put(json, ",'sinks':[],'sinkKafkaTopics':[]}");
     if (sink != NULL) {
         put(json, ",'sinks':[%b],'sinkKafkaTopics':[%s]}", sink->name, topic_name_of(sink));
@@ -59,6 +61,12 @@ static void put_queries(Visit *visit, const Reply *reply) {
         put_query_summary(visit->body, &reply->queries[at]);
     }
     pushes_put(visit->api, visit->body, put_push_summary);
+    put(visit->body, "]");
+    if (service_settings(visit->api->settings.service)->cluster.name == NULL) return;
+    put(visit->body, ",'shares':[");
+    for (uint32_t at = 0; at < reply->query_count; at++) {
+        put_shares(visit->body, &reply->queries[at]);
+    }
     put(visit->body, "]");
 }
 

@@ -19,14 +19,19 @@ static void metric_write(Buffer *text, const char *name, uint64_t value, const c
     buffer_printf(text, "%s %" PRIu64 "\n", name, value);
 }
 
-// Leaves the labels open.
-static void sample_begin(Buffer *text, const char *name, Bytes id) {
-    buffer_printf(text, "%s{query=\"", name);
-    for (const uint8_t *byte = id.data; byte < id.data + id.size; byte++) {
+static void label_write(Buffer *text, const char *name, Bytes value) {
+    buffer_printf(text, "%s=\"", name);
+    for (const uint8_t *byte = value.data; byte < value.data + value.size; byte++) {
         if (*byte == '"' || *byte == '\\' || *byte == '\n') buffer_append_byte(text, '\\');
         buffer_append_byte(text, *byte == '\n' ? 'n' : *byte);
     }
     buffer_append_byte(text, '"');
+}
+
+// Leaves the labels open.
+static void sample_begin(Buffer *text, const char *name, Bytes id) {
+    buffer_printf(text, "%s{", name);
+    label_write(text, "query", id);
 }
 
 typedef enum {
@@ -89,6 +94,41 @@ static void queries_write(Buffer *text, const Checkup *checkups, uint32_t count)
     }
 }
 
+static void shares_write(Buffer *text, Bytes id, const KafkaGroupView *sharing) {
+    uint64_t count = 0;
+    for (uint32_t member = 0; member < sharing->member_count; member++) {
+        for (const KafkaStageView *stage = sharing->stages;
+             stage < sharing->stages + sharing->stage_count; stage++) {
+            for (uint32_t task = 0; task < stage->task_count; task++) {
+                count += stage->tasks[task].owner == (int32_t)member;
+            }
+        }
+        if (node_is_repeated(sharing, member + 1)) continue;
+        sample_begin(text, "weir_query_tasks", id);
+        label_write(text, ",node", bytes_of(sharing->addresses[member]));
+        buffer_printf(text, "} %" PRIu64 "\n", count);
+        count = 0;
+    }
+}
+
+static void cluster_write(Visit *visit, const Checkup *checkups, uint32_t count) {
+    Service *service = visit->api->settings.service;
+    Buffer *text = visit->body;
+    if (service == NULL || service_settings(service)->cluster.name == NULL) return;
+    KafkaGroupView nodes;
+    if (service_view_nodes(service, &nodes, visit->arena, &(Error){0})) {
+        metric_write(text, "weir_cluster_nodes", nodes.member_count, "The cluster's live nodes.");
+    }
+    if (!visit->api->settings.only_watches) {
+        metric_write(text, "weir_relayed_pull_queries_total", atomic_load(&visit->api->relay_count),
+                     "Pull queries begun for other nodes.");
+    }
+    family_begin(text, "weir_query_tasks", "How many of its tasks each node has.");
+    for (uint32_t at = 0; at < count; at++) {
+        shares_write(text, checkups[at].id, &checkups[at].status->sharing);
+    }
+}
+
 static void server_write(Buffer *text, Api *api) {
     pthread_mutex_lock(&api->lock);
     uint32_t push_count = api->push_count;
@@ -136,6 +176,7 @@ void route_metrics(Visit *visit) {
     if (checkups == NULL) return;
     visit->response->content_type = "text/plain; version=0.0.4; charset=utf-8";
     queries_write(visit->body, checkups, count);
+    cluster_write(visit, checkups, count);
     if (!visit->api->settings.only_watches) server_write(visit->body, visit->api);
     process_write(visit->body, visit->api);
 }

@@ -69,7 +69,8 @@ bool visit_read_order(Visit *visit, const char *text_member, const char *propert
     const JsonNode *object = visit_read_object(visit);
     if (object == NULL) return false;
     *order = (Order){.session = {.is_read_only = visit->user != NULL && visit->user->is_read_only,
-                                 .is_fenced = visit->api->settings.is_fenced}};
+                                 .is_fenced = visit->api->settings.is_fenced},
+                     .request = object};
     if (!json_get_text(json_member(object, text_member), &order->text)) {
         return visit_refuse(visit, CODE_BAD_REQUEST, "the request has no string \"%s\"",
                             text_member);

@@ -11,6 +11,7 @@ typedef enum {
     STYLE_ELEMENTS, // An array of objects, one to a line, the last of which says how it ended.
     STYLE_LISTING,  // The same with no such object, so a comma waits for the next row.
     STYLE_TEXT,
+    STYLE_RELAY, // For another node.
 } Style;
 
 static const struct {
@@ -28,6 +29,7 @@ static const struct {
     [STYLE_LISTING] = {MEDIA_KSQL, ",\n{\"row\":{\"columns\":", "}}", NULL,
                        ",\n{\"errorMessage\":", "}]", "]", "]"},
     [STYLE_TEXT] = {MEDIA_TEXT, "", "\n", NULL, "", "\n", "", ""},
+    [STYLE_RELAY] = {MEDIA_TEXT, "", "\n", NULL, "!", "\n", ".\n", ".\n"},
 };
 
 enum { ROW_FRAME_SIZE_MAX = 48 }; // The most that a style adds to a row.
@@ -43,7 +45,7 @@ typedef struct {
 // The lines lie at the end of the body, from `start` on. They are framed after it and moved back.
 static void rows_frame(const Rows *rows, Buffer *body, size_t start) {
     size_t size = body->size - start, count = 0;
-    if (size == 0 || body->failed || rows->style == STYLE_TEXT) return;
+    if (size == 0 || body->failed || rows->style >= STYLE_TEXT) return;
     Bytes lines = {body->data + start, size}, line;
     if (rows->style == STYLE_LINES && lines.data[0] != '-' &&
         bytes_find(lines, BYTES("\n-")) == NULL) {
@@ -128,7 +130,7 @@ static void put_schema_text(Buffer *json, const Answer *answer) {
 
 static void rows_begin(const Rows *rows, Buffer *body) {
     const Type *row = rows->answer->row;
-    if (rows->style == STYLE_TEXT) return;
+    if (rows->style >= STYLE_TEXT) return;
     if (rows->style == STYLE_ELEMENTS || rows->style == STYLE_LISTING) {
         put(body, "[{'header':{'queryId':%b,'schema':", rows->push.id);
         put_schema_text(body, rows->answer);
@@ -193,7 +195,10 @@ static bool rows_start(Rows *rows, Visit *visit, Bytes statement) {
     visit->response->content_type = styles[rows->style].media_type;
     if (!rows_name(rows, visit->arena, &error)) return visit_fail(visit, code_of(&error), &error);
     rows_begin(rows, visit->body);
-    if (rows->answer->kind <= ANSWER_STREAM_PULL) atomic_fetch_add(&visit->api->pull_count, 1);
+    if (rows->answer->kind <= ANSWER_STREAM_PULL) {
+        atomic_fetch_add(
+            rows->style == STYLE_RELAY ? &visit->api->relay_count : &visit->api->pull_count, 1);
+    }
     if (rows->answer->kind != ANSWER_TABLE_PULL) return rows_enlist(rows, visit, statement);
     if (rows->answer->may_block && !visit->may_block) return true;
     AnswerStatus status = rows_read(rows, visit->body, &error);
@@ -215,14 +220,35 @@ static bool visit_find_statement(Visit *visit, Bytes text, Bytes *statement) {
     return visit_fail_statement(visit, CODE_BAD_STATEMENT, &error, text, BYTES(""));
 }
 
+static bool visit_read_tasks(Visit *visit, const JsonNode *list, Question *question) {
+    bool is_sound = json_is(list, JSON_ARRAY) && list->count > 0 && list->count <= KAFKA_TASKS_MAX;
+    Error error;
+    uint32_t *tasks =
+        arena_reserve_array(visit->arena, is_sound ? list->count : 0, sizeof *tasks, &error);
+    if (tasks == NULL) return visit_fail(visit, code_of(&error), &error);
+    question->tasks = tasks;
+    for (const JsonNode *item = is_sound ? list->first : NULL; is_sound && item != NULL;
+         item = item->next) {
+        int64_t task;
+        is_sound = json_get_int64(item, &task) && task >= 0 && task < KAFKA_TASKS_MAX;
+        if (is_sound) tasks[question->task_count++] = (uint32_t)task;
+    }
+    return is_sound || visit_refuse(visit, CODE_BAD_REQUEST, "\"tasks\" must list some partitions");
+}
+
 static void visit_ask(Visit *visit, const Order *order, Style style) {
     Waker waker = visit->exchange->waker;
     Question question = {.variables = order->session.variables,
                          .properties = order->session.properties,
                          .may_block = visit->may_block,
                          .wake = waker.wake,
-                         .context = waker.context};
-    if (!visit_find_statement(visit, order->text, &question.text)) return;
+                         .context = waker.context,
+                         .credentials = visit->credentials};
+    if (!visit_find_statement(visit, order->text, &question.text) ||
+        (style == STYLE_RELAY &&
+         !visit_read_tasks(visit, json_member(order->request, "tasks"), &question))) {
+        return;
+    }
     Error error;
     Rows *rows = arena_allocate(visit->arena, sizeof *rows, &error);
     if (rows == NULL || !answer_open(visit->api->settings.service, &question, visit->arena,
@@ -258,6 +284,11 @@ void route_query(Visit *visit) {
         return;
     }
     visit_ask(visit, &order, visit_accepts(visit, MEDIA_DELIMITED) ? STYLE_LINES : STYLE_ELEMENTS);
+}
+
+void route_relay(Visit *visit) {
+    Order order;
+    if (visit_read_order(visit, "sql", "properties", &order)) visit_ask(visit, &order, STYLE_RELAY);
 }
 
 void route_query_stream(Visit *visit) {

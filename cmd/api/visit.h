@@ -53,7 +53,7 @@ typedef struct {
     Handler handler;
     ApiSettings settings;
     int64_t start_ms;
-    atomic_size_t pull_count, push_serial, dropped_count;
+    atomic_size_t pull_count, relay_count, push_serial, dropped_count;
 
     pthread_mutex_t lock; // Guards the rest.
     Push *pushes;
@@ -70,9 +70,10 @@ typedef struct {
     Buffer *body;
     Arena *arena;
     bool may_block;
-    bool would_block; // A route sets this in place of a response.
-    const User *user; // NULL if the caller has not said, or need not.
-    Bytes subject;    // What follows a route's prefix, decoded.
+    bool would_block;  // A route sets this in place of a response.
+    const User *user;  // NULL if the caller has not said, or need not.
+    Bytes credentials; // That user's, as they were sent.
+    Bytes subject;     // What follows a route's prefix, decoded.
 } Visit;
 
 // faults.c
@@ -100,6 +101,7 @@ const JsonNode *visit_read_object(Visit *visit);                // NULL if it ha
 typedef struct {
     Bytes text;
     Session session;
+    const JsonNode *request;
 } Order;
 
 bool visit_read_order(Visit *visit, const char *text_member, const char *properties_member,
@@ -144,11 +146,22 @@ static inline const char *definition_word(const Definition *definition) {
     return definition->is_table ? "TABLE" : "STREAM";
 }
 
+// nodes.c. Outside a cluster these put nothing.
+
+void put_shares(Buffer *json, const QueryStatus *status); // An element for each node.
+void put_hosts(Buffer *json, const KafkaGroupView *sharing,
+               const char *state); // A member for each.
+
+// A node that has started again is there twice in a row, until its former self's session ends.
+bool node_is_repeated(const KafkaGroupView *nodes, uint32_t member);
+
 // The routes.
 
 void route_statements(Visit *visit);
 void route_query(Visit *visit);
 void route_query_stream(Visit *visit);
+void route_relay(Visit *visit);
+void route_cluster_status(Visit *visit);
 void route_close_query(Visit *visit);
 void route_inserts(Visit *visit);
 void route_statuses(Visit *visit);

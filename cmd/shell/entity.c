@@ -20,6 +20,7 @@ static const View views[] = {
     {"streams", "streams", SOURCE_COLUMNS ",windowed=isWindowed", false},
     {"tables", "tables", SOURCE_COLUMNS ",windowed=isWindowed", false},
     {"queries", "queries", QUERY_COLUMNS, false},
+    {"queries", "shares", "id=id,node=node,partitions=partitions", true},
     {"kafka_topics", "topics", TOPIC_COLUMNS, false},
     {"kafka_topics_extended", "topics", TOPIC_COLUMNS, false},
     {"properties", "properties", "name=name,value=value", false},

@@ -26,11 +26,13 @@ class Entry {
     this.reason = html('span', { class: 'reason' });
     this.statement = html('pre');
     this.more = html('p', { class: 'faint' }, id);
+    this.shares = html('ul', { class: 'shares' });
     this.badRecords = html('ul', { class: 'bad-records' });
     this.trouble = wideRow(this.reason);
+    this.sharing = wideRow(this.shares);
     this.details = wideRow(this.statement, this.more, this.badRecords);
     const summary = html('tr', {}, html('td', {}, this.toggle), html('td', {}, this.state), ...this.cells);
-    this.node = html('tbody', {}, summary, this.trouble, this.details);
+    this.node = html('tbody', {}, summary, this.trouble, this.sharing, this.details);
   }
 
   open(isOpen) {
@@ -39,13 +41,16 @@ class Entry {
   }
 
   // A push query has only its statement.
-  show(query) {
-    const { state = 'push', reason, statement, counters, badRecords = [] } = query;
+  show(query, self) {
+    const { state = 'push', reason, statement, counters, badRecords = [], shares = [] } = query;
     this.state.dataset.state = state;
     setText(this.state, state);
     setText(this.reason, reason ?? '');
     setText(this.statement, statement);
     this.trouble.hidden = !reason;
+    this.sharing.hidden = shares.length === 0;
+    redraw(this.shares, shares, () => shares.map(({ node, partitions }) => html('li', {},
+      `${node}${node === self ? ' (this node)' : ''} `, html('span', { class: 'faint' }, partitions))));
     if (!counters) return;
     Object.values(FIGURES).forEach((figure, at) => setText(this.cells[at], figure(query)));
     this.cells.at(-1).classList.toggle('reason', counters.bad_records > 0);
@@ -71,7 +76,7 @@ export class QueryList {
     container.append(this.table, this.note);
   }
 
-  show({ queries, pushQueries }) {
+  show({ queries, pushQueries, node }) {
     const shown = [...queries, ...pushQueries.slice(0, PUSH_QUERIES_SHOWN)];
     const ids = new Set(shown.map(({ id }) => id));
     for (const [id, entry] of this.entries) {
@@ -81,7 +86,7 @@ export class QueryList {
     for (const query of shown) {
       if (!this.entries.has(query.id)) this.entries.set(query.id, new Entry(query.id));
       const entry = this.entries.get(query.id);
-      entry.show(query);
+      entry.show(query, node);
       if (previous.nextSibling !== entry.node) previous.after(entry.node);
       previous = entry.node;
     }

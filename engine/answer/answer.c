@@ -57,10 +57,17 @@ bool answer_open(Service *service, const Question *question, Arena *arena, Answe
     if (!pull_open_known(service->pulls, question, arena, answer, error)) return false;
     if (*answer != NULL || !question->may_block) return true;
     BoundQuestion bound = {0};
-    if (question_bind(service, question, &bound, error)) {
-        bool reads_table = bound.action.is_pull && bound.action.query->sources[0]->is_table;
-        *answer = reads_table ? pull_open(service->pulls, &bound, arena, error)
-                              : push_open(service->pushes, question, &bound, arena, error);
+    bool is_bound = question_bind(service, question, &bound, error);
+    if (!is_bound && error->code != ERROR_PARSE && service_catch_up(service)) {
+        arena_release(&bound.arena);
+        is_bound = question_bind(service, question, &bound, error);
+    }
+    if (is_bound && bound.action.is_pull && bound.action.query->sources[0]->is_table) {
+        *answer = pull_open(service->pulls, question, &bound, arena, error);
+    } else if (is_bound && question->task_count > 0) {
+        error_set(error, ERROR_USAGE, "only a pull query on a table has tasks");
+    } else if (is_bound) {
+        *answer = push_open(service->pushes, question, &bound, arena, error);
     }
     arena_release(&bound.arena);
     return *answer != NULL;

@@ -31,8 +31,9 @@ uint64_t table_lookup_hash(Bytes text);
 MUST_CHECK bool table_lookup_match(const TableLookup *lookup, const Question *question,
                                    KeySpans *spans, Arena *arena, Error *error);
 
-// Takes a share of the lookup and one of the image, even if it fails.
-MUST_CHECK Answer *table_lookup_open(TableLookup *lookup, Image *image, KeySpans spans,
-                                     Arena *arena, Error *error);
+// Takes a share of the lookup and one of each image, even if it fails. No key is in two images.
+MUST_CHECK Answer *table_lookup_open(TableLookup *lookup, Image *const *images,
+                                     uint32_t image_count, KeySpans spans, Arena *arena,
+                                     Error *error);
 
 #endif

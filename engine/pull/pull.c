@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
-#include "engine/pull/lookup.h"
+#include "engine/pull/gather.h"
 
 enum { SET_COUNT = 64, SET_SIZE = 4, KNOWN_TEXT_SIZE_MAX = 4096 };
 
@@ -16,6 +16,7 @@ typedef struct Listed {
 
 struct Pulls {
     Service *service;
+    Relay *relay;         // NULL outside a cluster.
     pthread_mutex_t lock; // Guards the rest.
     Catalog catalog;
     Listed *views;
@@ -27,6 +28,11 @@ Pulls *pulls_create(Service *service, Error *error) {
     Pulls *pulls = memory_allocate(1, sizeof *pulls, error);
     if (pulls == NULL) return NULL;
     pulls->service = service;
+    if (service_settings(service)->cluster.name != NULL &&
+        (pulls->relay = relay_create(service, error)) == NULL) {
+        memory_free(pulls);
+        return NULL;
+    }
     pthread_mutex_init(&pulls->lock, NULL);
     return pulls;
 }
@@ -46,6 +52,7 @@ void pulls_destroy(Pulls *pulls) {
     for (const Listed *listed = pulls->views; listed != NULL; listed = listed->next) {
         view_destroy(listed->view);
     }
+    relay_destroy(pulls->relay);
     pthread_mutex_destroy(&pulls->lock);
     arena_release(&pulls->arena);
     memory_free(pulls);
@@ -100,6 +107,11 @@ View *pulls_find_view(Pulls *pulls, const Definition *table, Error *error) {
     return view;
 }
 
+// Every node reads a source table whole, so only one that a query makes is in parts.
+static bool pulls_are_shared(const Pulls *pulls, const BoundQuestion *bound) {
+    return pulls->relay != NULL && !bound->action.query->sources[0]->is_read_only;
+}
+
 bool pull_open_known(Pulls *pulls, const Question *question, Arena *arena, Answer **answer,
                      Error *error) {
     *answer = NULL;
@@ -114,12 +126,15 @@ bool pull_open_known(Pulls *pulls, const Question *question, Arena *arena, Answe
     }
     if (found != NULL) found->share_count++;
     pthread_mutex_unlock(&pulls->lock);
-    Image *image = found == NULL ? NULL : view_peek(found->view);
+    if (found != NULL && pulls_are_shared(pulls, &found->bound)) {
+        return gather_open(found, spans, question, pulls->relay, arena, answer, error);
+    }
+    Image *image = found == NULL || question->task_count > 0 ? NULL : view_peek(found->view);
     if (image == NULL) {
         table_lookup_let_go(found);
         return is_sound;
     }
-    *answer = table_lookup_open(found, image, spans, arena, error);
+    *answer = table_lookup_open(found, &image, 1, spans, arena, error);
     return *answer != NULL;
 }
 
@@ -140,16 +155,26 @@ static void pulls_remember(Pulls *pulls, TableLookup *lookup) {
     table_lookup_let_go(oldest);
 }
 
-Answer *pull_open(Pulls *pulls, BoundQuestion *bound, Arena *arena, Error *error) {
+Answer *pull_open(Pulls *pulls, const Question *question, BoundQuestion *bound, Arena *arena,
+                  Error *error) {
+    bool is_shared = pulls_are_shared(pulls, bound);
+    if (!is_shared && question->task_count > 0) {
+        error_set(error, ERROR_USAGE, "no cluster shares this table");
+        return NULL;
+    }
     View *view = pulls_find_view(pulls, bound->action.query->sources[0], error);
-    Image *image = view == NULL ? NULL : view_await(view, error);
-    TableLookup *lookup = image == NULL ? NULL : table_lookup_create(bound, view, error);
+    Image *image = view == NULL || is_shared ? NULL : view_await(view, error);
+    if (view == NULL || (image == NULL && !is_shared)) return NULL;
+    TableLookup *lookup = table_lookup_create(bound, view, error);
     if (lookup == NULL) {
         image_let_go(image);
         return NULL;
     }
     pulls_remember(pulls, lookup);
     const PullKeys *keys = &lookup->bound.action.keys;
-    return table_lookup_open(lookup, image, (KeySpans){keys->spans, keys->span_count}, arena,
-                             error);
+    KeySpans spans = {keys->spans, keys->span_count};
+    if (!is_shared) return table_lookup_open(lookup, &image, 1, spans, arena, error);
+    Answer *answer;
+    return gather_open(lookup, spans, question, pulls->relay, arena, &answer, error) ? answer
+                                                                                     : NULL;
 }

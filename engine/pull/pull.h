@@ -23,6 +23,7 @@ MUST_CHECK bool pull_open_known(Pulls *pulls, const Question *question, Arena *a
                                 Answer **answer, Error *error);
 
 // May take the question's arena, and leave it empty.
-MUST_CHECK Answer *pull_open(Pulls *pulls, BoundQuestion *bound, Arena *arena, Error *error);
+MUST_CHECK Answer *pull_open(Pulls *pulls, const Question *question, BoundQuestion *bound,
+                             Arena *arena, Error *error);
 
 #endif

@@ -1,4 +1,4 @@
-// One client's pull query on a table: it reads one image, a batch at a time, in the order of keys.
+// One client's pull query on a table: it reads each span from each image, a batch at a time.
 #include "engine/answer/lines.h"
 #include "engine/pull/lookup.h"
 #include "engine/pull/rows.h"
@@ -11,13 +11,14 @@ enum {
 typedef struct {
     Answer answer;
     TableLookup *lookup;
-    Image *image;
     KeySpans spans; // Those that are left.
     ImageScan scan;
     bool is_in_span; // The scan is in the first of them.
     uint64_t left;
     Arena *arena; // For a batch: the client's if there is only one, or else `scratch`.
     Arena scratch;
+    uint32_t image_count, image_at;
+    Image *images[];
 } Reading;
 
 // The value is absent if this step has found no row.
@@ -25,7 +26,7 @@ static bool reading_step(Reading *reading, StoreItem *item, Error *error) {
     const KeySpan *span = reading->spans.items;
     if (span->is_point) {
         item->key = span->from;
-        if (!image_get(reading->image, span->from, &item->value, reading->arena, error)) {
+        if (!image_get(reading->scan.image, span->from, &item->value, reading->arena, error)) {
             return false;
         }
     } else {
@@ -39,7 +40,11 @@ static bool reading_step(Reading *reading, StoreItem *item, Error *error) {
                    arena_keep_padded(reading->arena, &item->value, error);
         }
     }
-    reading->spans = (KeySpans){span + 1, reading->spans.count - 1};
+    reading->image_at = (reading->image_at + 1) % reading->image_count;
+    if (reading->image_at == 0) reading->spans = (KeySpans){span + 1, reading->spans.count - 1};
+    if (reading->image_count == 1) return true;
+    image_scan_release(&reading->scan);
+    reading->scan = (ImageScan){.image = reading->images[reading->image_at]};
     return true;
 }
 
@@ -99,32 +104,45 @@ static AnswerStatus reading_read(Answer *answer, Buffer *lines, Error *error) {
                                       : ANSWER_ENDED;
 }
 
+static void images_let_go(Image *const *images, uint32_t count) {
+    for (uint32_t at = 0; at < count; at++) {
+        image_let_go(images[at]);
+    }
+}
+
 static void reading_close(Answer *answer) {
     Reading *reading = (Reading *)answer;
     image_scan_release(&reading->scan);
     arena_release(&reading->scratch);
-    image_let_go(reading->image);
+    images_let_go(reading->images, reading->image_count);
     table_lookup_let_go(reading->lookup);
 }
 
-Answer *table_lookup_open(TableLookup *lookup, Image *image, KeySpans spans, Arena *arena,
-                          Error *error) {
+Answer *table_lookup_open(TableLookup *lookup, Image *const *images, uint32_t image_count,
+                          KeySpans spans, Arena *arena, Error *error) {
     const Action *action = &lookup->bound.action;
-    Reading *reading = arena_reserve(arena, sizeof *reading, error);
+    Reading *reading = arena_reserve(arena, sizeof *reading + image_count * sizeof(Image *), error);
     if (reading == NULL) {
-        image_let_go(image);
+        images_let_go(images, image_count);
         table_lookup_let_go(lookup);
         return NULL;
     }
+    if (image_count == 0) spans.count = 0;
+    uint64_t step_count = (uint64_t)spans.count * image_count;
     Answer answer = {.kind = ANSWER_TABLE_PULL,
                      .row = action->query->plan->row,
                      .is_key = action->is_key,
                      .source = action->query->sources[0]->name,
-                     .may_block = !action->keys.is_by_key || spans.count > QUICK_SPANS_MAX,
+                     .may_block = !action->keys.is_by_key || step_count > QUICK_SPANS_MAX,
                      .read = reading_read,
                      .close = reading_close};
-    *reading =
-        (Reading){answer, lookup, image, spans, .scan.image = image, .left = lookup->bound.limit};
-    reading->arena = spans.count == 1 && spans.items->is_point ? arena : &reading->scratch;
+    *reading = (Reading){answer,
+                         lookup,
+                         spans,
+                         .scan.image = image_count > 0 ? images[0] : NULL,
+                         .left = lookup->bound.limit,
+                         .image_count = image_count};
+    memcpy(reading->images, images, image_count * sizeof(Image *));
+    reading->arena = step_count == 1 && spans.items->is_point ? arena : &reading->scratch;
     return &reading->answer;
 }

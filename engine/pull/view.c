@@ -21,14 +21,25 @@ typedef struct {
     bool is_whole; // A source table's is not until it has been read to its end.
 } Keeper;
 
-struct View {
+// The whole table, or one task's rows.
+typedef struct {
     Tap tap;
+    View *view;
+    Keeper *keeper; // The feeding query's.
+    Image *image;   // Under the view's lock.
+} Part;
+
+struct View {
+    Part whole;
     Service *service;
     const Definition *table;
-    Keeper *keeper; // The feeding query's.
+
+    pthread_mutex_t sharing; // Keeps the next alive while it is used.
+    SharedQuery *shared;
 
     pthread_mutex_t lock; // Guards this group, and is never held for long.
-    Image *image;
+    Part **parts;         // By task; NULL where this node does not run it.
+    uint32_t part_count;
     bool is_fed;
     Error reason; // Why it is not, if that is known.
 
@@ -80,50 +91,102 @@ static Operator *view_create_keeper(Tap *tap, const Workshop *workshop, const Pl
                                             .destroy = keeper_destroy,
                                             .save = keeper_save,
                                             .restore = keeper_restore};
-    View *view = (View *)tap;
+    Part *part = (Part *)tap;
     const Definition *sink = workshop->settings->sink.definition;
-    Keeper *keeper = view->keeper =
+    Keeper *keeper = part->keeper =
         operator_create(workshop, sizeof *keeper, &methods, node, error);
     if (keeper == NULL) return NULL;
-    keeper->table = sink != NULL ? sink : view->table;
+    keeper->table = sink != NULL ? sink : part->view->table;
     keeper->retention_ms = plan_retention_ms(node);
     keeper->is_whole = sink != NULL;
     keeper->store = store_create(workshop->disk, error);
     return keeper->store == NULL ? NULL : &keeper->base;
 }
 
-static void view_show(View *view, Image *image) {
-    pthread_mutex_lock(&view->lock);
-    Image *older = view->image;
-    view->image = image;
-    pthread_mutex_unlock(&view->lock);
+static void part_show(Part *part, Image *image) {
+    pthread_mutex_lock(&part->view->lock);
+    Image *older = part->image;
+    part->image = image;
+    pthread_mutex_unlock(&part->view->lock);
     image_let_go(older);
 }
 
 static bool view_commit(Tap *tap, Error *error) {
-    View *view = (View *)tap;
-    if (!view->keeper->is_whole) return true;
-    Image *image = image_take(view->keeper->store, error);
-    if (image != NULL) view_show(view, image);
+    Part *part = (Part *)tap;
+    if (!part->keeper->is_whole) return true;
+    Image *image = image_take(part->keeper->store, error);
+    if (image != NULL) part_show(part, image);
     return image != NULL;
+}
+
+static Part part_of(View *view) {
+    return (Part){{view_create_keeper, view_commit, .is_end = view->table->is_read_only},
+                  .view = view};
+}
+
+// The caller holds the lock.
+static bool view_make_room(View *view, uint32_t task, Error *error) {
+    if (task < view->part_count) return true;
+    Part **parts = memory_resize(view->parts, task + 1, sizeof(Part *), error);
+    if (parts == NULL) return false;
+    view->parts = parts;
+    while (view->part_count <= task) {
+        parts[view->part_count++] = NULL;
+    }
+    return true;
+}
+
+static Tap *view_open_task(void *context, uint32_t task, Error *error) {
+    View *view = context;
+    pthread_mutex_lock(&view->lock);
+    Part *part = view_make_room(view, task, error) ? memory_allocate(1, sizeof *part, error) : NULL;
+    if (part != NULL) {
+        CHECK(view->parts[task] == NULL);
+        *part = part_of(view);
+        view->parts[task] = part;
+    }
+    pthread_mutex_unlock(&view->lock);
+    return part == NULL ? NULL : &part->tap;
+}
+
+static void view_close_task(void *context, uint32_t task) {
+    View *view = context;
+    pthread_mutex_lock(&view->lock);
+    Part *part = view->parts[task];
+    view->parts[task] = NULL;
+    pthread_mutex_unlock(&view->lock);
+    image_let_go(part->image);
+    memory_free(part);
+}
+
+TaskTaps view_task_taps(View *view) {
+    return (TaskTaps){view_open_task, view_close_task, view};
 }
 
 View *view_create(Service *service, const Definition *table, Error *error) {
     View *view = memory_allocate(1, sizeof *view, error);
     if (view == NULL) return NULL;
-    view->tap = (Tap){view_create_keeper, view_commit, .is_end = table->is_read_only};
     view->service = service;
     view->table = table;
+    view->whole = part_of(view);
+    pthread_mutex_init(&view->sharing, NULL);
     pthread_mutex_init(&view->lock, NULL);
     pthread_mutex_init(&view->loading, NULL);
     return view;
 }
 
-Tap *view_begin(View *view) {
+static void view_set_shared(View *view, SharedQuery *shared) {
+    pthread_mutex_lock(&view->sharing);
+    view->shared = shared;
+    pthread_mutex_unlock(&view->sharing);
+}
+
+Tap *view_begin(View *view, SharedQuery *shared) {
+    view_set_shared(view, shared);
     pthread_mutex_lock(&view->lock);
     view->is_fed = true;
     pthread_mutex_unlock(&view->lock);
-    return &view->tap;
+    return &view->whole.tap;
 }
 
 void view_end(View *view, const Error *reason) {
@@ -131,6 +194,7 @@ void view_end(View *view, const Error *reason) {
     view->is_fed = false;
     view->reason = *reason;
     pthread_mutex_unlock(&view->lock);
+    view_set_shared(view, NULL);
 }
 
 // Nobody would hear that a source table's rows had stopped changing, so they go, and the next pull
@@ -138,7 +202,7 @@ void view_end(View *view, const Error *reason) {
 static void *view_load(void *context) {
     View *view = context;
     Error error = {0};
-    if (!errand_run(&view->errand, &error)) view_show(view, NULL);
+    if (!errand_run(&view->errand, &error)) part_show(&view->whole, NULL);
     view_end(view, &error);
     return NULL;
 }
@@ -155,13 +219,17 @@ static void view_stop_loading(View *view) {
 static bool view_start_loading(View *view, Error *error) {
     view_stop_loading(view);
     view->scan = errand_scan(view->table);
-    ErrandOrder order = {
-        view->service,   &view->scan,      &view->table, 1, .start = KAFKA_BOUND_EARLIEST,
-        .follows = true, .tap = &view->tap};
+    ErrandOrder order = {view->service,
+                         &view->scan,
+                         &view->table,
+                         1,
+                         .start = KAFKA_BOUND_EARLIEST,
+                         .follows = true,
+                         .tap = &view->whole.tap};
     if (!errand_open(&view->errand, &order, error)) return false;
     view->errand.settings.commit.interval_ms = SOURCE_INTERVAL_MS;
     view->errand.settings.coalesces = true;
-    view_begin(view);
+    view_begin(view, NULL);
     view->has_thread = thread_start(&view->thread, view_load, view, error);
     if (view->has_thread) return true;
     view_end(view, error);
@@ -174,19 +242,21 @@ void view_retire(View *view) {
     view->is_retired = true;
     view_stop_loading(view);
     pthread_mutex_unlock(&view->loading);
-    view_show(view, NULL);
+    part_show(&view->whole, NULL);
 }
 
 void view_destroy(View *view) {
     view_retire(view);
     pthread_mutex_destroy(&view->loading);
     pthread_mutex_destroy(&view->lock);
+    pthread_mutex_destroy(&view->sharing);
+    memory_free(view->parts);
     memory_free(view);
 }
 
 Image *view_peek(View *view) {
     pthread_mutex_lock(&view->lock);
-    Image *image = view->image == NULL ? NULL : image_share(view->image);
+    Image *image = view->whole.image == NULL ? NULL : image_share(view->whole.image);
     pthread_mutex_unlock(&view->lock);
     return image;
 }
@@ -222,4 +292,36 @@ Image *view_await(View *view, Error *error) {
     }
     error_wrap(error, "the rows of %.*s are not at hand", BYTES_SHOWN(view->table->name));
     return NULL;
+}
+
+// A statement that makes or replaces the table shows it a moment before its query is started.
+bool view_survey(View *view, KafkaGroupView *sharing, Arena *arena, Error *error) {
+    pthread_mutex_lock(&view->sharing);
+    bool is_running = view->shared != NULL;
+    bool is_surveyed = is_running && shared_query_view(view->shared, sharing, arena, error);
+    pthread_mutex_unlock(&view->sharing);
+    if (is_running) return is_surveyed;
+    if (!view_is_fed(view, error) && error->code != ERROR_NONE && error->code != ERROR_STOPPED) {
+        return false;
+    }
+    if (!service_is_paused(view->service, view->table->name)) {
+        return error_set(error, ERROR_NETWORK, "its query is not running on this node");
+    }
+    error_set(error, ERROR_USAGE, "its query is paused, so no node has them");
+    return error_hint(error, "RESUME it");
+}
+
+int32_t view_find_task(View *view, Bytes key) {
+    pthread_mutex_lock(&view->sharing);
+    int32_t task = view->shared == NULL ? -1 : shared_query_find_task(view->shared, key);
+    pthread_mutex_unlock(&view->sharing);
+    return task;
+}
+
+Image *view_peek_task(View *view, uint32_t task) {
+    pthread_mutex_lock(&view->lock);
+    const Part *part = task < view->part_count ? view->parts[task] : NULL;
+    Image *image = part == NULL || part->image == NULL ? NULL : image_share(part->image);
+    pthread_mutex_unlock(&view->lock);
+    return image;
 }

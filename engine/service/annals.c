@@ -3,11 +3,14 @@
 //     {"catalog":ID}                      the first
 //     {"statement":...}                   an entry
 //     {"settled":NUMBER,"failed":BOOL}    follows an entry that has effects after its record
+//     {"cluster":NAME,"catalog":ID}       the last: the entries are that cluster's from here on
 #include <stdio.h>
 
 #include "base/hash.h"
 #include "engine/service/effects.h"
+#include "engine/service/node.h"
 #include "engine/service/runner.h"
+#include "json/write.h"
 
 static bool action_needs_settling(const Action *action) {
     return action->kind == ACTION_INSERT_VALUES || action->kind == ACTION_DROP ||
@@ -43,6 +46,20 @@ static void annals_note_undone(Service *service, const Entry *later) {
     }
 }
 
+static bool entry_note_ended(Entry *entry, const Catalog *before, const Catalog *after,
+                             Error *error) {
+    if (after->query_count >= before->query_count) return true;
+    entry->ended =
+        arena_reserve_array(&entry->arena, before->query_count, sizeof(BoundQuery *), error);
+    for (uint32_t at = 0; entry->ended != NULL && at < before->query_count; at++) {
+        const BoundQuery *query = before->queries[at];
+        if (catalog_find_query(after, query->id) == NULL) {
+            entry->ended[entry->ended_count++] = query;
+        }
+    }
+    return entry->ended != NULL;
+}
+
 // Takes the arena of `bound`, and makes the entry one of the service's, whatever else fails.
 static bool annals_apply(Service *service, Entry *entry, Entry *bound, Error *error) {
     *entry = *bound;
@@ -54,6 +71,7 @@ static bool annals_apply(Service *service, Entry *entry, Entry *bound, Error *er
     service->unsettled = action_needs_settling(&entry->action) ? entry : NULL;
     Catalog catalog = service->catalog;
     if (catalog_apply(&catalog, &entry->action, &service->arena, error) &&
+        entry_note_ended(entry, &service->catalog, &catalog, error) &&
         runners_follow(service, entry, &catalog, error)) {
         return true;
     }
@@ -70,10 +88,14 @@ static bool annals_write(Service *service, Buffer *line, Error *error) {
     return is_written;
 }
 
+void annals_describe_settled(const Entry *entry, bool has_failed, Buffer *line) {
+    buffer_printf(line, "{\"settled\":%" PRIu64 ",\"failed\":%s}", entry->number,
+                  has_failed ? "true" : "false");
+}
+
 static bool annals_write_settled(Service *service, Error *error) {
     Buffer line = {0};
-    buffer_printf(&line, "{\"settled\":%" PRIu64 ",\"failed\":%s}", service->unsettled->number,
-                  service->unsettled->has_failed ? "true" : "false");
+    annals_describe_settled(service->unsettled, service->unsettled->has_failed, &line);
     if (!annals_write(service, &line, error)) return false;
     service->unsettled = NULL;
     return true;
@@ -82,6 +104,7 @@ static bool annals_write_settled(Service *service, Error *error) {
 bool annals_settle(Service *service, Error *error) {
     Entry *entry = service->unsettled;
     if (entry == NULL) return true;
+    if (service->node != NULL) return node_settle(service, error);
     bool has_happened = true;
     if (entry->action.kind == ACTION_INSERT_VALUES
             ? !effects_has_inserted(service, entry, &has_happened, error)
@@ -114,9 +137,7 @@ static bool annals_replay_entry(Service *service, const JsonNode *record, Error 
     return is_replayed;
 }
 
-static bool annals_replay(Service *service, Bytes text, Arena *scratch, Error *error) {
-    const JsonNode *record = json_parse(text, scratch, error);
-    if (record == NULL) return false;
+static bool annals_replay_record(Service *service, const JsonNode *record, Error *error) {
     Bytes id;
     if (json_get_text(json_member(record, "catalog"), &id)) {
         snprintf(service->id, sizeof service->id, "%.*s", BYTES_SHOWN(id));
@@ -129,6 +150,41 @@ static bool annals_replay(Service *service, Bytes text, Arena *scratch, Error *e
     return true;
 }
 
+bool annals_replay(Service *service, Bytes text, Error *error) {
+    Arena scratch = {0};
+    const JsonNode *record = json_parse(text, &scratch, error);
+    bool is_replayed = record != NULL && annals_replay_record(service, record, error);
+    arena_release(&scratch);
+    if (is_replayed) return true;
+    error->code = ERROR_CHECKPOINT;
+    error->sql_size = 0;
+    return false;
+}
+
+bool annals_note_cluster(Service *service, Error *error) {
+    Buffer line = {0};
+    buffer_printf(&line, "{\"cluster\":\"%s\",\"catalog\":", service->settings.cluster.name);
+    json_write_string(&line, bytes_of(service->id));
+    buffer_append_byte(&line, '}');
+    return annals_write(service, &line, error);
+}
+
+// Once a folder is a node's, what it did alone is in the cluster's catalog, and comes from there.
+static void annals_find_cluster(Service *service, Bytes *records) {
+    Bytes rest = *records, last = rest, record = BYTES(""), name;
+    for (Bytes before = rest; journal_next(&rest, &record); before = rest) {
+        last = before;
+    }
+    Arena scratch = {0};
+    rest = last;
+    if (journal_next(&rest, &record) &&
+        json_get_text(json_member(json_parse(record, &scratch, &(Error){0}), "cluster"), &name)) {
+        snprintf(service->cluster_name, sizeof service->cluster_name, "%.*s", BYTES_SHOWN(name));
+        *records = last;
+    }
+    arena_release(&scratch);
+}
+
 static bool annals_begin(Service *service, Error *error) {
     snprintf(service->id, sizeof service->id, "%016" PRIx64, hash_random_seed());
     Buffer line = {0};
@@ -136,23 +192,31 @@ static bool annals_begin(Service *service, Error *error) {
     return annals_write(service, &line, error);
 }
 
+static bool annals_read(Service *service, Buffer *contents, Bytes *records, Error *error) {
+    if (!journal_open(&service->journal, service->storage, service->settings.state_path, contents,
+                      records, error)) {
+        return false;
+    }
+    annals_find_cluster(service, records);
+    Bytes rest = *records, record;
+    for (size_t line = 2; journal_next(&rest, &record); line++) {
+        if (annals_replay(service, record, error)) continue;
+        return error_wrap(error, "could not follow line %zu of \"%.200s\"", line,
+                          service->journal.path);
+    }
+    return true;
+}
+
 bool annals_open(Service *service, Error *error) {
     if (!service_is_durable(service)) return true;
     Buffer contents = {0};
-    Arena scratch = {0};
-    Bytes records, record;
-    bool is_open = journal_open(&service->journal, service->storage, service->settings.state_path,
-                                &contents, &records, error);
-    for (size_t line = 2; is_open && journal_next(&records, &record); line++) {
-        arena_reset(&scratch);
-        is_open = annals_replay(service, record, &scratch, error);
-        if (is_open) continue;
-        error->code = ERROR_CHECKPOINT;
-        error->sql_size = 0;
-        error_wrap(error, "could not follow line %zu of \"%.200s\"", line, service->journal.path);
-    }
-    arena_release(&scratch);
+    Bytes records;
+    bool is_open = annals_read(service, &contents, &records, error) &&
+                   (service->id[0] != '\0' || annals_begin(service, error));
+    const Entry *doubtful = service->unsettled;
+    is_open = is_open && annals_settle(service, error) &&
+              (doubtful == NULL || journal_list(&service->journal, &contents, &records, error)) &&
+              node_open(service, records, error);
     buffer_release(&contents);
-    return is_open && (service->id[0] != '\0' || annals_begin(service, error)) &&
-           annals_settle(service, error);
+    return is_open;
 }

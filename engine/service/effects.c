@@ -188,18 +188,44 @@ static bool topic_delete(Service *service, const Definition *definition, Error *
            subject_delete(registry, definition, false, error);
 }
 
-bool effects_clear_away(Service *service, const Entry *entry, Error *error) {
-    const Definition *definition = entry->action.definition;
-    if (!runners_remove_state(service, error)) return false;
-    if (!entry->action.deletes_topic || topic_delete(service, definition, error)) return true;
-    // A refusal would be the same every time, and must not hold up all later statements.
+// A refusal would be the same every time, and must not hold up all later statements.
+static bool effects_bear_refusal(Service *service, Bytes name, const char *remnant, Error *error) {
     if (error->code != ERROR_DENIED && error->code != ERROR_NOT_SUPPORTED) {
         return error_wrap(error, "%.*s is dropped, but \"%.100s\" is still to be deleted",
-                          BYTES_SHOWN(definition->name), topic_name_of(definition));
+                          BYTES_SHOWN(name), remnant);
     }
     char reason[ERROR_TEXT_SIZE];
     error_text(error, reason);
     service_warn(service, "delete it by other means", "%.*s is dropped, but \"%.100s\" remains: %s",
-                 BYTES_SHOWN(definition->name), topic_name_of(definition), reason);
+                 BYTES_SHOWN(name), remnant, reason);
     return true;
+}
+
+// The group cannot be deleted until every node has left it, and so has stopped using the topics.
+static bool query_clear_away(Service *service, const BoundQuery *query, Error *error) {
+    const ClusterNode *cluster = &service->settings.cluster;
+    KafkaAccess access = topics_access(cluster->brokers, service->settings.queries);
+    access.timeout_ms = saturating_add(access.timeout_ms, access.settings->session_timeout_ms);
+    access.warnings = (Warnings){0};
+    SharedQuery *shared = shared_query_create(cluster, query, error);
+    KafkaAdmin *admin = shared == NULL ? NULL : kafka_admin_open(&access, error);
+    const char *group = admin == NULL ? NULL : shared_query_group(shared);
+    bool is_gone = admin != NULL &&
+                   (kafka_admin_delete_group(admin, group, error) ||
+                    effects_bear_refusal(service, query->id, group, error)) &&
+                   (shared_query_remove_topics(shared, admin, error) ||
+                    effects_bear_refusal(service, query->id, group, error));
+    kafka_admin_close(admin);
+    shared_query_destroy(shared);
+    return is_gone;
+}
+
+bool effects_clear_away(Service *service, const Entry *entry, Error *error) {
+    const Definition *definition = entry->action.definition;
+    if (!runners_remove_state(service, error)) return false;
+    for (uint32_t at = 0; service->node != NULL && at < entry->ended_count; at++) {
+        if (!query_clear_away(service, entry->ended[at], error)) return false;
+    }
+    return !entry->action.deletes_topic || topic_delete(service, definition, error) ||
+           effects_bear_refusal(service, definition->name, topic_name_of(definition), error);
 }

@@ -179,7 +179,7 @@ bool entry_bind(Entry *entry, const Catalog *catalog, Informants informants, Err
     return statement_bind(entry->text, &seen, &outside, &entry->arena, &entry->action, error);
 }
 
-static void assignments_write(Buffer *line, const char *member, Assignments assignments) {
+void assignments_write(Buffer *line, const char *member, Assignments assignments) {
     if (assignments.count == 0) return;
     buffer_printf(line, ",\"%s\":", member);
     for (uint32_t at = 0; at < assignments.count; at++) {

@@ -17,9 +17,11 @@ struct Entry {
     bool is_from_script;
 
     Action action;
-    uint64_t number;        // From 1, once it is recorded.
-    bool has_failed;        // It was recorded, and then had no effect after all.
-    const Entry *undone_by; // Which dropped or replaced what it made.
+    uint64_t number;          // From 1, once it is recorded.
+    bool has_failed;          // It was recorded, and then had no effect after all.
+    const Entry *undone_by;   // Which dropped or replaced what it made.
+    const BoundQuery **ended; // The queries that it took out of the catalog.
+    uint32_t ended_count;
     Entry *next;
     Arena arena; // Holds all of it.
 };
@@ -45,6 +47,9 @@ MUST_CHECK bool entry_bind(Entry *entry, const Catalog *catalog, Informants info
 const Bytes *entry_recall(const Entry *entry, const char *question, Bytes subject);
 MUST_CHECK bool entry_learn(Entry *entry, const char *question, Bytes subject, Bytes answer,
                             Error *error);
+
+// As a member that follows others in a JSON object, unless there are none.
+void assignments_write(Buffer *line, const char *member, Assignments assignments);
 
 // As one line of JSON, and back.
 void entry_write(const Entry *entry, Buffer *line);

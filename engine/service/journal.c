@@ -129,6 +129,12 @@ bool journal_open(Journal *journal, Storage *storage, const char *folder, Buffer
            storage->sync_folder(storage, folder, error);
 }
 
+bool journal_list(Journal *journal, Buffer *contents, Bytes *records, Error *error) {
+    contents->size = 0;
+    return journal_read(journal, contents, error) &&
+           journal_check(buffer_bytes(contents), records, error);
+}
+
 void journal_close(Journal *journal) {
     if (journal->storage != NULL) journal->storage->close(journal->storage, journal->file);
     journal->storage = NULL;

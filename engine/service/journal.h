@@ -35,6 +35,9 @@ MUST_CHECK bool journal_open(Journal *journal, Storage *storage, const char *fol
                              Buffer *contents, Bytes *records, Error *error);
 void journal_close(Journal *journal);
 
+// Reads the records again, with those appended since, in place of what `contents` has.
+MUST_CHECK bool journal_list(Journal *journal, Buffer *contents, Bytes *records, Error *error);
+
 // The record has no line feed, and is safe on return.
 MUST_CHECK bool journal_append(Journal *journal, Bytes record, Error *error);
 

@@ -99,7 +99,7 @@ static bool runner_attach_view(Runner *runner, Error *error) {
         return true;
     }
     runner->view = pulls_find_view(service->pulls, query->sink, error);
-    if (runner->view != NULL) runner->settings.tap = view_begin(runner->view);
+    if (runner->view != NULL) runner->settings.tap = view_begin(runner->view, runner->shared);
     return runner->view != NULL;
 }
 
@@ -118,7 +118,40 @@ static uint64_t runner_share_memory(const Runner *runner) {
     return MAX((whole > 0 ? whole : quota_memory_bytes() / 2) / MAX(count, 1), 1);
 }
 
-static bool runner_prepare(Runner *runner, Error *error) {
+static void runner_set_shared(Runner *runner, SharedQuery *shared) {
+    pthread_mutex_lock(&runner->service->status_lock);
+    SharedQuery *former = runner->shared;
+    runner->shared = shared;
+    pthread_mutex_unlock(&runner->service->status_lock);
+    shared_query_destroy(former);
+}
+
+// A node that was away may still have the state of an earlier query with the same id.
+static bool runner_reuses_id(const Runner *runner) {
+    for (const Entry *entry = runner->service->first; entry != runner->origin;
+         entry = entry->next) {
+        for (uint32_t at = 0; at < entry->ended_count; at++) {
+            if (bytes_equal_any_case(entry->ended[at]->id, runner_query(runner)->id)) return true;
+        }
+    }
+    return false;
+}
+
+static bool runner_place_state(Runner *runner, bool ran_alone, Error *error) {
+    const Service *service = runner->service;
+    const char *path =
+        arena_printf(&runner->arena, error, "%s/" QUERIES_FOLDER "/%.*s",
+                     service->settings.state_path, BYTES_SHOWN(runner_query(runner)->id));
+    if (path != NULL && !ran_alone && runner_reuses_id(runner)) {
+        if (!service->storage->make_folder(service->storage, path, error)) return false;
+        path =
+            arena_printf(&runner->arena, error, "%s/entry-%" PRIu64, path, runner->origin->number);
+    }
+    runner->settings.commit.path = path;
+    return path != NULL;
+}
+
+static bool runner_prepare(Runner *runner, bool ran_alone, Error *error) {
     const ServiceSettings *service = &runner->service->settings;
     const BoundQuery *query = runner_query(runner);
     QuerySettings *settings = &runner->settings;
@@ -143,10 +176,10 @@ static bool runner_prepare(Runner *runner, Error *error) {
             return false;
         }
     }
-    if (service->state_path != NULL) {
-        settings->commit.path = arena_printf(&runner->arena, error, "%s/" QUERIES_FOLDER "/%.*s",
-                                             service->state_path, BYTES_SHOWN(query->id));
-        if (settings->commit.path == NULL) return false;
+    if (service->state_path != NULL && !runner_place_state(runner, ran_alone, error)) return false;
+    if (service->cluster.name != NULL) {
+        runner_set_shared(runner, shared_query_create(&service->cluster, query, error));
+        if (runner->shared == NULL) return false;
     }
     Topics *topics = service_reach(runner->service, query->sink, error);
     return topics != NULL && topics->attach_sink(topics, settings, &runner->arena, error) &&
@@ -188,6 +221,10 @@ static bool runner_announce(Runner *runner, Error *error) {
     char manifest[PATH_MAX];
     const Definition *sink = runner_query(runner)->sink;
     if (sink != NULL && !service_check_fence(runner->service, sink, error)) return false;
+    if (runner->shared != NULL) {
+        runner_tell(runner, QUERY_RUNNING, "takes its share of the cluster's partitions");
+        return true;
+    }
     bool has_run = false;
     if (path != NULL && (!storage_join(path, "manifest", manifest, error) ||
                          !storage->exists(storage, manifest, &has_run, error))) {
@@ -226,13 +263,20 @@ static bool runner_may_retry(const Runner *runner, const Error *error) {
            error->code != ERROR_DENIED;
 }
 
+static bool runner_run(Runner *runner, Error *error) {
+    Bytes text = runner->entry->action.text;
+    if (runner->shared == NULL) return query_run(&runner->settings, text, &runner->monitor, error);
+    TaskTaps taps = view_task_taps(runner->view);
+    return shared_query_run(runner->shared, &runner->settings, text,
+                            runner->view != NULL ? &taps : NULL, &runner->monitor, error);
+}
+
 static void runner_run_with_retries(Runner *runner) {
     for (int64_t wait_ms = RETRY_FIRST_MS;; wait_ms = MIN(2 * wait_ms, RETRY_LAST_MS)) {
         Error error;
         int64_t start_ms = clock_steady_ms();
-        bool is_done =
-            runner_announce(runner, &error) && runner_await_sources(runner, &error) &&
-            query_run(&runner->settings, runner->entry->action.text, &runner->monitor, &error);
+        bool is_done = runner_announce(runner, &error) && runner_await_sources(runner, &error) &&
+                       runner_run(runner, &error);
         if (is_done || error.code == ERROR_STOPPED) {
             runner_tell(runner, is_done ? QUERY_DONE : QUERY_STOPPED, "");
             return;
@@ -270,6 +314,12 @@ static void runner_set_active(Runner *runner, bool is_active) {
     pthread_mutex_unlock(&runner->service->status_lock);
 }
 
+static void runner_clear(Runner *runner) {
+    runner_set_shared(runner, NULL);
+    latch_close(&runner->stop);
+    arena_release(&runner->arena);
+}
+
 void runner_launch(Runner *runner) {
     runner_join(runner);
     Error error;
@@ -279,14 +329,26 @@ void runner_launch(Runner *runner) {
     }
     monitor_begin(&runner->monitor);
     runner_set_active(runner, true);
-    runner->has_thread = runner_prepare(runner, &error) &&
+    runner->has_thread = runner_prepare(runner, runner->service->node == NULL, &error) &&
                          thread_start(&runner->thread, runner_work, runner, &error);
     if (runner->has_thread) return;
     runner_set_active(runner, false);
     runner_detach(runner);
-    latch_close(&runner->stop);
-    arena_release(&runner->arena);
+    runner_clear(runner);
     runner_fail(runner, &error, "");
+}
+
+bool runner_move_in(Runner *runner, Error *error) {
+    if (!latch_open(&runner->stop, error)) return false;
+    bool is_prepared = runner_prepare(runner, true, error);
+    runner->settings.stop = runner->service->settings.queries->stop;
+    bool is_moved =
+        is_prepared && (!start_needs_rebuilding(runner->origin) || runner_rebuild(runner, error)) &&
+        shared_query_move_in(runner->shared, &runner->settings, runner->entry->action.text, error);
+    runner_detach(runner);
+    runner_clear(runner);
+    return is_moved || error_wrap(error, "could not move %.*s into the cluster",
+                                  BYTES_SHOWN(runner_query(runner)->id));
 }
 
 void runner_signal(Runner *runner) {
@@ -298,6 +360,5 @@ void runner_join(Runner *runner) {
     runner_signal(runner);
     pthread_join(runner->thread, NULL);
     runner->has_thread = false;
-    latch_close(&runner->stop);
-    arena_release(&runner->arena);
+    runner_clear(runner);
 }

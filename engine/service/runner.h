@@ -15,6 +15,7 @@ struct Runner {
 
     // Under the status lock.
     QueryState state;
+    SharedQuery *shared; // While it has a thread, in a cluster.
     Error error;
     bool is_active; // Its thread has not ended.
     bool has_news;  // It has caught up and written rows, of which its readers have not been told.
@@ -35,6 +36,9 @@ void settings_take_properties(QuerySettings *settings, Assignments properties);
 
 // Starts its thread. If that cannot be done, the query has failed.
 void runner_launch(Runner *runner);
+
+// Makes the state that it has from running alone its cluster's. It has no thread.
+MUST_CHECK bool runner_move_in(Runner *runner, Error *error);
 
 void runner_signal(Runner *runner); // Asks it to commit and stop.
 void runner_join(Runner *runner);   // The same, and waits.

@@ -1,8 +1,11 @@
 // The persistent queries as a set: which exist, and which run when.
 #include "base/memory.h"
 #include "engine/pull/pull.h"
+#include "engine/service/node.h"
 #include "engine/service/runner.h"
 #include "engine/service/start.h"
+
+enum { TENDING_MS = 1000 };
 
 static QueryState runner_state(Runner *runner) {
     pthread_mutex_lock(&runner->service->status_lock);
@@ -187,10 +190,11 @@ void service_wait(Service *service) {
     const Latch *stop = service->settings.queries->stop;
     while (!latch_is_raised(stop)) {
         pthread_mutex_lock(&service->statement_lock);
+        node_tend(service);
         bool is_busy = runners_launch_due(service);
         pthread_mutex_unlock(&service->statement_lock);
-        if (!is_busy) return;
-        bell_wait(&service->changed, stop, NULL, -1);
+        if (!is_busy && service->node == NULL) return;
+        bell_wait(&service->changed, stop, NULL, service->node == NULL ? -1 : TENDING_MS);
     }
 }
 
@@ -206,6 +210,17 @@ void service_stop(Service *service) {
     pthread_mutex_unlock(&service->statement_lock);
 }
 
+bool service_is_paused(Service *service, Bytes table) {
+    bool is_paused = false;
+    pthread_mutex_lock(&service->status_lock);
+    for (const Runner *runner = service->runners; runner != NULL; runner = runner->next) {
+        is_paused |=
+            runner->state == QUERY_PAUSED && bytes_equal(runner_query(runner)->sink->name, table);
+    }
+    pthread_mutex_unlock(&service->status_lock);
+    return is_paused;
+}
+
 bool service_list_queries(Service *service, QueryStatus **queries, uint32_t *count, Arena *arena,
                           Error *error) {
     pthread_mutex_lock(&service->status_lock);
@@ -213,7 +228,13 @@ bool service_list_queries(Service *service, QueryStatus **queries, uint32_t *cou
     *queries = arena_reserve_array(arena, service->catalog.query_count, sizeof **queries, error);
     for (Runner *runner = service->runners; *queries != NULL && runner != NULL;
          runner = runner->next) {
-        (*queries)[(*count)++] = runner_status(runner);
+        QueryStatus *status = &(*queries)[(*count)++];
+        *status = runner_status(runner);
+        // What is wrong with the group, the query itself will fail of.
+        if (runner->shared != NULL &&
+            !shared_query_view(runner->shared, &status->sharing, arena, error)) {
+            status->sharing = (KafkaGroupView){0};
+        }
     }
     pthread_mutex_unlock(&service->status_lock);
     return *queries != NULL;

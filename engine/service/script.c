@@ -1,6 +1,8 @@
 // A script that has run before goes on where it stopped. Each of its statements claims the first
-// recorded one that reads the same, and is then passed over.
+// recorded one that reads the same, and is then passed over. In a cluster, whenever another node
+// has recorded something meanwhile, the claims are made anew.
 #include "base/clock.h"
+#include "engine/service/node.h"
 #include "engine/service/start.h"
 #include "engine/service/wording.h"
 
@@ -23,7 +25,9 @@ typedef struct {
     size_t step_count;
     Past *past; // By the entry's number, less one.
     size_t past_count;
-    Arena arena;
+    size_t told_count; // Of the steps whose replies have been given.
+    bool is_tried, is_overtaken;
+    Arena arena, past_arena;
 } Script;
 
 static bool step_blame(const Script *script, const Step *step, Error *error) {
@@ -80,14 +84,17 @@ static bool script_read_steps(Script *script, Error *error) {
 
 static bool script_read_past(Script *script, Error *error) {
     const Entry *last = script->service->last;
-    script->past = arena_allocate_array(&script->arena, last == NULL ? 0 : (size_t)last->number,
-                                        sizeof(Past), error);
+    arena_reset(&script->past_arena);
+    script->past_count = 0;
+    script->past = arena_allocate_array(
+        &script->past_arena, last == NULL ? 0 : (size_t)last->number, sizeof(Past), error);
     if (script->past == NULL) return false;
     for (const Entry *entry = script->service->first; entry != NULL; entry = entry->next) {
         Past *past = &script->past[script->past_count++];
         past->entry = entry;
         past->is_spent = entry->has_failed;
-        if (!wording_of(entry->text, entry->variables, &past->wording, &script->arena, error)) {
+        if (!wording_of(entry->text, entry->variables, &past->wording, &script->past_arena,
+                        error)) {
             return false;
         }
     }
@@ -135,6 +142,7 @@ static bool past_is_left_out(const Past *past, const Catalog *catalog) {
 // An edited INSERT INTO would run beside its former self, and write every row twice.
 static bool action_check(const Script *script, const Action *action, const Catalog *catalog,
                          Error *error) {
+    if (!node_permits(script->service, action, error)) return false;
     if (action->kind == ACTION_SELECT || action->kind == ACTION_PRINT) {
         error_set(error, ERROR_NOT_SUPPORTED, "a file of statements has nowhere to send rows");
         return error_hint(error, "write CREATE STREAM name AS SELECT ..., or use weir --from");
@@ -183,15 +191,22 @@ static bool script_execute(Script *script, ReplyListener listener, Error *error)
     Service *service = script->service;
     Session session = {0};
     bool is_done = true;
-    for (size_t at = 0; is_done && at < script->step_count; at++) {
+    for (size_t at = 0; is_done && !script->is_overtaken && at < script->step_count; at++) {
         const Step *step = &script->steps[at];
         if (step->is_done) continue;
         Reply reply = {0};
+        uint64_t number = service->last == NULL ? 0 : service->last->number;
         is_done = (latch_check(service->settings.queries->stop, error) &&
-                   service_execute_locked(service, &session, step->text, true, &reply, error) &&
-                   action_check(script, &reply.action, &service->catalog, error)) ||
+                   service_execute_locked(service, &session, step->text, true, &reply,
+                                          &script->is_overtaken, error) &&
+                   (script->is_overtaken ||
+                    action_check(script, &reply.action, &service->catalog, error))) ||
                   step_blame(script, step, error);
-        is_done = is_done && listener.take(listener.context, &reply, error);
+        if (is_done && !script->is_overtaken && at >= script->told_count) {
+            script->told_count = at + 1;
+            is_done = listener.take(listener.context, &reply, error);
+        }
+        script->is_overtaken |= is_done && reply.number > number + 1;
         arena_release(&reply.arena);
     }
     arena_release(&session.arena);
@@ -216,16 +231,30 @@ static void script_report_left_out(const Script *script) {
     }
 }
 
+// A step may have failed only because another node is further on in the same script.
+static bool script_attempt(Script *script, ReplyListener listener, Error *error) {
+    Service *service = script->service;
+    script->is_overtaken = false;
+    node_catch_up(service);
+    if (!annals_settle(service, error) || !script_read_past(script, error)) return false;
+    while (script_claim(script)) {
+    }
+    script->is_tried = script->is_tried || script_try(script, error);
+    if (script->is_tried && script_execute(script, listener, error)) return true;
+    script->is_overtaken = error_is_mistake(error->code) && node_catch_up(service);
+    return script->is_overtaken;
+}
+
 bool service_run_script(Service *service, Bytes text, ReplyListener listener, Error *error) {
     Script script = {.service = service, .text = text};
     pthread_mutex_lock(&service->statement_lock);
-    bool is_run = annals_settle(service, error) && script_read_steps(&script, error) &&
-                  script_read_past(&script, error);
-    while (is_run && script_claim(&script)) {
-    }
-    is_run = is_run && script_try(&script, error) && script_execute(&script, listener, error);
+    bool is_run = script_read_steps(&script, error);
+    do {
+        is_run = is_run && script_attempt(&script, listener, error);
+    } while (is_run && script.is_overtaken);
     if (is_run) script_report_left_out(&script);
     pthread_mutex_unlock(&service->statement_lock);
+    arena_release(&script.past_arena);
     arena_release(&script.arena);
     return is_run;
 }
@@ -239,6 +268,7 @@ bool service_try(Service *service, const Session *given, Bytes statements, Bytes
     Informants informants = service_informants(service, given);
     informants.is_inconclusive = &is_inconclusive;
     pthread_mutex_lock(&service->statement_lock);
+    node_catch_up(service);
     Catalog catalog = service->catalog;
     for (size_t offset = 0;
          is_sound && !is_inconclusive && script_next(statements, &offset, culprit);) {

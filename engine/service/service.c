@@ -6,6 +6,7 @@
 #include "engine/pull/pull.h"
 #include "engine/push/push.h"
 #include "engine/service/effects.h"
+#include "engine/service/node.h"
 #include "engine/service/runner.h"
 
 Service *service_open(const ServiceSettings *settings, Error *error) {
@@ -29,6 +30,7 @@ Service *service_open(const ServiceSettings *settings, Error *error) {
 void service_close(Service *service) {
     if (service == NULL) return;
     service_stop(service);
+    node_close(service);
     pushes_destroy(service->pushes);
     pulls_destroy(service->pulls);
     runners_destroy(service);
@@ -147,8 +149,22 @@ static bool reply_gather(Service *service, Reply *reply, Arena *arena, Error *er
     return service_list_queries(service, &reply->queries, &reply->query_count, arena, error);
 }
 
+static bool entry_record(Service *service, Entry *entry, Reply *reply, bool *is_overtaken,
+                         Error *error) {
+    const Entry *last = service->last, *added;
+    if (!annals_settle(service, error)) return false;
+    *is_overtaken = service->last != last;
+    if (*is_overtaken) return true;
+    if (!effects_prepare(service, entry, error)) return false;
+    if (service->node == NULL) return annals_add(service, entry, error);
+    if (!node_add(service, entry, &added, error)) return false;
+    *is_overtaken = added == NULL;
+    if (added != NULL) reply->action = added->action;
+    return true;
+}
+
 static bool entry_carry_out(Service *service, Session *session, Entry *entry, Reply *reply,
-                            Error *error) {
+                            bool *is_overtaken, Error *error) {
     // These leave nothing in the catalog, so they are recorded only lest a script repeat them.
     bool remembers = entry->is_from_script && service_is_durable(service);
     switch (entry->action.kind) {
@@ -169,22 +185,23 @@ static bool entry_carry_out(Service *service, Session *session, Entry *entry, Re
         return effects_prepare(service, entry, error) && effects_insert(service, entry, error);
     default: break;
     }
-    return annals_settle(service, error) && effects_prepare(service, entry, error) &&
-           annals_add(service, entry, error);
+    return entry_record(service, entry, reply, is_overtaken, error);
 }
 
 bool service_execute_locked(Service *service, Session *session, Bytes text, bool is_from_script,
-                            Reply *reply, Error *error) {
+                            Reply *reply, bool *is_overtaken, Error *error) {
     *reply = (Reply){0};
+    *is_overtaken = false;
     if (!utf8_is_valid(text)) return error_set(error, ERROR_PARSE, "the statement is not UTF-8");
     Entry entry = {.time_ms = clock_wall_us() / 1000, .is_from_script = is_from_script};
     bool is_done =
         entry_fill(&entry, text, session->variables, session->properties, error) &&
         entry_bind(&entry, &service->catalog, service_informants(service, session), error) &&
-        session_permits(session, &entry.action, error);
+        session_permits(session, &entry.action, error) &&
+        node_permits(service, &entry.action, error);
     if (is_done) {
         reply->action = entry.action;
-        is_done = entry_carry_out(service, session, &entry, reply, error);
+        is_done = entry_carry_out(service, session, &entry, reply, is_overtaken, error);
     }
     reply->arena = entry.arena; // Empty if the service has taken it.
     reply->catalog = service->catalog;
@@ -196,7 +213,13 @@ bool service_execute_locked(Service *service, Session *session, Bytes text, bool
 
 bool service_execute(Service *service, Session *session, Bytes text, Reply *reply, Error *error) {
     pthread_mutex_lock(&service->statement_lock);
-    bool is_done = service_execute_locked(service, session, text, false, reply, error);
+    bool is_done, is_overtaken;
+    do {
+        node_catch_up(service);
+        is_done =
+            service_execute_locked(service, session, text, false, reply, &is_overtaken, error);
+        if (is_overtaken) arena_release(&reply->arena);
+    } while (is_overtaken);
     pthread_mutex_unlock(&service->statement_lock);
     return is_done;
 }

@@ -4,7 +4,7 @@
 #ifndef ENGINE_SERVICE_SERVICE_H
 #define ENGINE_SERVICE_SERVICE_H
 
-#include "engine/monitor.h"
+#include "engine/cluster/cluster.h"
 #include "engine/service/topics.h"
 
 typedef struct Service Service;
@@ -29,6 +29,8 @@ typedef struct {
     Progress progress;
     Vitals vitals;
     Error error; // The last failure. Its code is ERROR_NONE if there has been none.
+    // Which node has what. It lies in a list's arena, and has no members outside a cluster.
+    KafkaGroupView sharing;
 } QueryStatus;
 
 // Hears of each change of state, on any thread. `detail` is a phrase, or empty.
@@ -42,6 +44,8 @@ typedef struct {
     Bytes query;
     const char *group;
 } Adoption;
+
+enum { CLUSTER_NAME_SIZE_MAX = 64 };
 
 // All that this points to must outlive the service.
 typedef struct {
@@ -59,6 +63,9 @@ typedef struct {
     Adoption *adoptions;
     uint32_t adoption_count;
     QueryListener listener; // Its function may be NULL.
+    // Its name is NULL for a process that runs alone. A node needs a state folder and topics.
+    ClusterNode cluster;
+    const TlsConfig *node_tls; // For asking other nodes, which must then all serve HTTPS; or NULL.
 } ServiceSettings;
 
 // Locks the state folder and reads what it holds. No query runs until `service_start`.
@@ -115,6 +122,7 @@ MUST_CHECK bool service_run_script(Service *service, Bytes script, ReplyListener
 MUST_CHECK bool service_start(Service *service, Error *error);
 
 // Returns when `stop` is raised, or when no query runs and none will without another statement.
+// A cluster's node stays, and follows the other nodes' statements meanwhile.
 void service_wait(Service *service);
 
 // Has every query commit and stop, and waits for that.
@@ -123,6 +131,15 @@ void service_stop(Service *service);
 // The persistent queries, in the order of their creation. This never waits for a statement.
 MUST_CHECK bool service_list_queries(Service *service, QueryStatus **queries, uint32_t *count,
                                      Arena *arena, Error *error);
+
+// The cluster's nodes, of which there are none outside one. Neither this nor the next waits.
+MUST_CHECK bool service_view_nodes(Service *service, KafkaGroupView *nodes, Arena *arena,
+                                   Error *error);
+// Fails if this node no longer follows its cluster's catalog.
+MUST_CHECK bool service_check_catalog(Service *service, Error *error);
+
+// Applies the statements that other nodes have taken so far. False outside a cluster.
+bool service_catch_up(Service *service);
 
 Bytes service_find_statement(Service *service, Bytes name); // That made a definition, or empty.
 

@@ -8,17 +8,20 @@
 #include "engine/service/service.h"
 
 typedef struct Runner Runner;
+typedef struct Node Node;
 
 struct Service {
     ServiceSettings settings;
     Storage *storage;
     struct Pulls *pulls;
     struct Pushes *pushes;
-    Bell changed; // A query's thread has ended.
+    Node *node;   // NULL outside a cluster.
+    Bell changed; // A query's thread has ended, or the cluster has news.
 
     pthread_mutex_t statement_lock; // Guards this group. A query's thread never takes it.
     Journal journal;
-    char id[32]; // Random, and kept in the journal.
+    char id[32];                                  // Random, and kept in the journal.
+    char cluster_name[CLUSTER_NAME_SIZE_MAX + 1]; // That the journal says it belongs to.
     Entry *first, *last;
     Entry *unsettled; // Recorded, but what follows its record may not have been done.
     bool is_started;
@@ -49,6 +52,8 @@ static inline bool service_check_fence(const Service *service, const Definition 
            fence_check(service->settings.queries->fence, definition->path, error);
 }
 
+bool service_is_paused(Service *service, Bytes table); // The query that makes it.
+
 Informants service_informants(const Service *service, const Session *session);
 
 // Completes an input that has its definition, and undoes that for all of a query's.
@@ -61,8 +66,10 @@ void service_warn(const Service *service, const char *hint, const char *format, 
 
 // The caller of the rest holds the statement lock.
 
+// If it `is_overtaken`, it has done nothing, since another node has changed the catalog meanwhile.
 MUST_CHECK bool service_execute_locked(Service *service, Session *session, Bytes text,
-                                       bool is_from_script, Reply *reply, Error *error);
+                                       bool is_from_script, Reply *reply, bool *is_overtaken,
+                                       Error *error);
 
 MUST_CHECK bool session_permits(const Session *session, const Action *action, Error *error);
 
@@ -78,6 +85,11 @@ MUST_CHECK bool annals_add(Service *service, Entry *entry, Error *error);
 
 // Finds out, or finishes, what a crash or a failure has left of the last entry.
 MUST_CHECK bool annals_settle(Service *service, Error *error);
+
+// These three are for a cluster's node. A fault in a record is ERROR_CHECKPOINT.
+MUST_CHECK bool annals_replay(Service *service, Bytes record, Error *error);
+void annals_describe_settled(const Entry *entry, bool has_failed, Buffer *line);
+MUST_CHECK bool annals_note_cluster(Service *service, Error *error); // The folder is a node's now.
 
 // The entry that made a definition as it stands; else NULL.
 Entry *annals_find_maker(const Service *service, Bytes name);

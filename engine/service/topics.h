@@ -4,6 +4,7 @@
 #define ENGINE_SERVICE_TOPICS_H
 
 #include "engine/settings.h"
+#include "kproto/admin.h"
 #include "kproto/message.h"
 #include "sql/statement.h"
 
@@ -67,6 +68,9 @@ static inline bool topic_is_shared(const Definition *one, const Definition *othe
     return (one->path == NULL) == (other->path == NULL) &&
            strcmp(topic_name_of(one), topic_name_of(other)) == 0;
 }
+
+// How a statement reaches the brokers: somebody waits for it.
+KafkaAccess topics_access(const char *brokers, const QuerySettings *settings);
 
 // Both borrow their arguments. `brokers` is `host[:port]`, separated by commas; no connection is
 // made until one is needed.

@@ -243,6 +243,15 @@ static void kafka_destroy(Topics *topics) {
     memory_free(kafka);
 }
 
+KafkaAccess topics_access(const char *brokers, const QuerySettings *settings) {
+    return (KafkaAccess){.brokers = bytes_of(brokers),
+                         .settings = &settings->kafka,
+                         .timeout_ms = settings->broker_timeout_ms > 0 ? settings->broker_timeout_ms
+                                                                       : TIMEOUT_MS,
+                         .stop = settings->stop,
+                         .warnings = settings->warnings};
+}
+
 Topics *topics_create_on_kafka(const char *brokers, const QuerySettings *settings, Error *error) {
     KafkaTopics *kafka = memory_allocate(1, sizeof *kafka, error);
     if (kafka == NULL) return NULL;
@@ -259,12 +268,7 @@ Topics *topics_create_on_kafka(const char *brokers, const QuerySettings *setting
                              .attach_sink = kafka_attach_sink,
                              .attach_input = kafka_attach_input};
     kafka->brokers = brokers;
-    kafka->access = (KafkaAccess){
-        .brokers = bytes_of(brokers),
-        .settings = &settings->kafka,
-        .timeout_ms = settings->broker_timeout_ms > 0 ? settings->broker_timeout_ms : TIMEOUT_MS,
-        .stop = settings->stop,
-        .warnings = settings->warnings};
+    kafka->access = topics_access(brokers, settings);
     kafka->admin = kafka_admin_open(&kafka->access, error);
     if (kafka->admin != NULL) return &kafka->topics;
     memory_free(kafka);

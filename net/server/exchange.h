@@ -64,6 +64,9 @@ typedef struct {
     Response response;
     Waker waker;
     Arena arena; // The handler's to use.
+    // The handler sets this for another server's request, which exchanges there are blocked on. It
+    // then never waits for a thread behind those that are blocked here.
+    bool is_awaited;
 } Exchange;
 
 // A kind embeds this at the start of its own struct. Any thread may call it.

@@ -94,7 +94,7 @@ struct Server {
     bool is_deaf; // Descriptors ran out, so the first loop has stopped listening for a moment.
     Loop *loops;
     uint32_t loop_count, started_count, next_loop;
-    Porters porters;
+    Porters porters, fellows_porters;
     atomic_bool is_closing;
     atomic_uint peer_count;
     atomic_size_t body_bytes; // Held by all the turns.
@@ -102,6 +102,11 @@ struct Server {
 
 void server_accept(Server *server); // On the first loop.
 void server_listen_again(Server *server);
+
+static inline Porters *server_porters(Server *server, const Exchange *exchange) {
+    return exchange->is_awaited && server->settings.has_fellows ? &server->fellows_porters
+                                                                : &server->porters;
+}
 
 MUST_CHECK bool porters_open(Porters *porters, Error *error);
 void porters_close(Porters *porters);

@@ -121,6 +121,9 @@ bool server_start(Server *server, Handler *handler, Error *error) {
     server->handler = handler;
     server->loops = memory_allocate(count, sizeof *server->loops, error);
     if (server->loops == NULL || !porters_open(&server->porters, error)) return false;
+    if (server->settings.has_fellows && !porters_open(&server->fellows_porters, error)) {
+        return false;
+    }
     for (; server->loop_count < count; server->loop_count++) {
         if (!loop_open(&server->loops[server->loop_count], server, error)) return false;
     }
@@ -151,6 +154,7 @@ void server_close(Server *server) {
         pthread_join(server->loops[at].thread, NULL);
     }
     if (server->porters.thread_count > 0) porters_close(&server->porters);
+    if (server->fellows_porters.thread_count > 0) porters_close(&server->fellows_porters);
     for (uint32_t at = 0; at < server->loop_count; at++) {
         loop_close(&server->loops[at]);
     }

@@ -12,6 +12,7 @@ typedef struct {
     Address address;
     bool may_leave_loopback; // Else any other address is ERROR_USAGE.
     const TlsConfig *tls;    // NULL to speak in the clear. It outlives the server.
+    bool has_fellows;        // Some exchanges will be `is_awaited`.
     uint32_t thread_count;
     uint32_t connection_max;
     uint32_t body_bytes_max; // Of a request that is taken whole.

@@ -70,7 +70,7 @@ static bool turn_charge(Turn *turn, size_t size) {
 static void turn_send_away(Turn *turn, Errand errand) {
     turn->errand = errand;
     turn->loop->errand_count++;
-    porters_send(&turn->loop->server->porters, turn);
+    porters_send(server_porters(turn->loop->server, &turn->exchange), turn);
 }
 
 // For a turn that has no peer. One that is away or called is left to `turn_answer_call`.
@@ -172,7 +172,8 @@ static void turn_handle(Turn *turn) {
     turn->deadline_ms = 0;
     if (server->handler->handle(server->handler, &turn->exchange, false)) {
         turn->is_handled = true;
-    } else if (atomic_load(&server->is_closing) || porters_are_swamped(&server->porters)) {
+    } else if (atomic_load(&server->is_closing) ||
+               porters_are_swamped(server_porters(server, &turn->exchange))) {
         turn_refuse(turn, 503, "the server can take no more requests now");
     } else {
         turn->is_handled = true;
