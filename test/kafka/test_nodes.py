@@ -83,7 +83,8 @@ def test_nodes_that_start_from_one_file_carry_it_out_once(cluster):
     script = cluster.folder / "all.sql"
     rows = "".join(f"INSERT INTO s (k, n) VALUES ('k', {n % 5});" for n in range(10))
     script.write_text(f"""{cluster.stream("s")} {cluster.stream("gone")} {rows}
-        DROP STREAM gone DELETE TOPIC; {cluster.stream("copy")} INSERT INTO copy SELECT * FROM s;""")
+        DROP STREAM gone DELETE TOPIC; {cluster.stream("copy")}
+        INSERT INTO copy SELECT * FROM s;""")
     nodes = cluster.serve_all("abc", script)
     for node in nodes:
         assert names(node) == ["S", "COPY"]
