@@ -1,6 +1,7 @@
 #include "engine/service/node.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "engine/service/effects.h"
 #include "engine/service/runner.h"
@@ -15,8 +16,11 @@ static bool node_check(Service *service, Error *error) {
     return is_sound;
 }
 
+// Nodes that settle at once fence each other, so each waits a little longer by chance.
 static void node_wait_for_others(Node *node) {
-    node->settle_ms = clock_steady_ms() + node->access.settings->session_timeout_ms;
+    int64_t timeout_ms = node->access.settings->session_timeout_ms;
+    node->settle_ms =
+        clock_steady_ms() + timeout_ms + (int64_t)(hash_random_seed() % (uint64_t)(timeout_ms / 4));
 }
 
 bool node_follow(Service *service, uint64_t most, Error *error) {
@@ -52,9 +56,13 @@ static bool node_propose(Service *service, Buffer *line, bool *is_accepted, Erro
     return is_filled && node_follow(service, 1, error);
 }
 
+static bool error_is_of_race(const Error *error) {
+    return error->code == ERROR_FENCED || error->code == ERROR_NETWORK;
+}
+
 static bool error_may_pass(const Error *error) {
-    return error->code == ERROR_FENCED || error->code == ERROR_NETWORK ||
-           error->code == ERROR_BROKER_LOST || error->code == ERROR_STOPPED;
+    return error_is_of_race(error) || error->code == ERROR_BROKER_LOST ||
+           error->code == ERROR_STOPPED;
 }
 
 // Any node may write the row, since asking whether it is there fences whoever else is at it. A row
@@ -86,7 +94,7 @@ static bool node_settle_or_refuse(Service *service, Error *refusal, Error *error
         if (ledger_count(node->ledger) != count) continue;
         bool is_finished = node_finish(service, service->unsettled, refusal, error);
         node_wait_for_others(node);
-        if (!is_finished && error->code == ERROR_FENCED && ++attempts < SETTLING_ATTEMPTS) continue;
+        if (!is_finished && error_is_of_race(error) && ++attempts < SETTLING_ATTEMPTS) continue;
         if (!is_finished) return false;
         Buffer line = {0};
         annals_describe_settled(service->unsettled, refusal->code != ERROR_NONE, &line);
