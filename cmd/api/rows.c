@@ -288,7 +288,16 @@ void route_query(Visit *visit) {
 
 void route_relay(Visit *visit) {
     Order order;
-    if (visit_read_order(visit, "sql", "properties", &order)) visit_ask(visit, &order, STYLE_RELAY);
+    if (!visit_read_order(visit, "sql", "properties", &order)) return;
+    const char *ours = service_settings(visit->api->settings.service)->cluster.name;
+    Bytes theirs;
+    if (ours != NULL && json_get_text(json_member(order.request, "cluster"), &theirs) &&
+        bytes_equal(theirs, bytes_of(ours))) {
+        visit_ask(visit, &order, STYLE_RELAY);
+    } else {
+        visit_refuse(visit, CODE_BAD_REQUEST,
+                     "the server at this address is no node of that cluster");
+    }
 }
 
 void route_query_stream(Visit *visit) {

@@ -130,6 +130,11 @@ static bool round_ask_others(Round *round, int64_t deadline_ms, Error *error) {
             }
         }
         if (question.task_count == 0) continue;
+        if (strcmp(view->addresses[member], view->addresses[view->self]) == 0) {
+            error_set(error, ERROR_NETWORK, "another node has this one's address, %.200s",
+                      view->addresses[member]);
+            return error_hint(error, "give each its own --listen or --advertise");
+        }
         Leg *leg = &round->legs[round->leg_count++];
         if (leg_begin(leg, round->relay, view->addresses[member], &question, error)) continue;
         round->may_retry_at_once = leg->was_idle;
@@ -224,7 +229,7 @@ bool gather_open(TableLookup *lookup, KeySpans spans, const Question *question, 
             break;
         }
     }
-    if (question->may_block && error->code == ERROR_NETWORK) {
+    if (question->may_block && error->code == ERROR_NETWORK && error->hint[0] == '\0') {
         error_hint(error, "ask again in a moment");
     }
     if (question->may_block && question->task_count == 0) {

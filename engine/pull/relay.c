@@ -25,6 +25,7 @@ typedef struct {
 struct Relay {
     const TlsConfig *tls;
     const Latch *stop;
+    const char *cluster;
     pthread_mutex_t lock;
     Idler idlers[IDLE_MAX];
 };
@@ -33,6 +34,7 @@ Relay *relay_create(const Service *service, Error *error) {
     Relay *relay = memory_allocate(1, sizeof *relay, error);
     if (relay == NULL) return NULL;
     relay->tls = service_settings(service)->node_tls;
+    relay->cluster = service_settings(service)->cluster.name;
     relay->stop = service_settings(service)->queries->stop;
     pthread_mutex_init(&relay->lock, NULL);
     return relay;
@@ -79,8 +81,8 @@ static void relay_keep_idler(Relay *relay, const char *address, Socket **socket)
     pthread_mutex_unlock(&relay->lock);
 }
 
-static void question_write(Buffer *body, const Question *question) {
-    buffer_append_text(body, "{\"sql\":");
+static void question_write(Buffer *body, const char *cluster, const Question *question) {
+    buffer_printf(body, "{\"cluster\":\"%s\",\"sql\":", cluster);
     json_write_string(body, question->text);
     assignments_write(body, "properties", question->properties);
     assignments_write(body, "sessionVariables", question->variables);
@@ -113,7 +115,7 @@ bool leg_begin(Leg *leg, Relay *relay, const char *address, const Question *ques
     Url url;
     Arena arena = {0};
     Buffer body = {0};
-    question_write(&body, question);
+    question_write(&body, relay->cluster, question);
     bool is_begun = buffer_check(&body, error) && leg_locate(leg, &url, &arena, error);
     if (is_begun) {
         HttpRequest request = {.base = &url,

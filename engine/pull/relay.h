@@ -1,6 +1,6 @@
 // relay.h: asks another node for the rows that some of its tasks have. The request is a client's,
-// with "tasks" added, and bears that client's credentials. The reply is an answer's lines, and then
-// one that is "." or, for a failure, "!" and an error's JSON.
+// with "cluster" and "tasks" added, and bears that client's credentials. The reply is an answer's
+// lines, and then one that is "." or, for a failure, "!" and an error's JSON.
 #ifndef ENGINE_PULL_RELAY_H
 #define ENGINE_PULL_RELAY_H
 

@@ -202,7 +202,7 @@ static bool effects_bear_refusal(Service *service, Bytes name, const char *remna
 }
 
 // The group cannot be deleted until every node has left it, and so has stopped using the topics.
-static bool query_clear_away(Service *service, const BoundQuery *query, Error *error) {
+bool effects_clear_query(Service *service, const BoundQuery *query, Error *error) {
     const ClusterNode *cluster = &service->settings.cluster;
     KafkaAccess access = topics_access(cluster->brokers, service->settings.queries);
     access.timeout_ms = saturating_add(access.timeout_ms, access.settings->session_timeout_ms);
@@ -224,7 +224,7 @@ bool effects_clear_away(Service *service, const Entry *entry, Error *error) {
     const Definition *definition = entry->action.definition;
     if (!runners_remove_state(service, error)) return false;
     for (uint32_t at = 0; service->node != NULL && at < entry->ended_count; at++) {
-        if (!query_clear_away(service, entry->ended[at], error)) return false;
+        if (!effects_clear_query(service, entry->ended[at], error)) return false;
     }
     return !entry->action.deletes_topic || topic_delete(service, definition, error) ||
            effects_bear_refusal(service, definition->name, topic_name_of(definition), error);

@@ -15,5 +15,6 @@ MUST_CHECK bool effects_has_inserted(Service *service, Entry *entry, bool *has, 
 // For DROP and TERMINATE: removes the state of queries that are gone, and a topic that is to go.
 // In a cluster, those queries' groups and internal topics go too.
 MUST_CHECK bool effects_clear_away(Service *service, const Entry *entry, Error *error);
+MUST_CHECK bool effects_clear_query(Service *service, const BoundQuery *query, Error *error);
 
 #endif

@@ -6,7 +6,7 @@
 #include "engine/service/effects.h"
 #include "engine/service/runner.h"
 
-enum { SETTLING_ATTEMPTS = 3 };
+enum { SETTLING_ATTEMPTS = 3, SWEEP_DELAY_MS = 1000 };
 
 static bool node_check(Service *service, Error *error) {
     pthread_mutex_lock(&service->status_lock);
@@ -40,10 +40,10 @@ bool node_follow(Service *service, uint64_t most, Error *error) {
             return false;
         }
         // Before it has caught up, the folder may hold the state of queries that are yet to come.
-        if (node->fellows != NULL && service->catalog.query_count < query_count &&
-            !runners_remove_state(service, error)) {
-            warnings_give(node->access.warnings, error);
-        }
+        if (node->fellows == NULL || service->catalog.query_count >= query_count) continue;
+        if (!runners_remove_state(service, error)) warnings_give(node->access.warnings, error);
+        if (node->unswept == NULL) node->unswept = service->last;
+        node->sweep_ms = clock_steady_ms() + SWEEP_DELAY_MS;
     }
     return true;
 }
@@ -132,13 +132,32 @@ bool node_catch_up(Service *service) {
     return node_follow(service, UINT64_MAX, &ignored) && service->last != last;
 }
 
+// A node that was only just starting a query may have made its topics after they were removed.
+static bool node_sweep(Service *service, Error *error) {
+    Node *node = service->node;
+    if (node->unswept == NULL || clock_steady_ms() < node->sweep_ms) return true;
+    node_catch_up(service);
+    if (service->unsettled != NULL || clock_steady_ms() < node->sweep_ms) return true;
+    const Entry *entry = node->unswept;
+    for (node->unswept = NULL; entry != NULL; entry = entry->next) {
+        for (uint32_t at = 0; at < entry->ended_count; at++) {
+            if (catalog_find_query(&service->catalog, entry->ended[at]->id) == NULL &&
+                !effects_clear_query(service, entry->ended[at], error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 void node_tend(Service *service) {
     Node *node = service->node;
     if (node == NULL) return;
     Error error;
     bool is_sound = node_follow(service, UINT64_MAX, &error) &&
                     ledger_check(node->ledger, &error) &&
-                    (clock_steady_ms() < node->settle_ms || node_settle(service, &error));
+                    (clock_steady_ms() < node->settle_ms || node_settle(service, &error)) &&
+                    node_sweep(service, &error);
     if (!is_sound && !node->has_warned && error.code != ERROR_STOPPED) {
         warnings_give(node->access.warnings, &error);
     }

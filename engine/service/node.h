@@ -14,6 +14,9 @@ struct Node {
     KafkaGroup *fellows; // All the nodes. It has no tasks.
     Buffer record;
     int64_t settle_ms; // From then on, the last entry is this node's to settle.
+    // The first entry that has ended a query since the last sweep, and when the next is due.
+    const Entry *unswept;
+    int64_t sweep_ms;
     bool has_warned;
     Error failure; // A record could not be applied, so none after it can. Under the status lock.
 };

@@ -1,14 +1,17 @@
 """A cluster's nodes as one service: one catalog, and pull queries answered by any of them."""
 
 import json
+import shutil
 import signal
 import ssl
 import subprocess
 import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from browser import Browser
 from serving import Served, eventually, free_port, login, user_line
 from writing import read, read_values
 
@@ -176,8 +179,10 @@ def test_any_node_answers_for_the_whole_table(cluster):
     foreign = next(share for share in shares if share["node"] != nodes[0].url)["stages"][0]
     before = relayed()
     for tasks, status in [(foreign, 500), ([4], 500), ([], 400), ([-1], 400), (None, 400)]:
-        asked = nodes[0].ask("/cluster/rows", {"sql": "SELECT * FROM by_g;", "tasks": tasks})
-        assert asked.status == status, asked.text
+        request = {"cluster": cluster.name, "sql": "SELECT * FROM by_g;", "tasks": tasks}
+        assert nodes[0].ask("/cluster/rows", request).status == status
+    astray = {**request, "cluster": "another", "tasks": foreign}
+    assert "no node of" in nodes[0].ask("/cluster/rows", astray).json["message"]
     assert relayed() == before
 
     nodes[0].live.process.send_signal(signal.SIGSTOP)
@@ -192,10 +197,29 @@ def test_any_node_answers_for_the_whole_table(cluster):
     assert nodes[2].run(f"EXPLAIN {shares[0]['id']};")[0]["queryDescription"]["state"] == "PAUSED"
     assert "paused" in nodes[2].ask("/query-stream", {"sql": "SELECT * FROM by_g;"}).json["message"]
     assert any("repartition" in name for name in cluster.remnants())
-    nodes[2].run("DROP TABLE by_g; TERMINATE ALL;")
+    nodes[2].run(cluster.table("brief", "g") + "DROP TABLE brief; DROP TABLE by_g; TERMINATE ALL;")
     eventually(lambda: cluster.remnants() == [f"_weir-{cluster.name}", cluster.catalog])
     eventually(lambda: not list(cluster.folder.glob("*/queries/*")))
     assert [node.live.stop().status for node in nodes] == [0, 0, 0]
+
+
+def test_the_console_lists_each_node_and_a_replaced_query_keeps_its_rows(cluster):
+    if shutil.which("chromium") is None:
+        pytest.skip("chromium is not installed")
+    nodes = cluster.serve_all("ab")
+    nodes[0].run(cluster.stream("s") + cluster.table("t", "k"))
+    cluster.fill()
+    await_sharing(nodes)
+    eventually(lambda: len(nodes[0].pull("SELECT * FROM t;")) == len(KEYS))
+    nodes[1].run(cluster.table("t", "k", "WHERE n < 2").replace("CREATE", "CREATE OR REPLACE"))
+    with closing(Browser(cluster.folder / "chromium")) as browser:
+        browser.open(f"{nodes[0].url}/ui")
+        browser.until(".shares li", f"{nodes[0].url} (this node) ")
+        browser.until(".shares li", f"{nodes[1].url} ")
+        assert browser.complaints == []
+    cluster.fill()
+    totals = sorted([[0], [2], *([n] for n in range(2, len(KEYS)))])
+    eventually(lambda: sorted(nodes[0].pull("SELECT total FROM t;")) == totals)
 
 
 def test_a_node_is_asked_over_tls_and_as_the_client(cluster):
