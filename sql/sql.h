@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     Bytes name;        // Of a column, or of a field inside one.
     const Type *owner; // The STRUCT that lacks the field; NULL for a column.
+    bool is_near_miss; // A name that is there is so like it that the hint offers that one.
 } Missing;
 
 MUST_CHECK const Query *sql_parse(Bytes text, Arena *arena, Error *error);

@@ -55,14 +55,13 @@ static bool run_plan(Run *run, Pipeline *pipeline, Missing *missing, Error *erro
 
 // A name that no record has had yet reads as NULL where it cannot be judged a mistake: in an input
 // with no records, or in an endless one that has no name like it.
-static bool run_assume_column(Run *run, Missing missing, const Error *unknown, bool *assumed,
-                              Error *error) {
+static bool run_assume_column(Run *run, Missing missing, bool *assumed, Error *error) {
     for (uint32_t at = 0; !*assumed && at < run->opened_count; at++) {
         Input *input = &run->plant.inputs[at];
         const Type *row = run->pipeline.rows[at];
         bool is_blank = input->sampled == 0 && input->kind == FORMAT_JSON;
-        bool may_come = input->source->endless && input->kind == FORMAT_JSON &&
-                        strstr(unknown->hint, "did you mean") == NULL;
+        bool may_come =
+            input->source->endless && input->kind == FORMAT_JSON && !missing.is_near_miss;
         if (!is_blank && !may_come) continue;
         const Type *owner = missing.owner != NULL ? missing.owner : row;
         if (!input_assume(input, row, owner, missing.name, assumed, error)) return false;
@@ -79,7 +78,6 @@ static bool run_assume_column(Run *run, Missing missing, const Error *unknown, b
 
 // A column may first appear after the sample, so a name is searched for before it is refused.
 static bool run_find_column(Run *run, Missing missing, bool *found, Error *error) {
-    Error unknown = *error;
     *found = false;
     bool was_searched = run->is_resumed && bytes_equal(run->sql, run->pinned.sql);
     for (uint32_t at = 0; !*found && !was_searched && at < run->opened_count; at++) {
@@ -90,7 +88,7 @@ static bool run_find_column(Run *run, Missing missing, bool *found, Error *error
         }
         *found = input->lesson_count > lesson_count;
     }
-    return *found || run_assume_column(run, missing, &unknown, found, error);
+    return *found || run_assume_column(run, missing, found, error);
 }
 
 static bool run_plan_known(Run *run, Error *error) {

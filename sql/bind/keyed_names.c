@@ -155,7 +155,7 @@ const Expression *keyed_bind_field(Scope *scope, const Syntax *syntax) {
         }
         suggest(&suggestion, type->fields[at].name);
     }
-    *binder->missing = (Missing){syntax->text, type};
+    *binder->missing = (Missing){syntax->text, type, suggestion.found};
     bind_fail(binder, ERROR_UNKNOWN_COLUMN, syntax->focus, "there is no field \"%.*s\" in %s",
               BYTES_SHOWN(syntax->text), ksql_type_name(type).text);
     keyed_hint_nearest(binder, &suggestion);

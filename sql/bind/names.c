@@ -115,7 +115,7 @@ static void candidates_add(Candidates *candidates, Bytes name) {
 }
 
 static bool candidates_hint(Binder *binder, const Candidates *candidates, const char *plural) {
-    *binder->missing = (Missing){.name = candidates->nearest.wanted};
+    *binder->missing = (Missing){candidates->nearest.wanted, NULL, candidates->nearest.found};
     if (candidates->nearest.found) return bind_hint_nearest(binder, &candidates->nearest);
     return candidates->size > 0 &&
            error_hint(binder->error, "the %s are %.*s%s", plural, (int)candidates->size,
@@ -327,6 +327,7 @@ static bool bind_qualified(Scope *scope, const Syntax *syntax, Bytes *spelled,
     }
     bind_fail(scope->binder, ERROR_UNKNOWN_COLUMN, owner->focus,
               "there is no table or column \"%.*s\"", BYTES_SHOWN(owner->text));
+    scope->binder->missing->is_near_miss = column->table.size > 0;
     return column->table.size > 0 &&
            error_hint(scope->binder->error, "did you mean %.*s.%.*s?", BYTES_SHOWN(column->table),
                       BYTES_SHOWN(column->name));
