@@ -53,8 +53,8 @@ static bool describe_all(const Description *description, OutputKind output, Tabl
         const Type *listing = describe_columns(description->row, first, &batch, arena, error);
         if (listing == NULL) return false;
         if (output == OUTPUT_TABLE) table_write_rows(table, text, listing, &batch);
-        if (output == OUTPUT_CSV && first == 0) csv_write_header(text, listing);
-        if (output == OUTPUT_CSV) csv_write_rows(text, &batch);
+        if (output == OUTPUT_CSV && first == 0) csv_write_header(text, ',', listing);
+        if (output == OUTPUT_CSV) csv_write_rows(text, ',', &batch);
         for (uint32_t at = 0; output == OUTPUT_JSON && at < batch.count; at++) {
             buffer_append_text(text, first + at == 0 ? "{\"name\":" : ",{\"name\":");
             json_write_value(text, &batch.columns[0], at);

@@ -21,7 +21,7 @@ void sheet_begin(Sheet *sheet, const char *headings, OutputKind output, Buffer *
         return;
     }
     sheet->json = json_row_writer_create(sheet->row, &sheet->arena, &sheet->error);
-    if (output == OUTPUT_CSV) csv_write_header(text, sheet->row);
+    if (output == OUTPUT_CSV) csv_write_header(text, ',', sheet->row);
 }
 
 static void sheet_advance(Sheet *sheet) {
@@ -31,7 +31,7 @@ static void sheet_advance(Sheet *sheet) {
     case OUTPUT_TABLE:
         table_write_rows(&sheet->table, sheet->text, sheet->row, &sheet->batch);
         break;
-    case OUTPUT_CSV: csv_write_rows(sheet->text, &sheet->batch); break;
+    case OUTPUT_CSV: csv_write_rows(sheet->text, ',', &sheet->batch); break;
     default: json_write_rows(sheet->text, sheet->json, &sheet->batch);
     }
 }

@@ -57,7 +57,10 @@ static bool sink_settle_file(Command *command, const char *path, Error *error) {
                            "leave out --to, and pipe the results through gzip or zstd", error);
     }
     if (command->has_output) return true;
-    if (bytes_equal_any_case(extension, BYTES("csv"))) command->settings.output = OUTPUT_CSV;
+    command->settings.writes_tabs = bytes_equal_any_case(extension, BYTES("tsv"));
+    if (bytes_equal_any_case(extension, BYTES("csv")) || command->settings.writes_tabs) {
+        command->settings.output = OUTPUT_CSV;
+    }
     if (bytes_equal_any_case(extension, BYTES("avro"))) command->settings.output = OUTPUT_AVRO;
     return true;
 }

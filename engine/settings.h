@@ -112,6 +112,7 @@ typedef struct {
 
     // Results.
     OutputKind output;
+    bool writes_tabs; // In OUTPUT_CSV, for commas.
     ResultWriter results;
     SinkSettings sink;
     Tap *tap;              // May be NULL.

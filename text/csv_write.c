@@ -46,9 +46,9 @@ void csv_finish_cell(Buffer *buffer, size_t start) {
     if (guard || quote) csv_enclose(buffer, start, guard, quote);
 }
 
-void csv_write_header(Buffer *buffer, const Type *row) {
+void csv_write_header(Buffer *buffer, uint8_t separator, const Type *row) {
     for (uint32_t column = 0; column < row->field_count; column++) {
-        if (column > 0) buffer_append_byte(buffer, ',');
+        if (column > 0) buffer_append_byte(buffer, separator);
         size_t start = buffer->size;
         buffer_append(buffer, row->fields[column].name);
         csv_finish_cell(buffer, start);
@@ -56,9 +56,10 @@ void csv_write_header(Buffer *buffer, const Type *row) {
     buffer_append_byte(buffer, '\n');
 }
 
-void csv_write_row(Buffer *buffer, const Vector *columns, uint32_t column_count, uint32_t row) {
+void csv_write_row(Buffer *buffer, uint8_t separator, const Vector *columns, uint32_t column_count,
+                   uint32_t row) {
     for (const Vector *vector = columns; vector < columns + column_count; vector++) {
-        if (vector > columns) buffer_append_byte(buffer, ',');
+        if (vector > columns) buffer_append_byte(buffer, separator);
         if (vector->nulls[row]) continue;
         size_t start = buffer->size;
         value_format(buffer, vector, row);
@@ -79,9 +80,10 @@ void dsv_write_row(Buffer *buffer, uint8_t delimiter, const Vector *columns, uin
     }
 }
 
-void csv_write_rows(Buffer *buffer, const Batch *batch) {
+void csv_write_rows(Buffer *buffer, uint8_t separator, const Batch *batch) {
     for (uint32_t index = 0; index < batch->selection.count; index++) {
-        csv_write_row(buffer, batch->columns, batch->column_count, batch->selection.rows[index]);
+        csv_write_row(buffer, separator, batch->columns, batch->column_count,
+                      batch->selection.rows[index]);
         buffer_append_byte(buffer, '\n');
     }
 }

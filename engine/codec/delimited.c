@@ -21,7 +21,7 @@ static bool delimited_codec_write_row(const CodecWriter *writer, const CodecWrit
     if (options->style == CODEC_AS_DECLARED) {
         delimited_write(write->out, delimited_codec_delimiter(options), write->columns, count, row);
     } else if (options->guards_formulas) {
-        csv_write_row(write->out, write->columns, count, row);
+        csv_write_row(write->out, ',', write->columns, count, row);
     } else {
         dsv_write_row(write->out, delimited_codec_delimiter(options), write->columns, count, row);
     }

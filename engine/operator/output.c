@@ -11,7 +11,8 @@ typedef struct {
     Operator base;
     Output *output;
     OutputKind kind;
-    Packer *packer; // NULL for text, which needs no codec.
+    uint8_t separator; // Of CSV.
+    Packer *packer;    // NULL for text, which needs no codec.
     const JsonRowWriter *json;
     Buffer header;
     bool endless;
@@ -113,7 +114,7 @@ static bool output_push(Operator *self, Batch *batch, Work *work, Error *error) 
     } else if (writer->kind == OUTPUT_JSON) {
         (shows_changes ? changes_write_json : json_write_rows)(text, writer->json, batch);
     } else if (writer->kind == OUTPUT_CSV) {
-        csv_write_rows(text, batch);
+        csv_write_rows(text, writer->separator, batch);
     } else {
         output->has_rows = true;
         table_write_rows(&output->table, text, self->node->row, batch);
@@ -219,7 +220,7 @@ static bool output_prepare(OutputOperator *writer, const Workshop *workshop, Err
                output_check_header(writer, error);
     }
     writer->json = json_row_writer_create(row, workshop->arena, error);
-    if (writer->kind == OUTPUT_CSV) csv_write_header(&writer->header, row);
+    if (writer->kind == OUTPUT_CSV) csv_write_header(&writer->header, writer->separator, row);
     return writer->json != NULL && output_check_header(writer, error);
 }
 
@@ -233,6 +234,7 @@ Operator *output_create(const Workshop *workshop, Output *output, const PlanNode
     if (writer == NULL) return NULL;
     writer->output = output;
     writer->kind = workshop->settings->output;
+    writer->separator = workshop->settings->writes_tabs ? '\t' : ',';
     writer->endless = workshop->endless;
     if (output_prepare(writer, workshop, error)) return &writer->base;
     output_destroy(&writer->base);

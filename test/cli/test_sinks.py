@@ -10,10 +10,12 @@ ROWS = [{"id": 1, "name": "a,b", "kg": 1.5}, {"id": 2, "name": None, "kg": 2.0}]
 
 def test_a_files_ending_chooses_its_format(weir, jsonl, tmp_path):
     source = jsonl("t", ROWS)
-    for name in ("out.json", "out.csv", "out.avro"):
+    for name in ("out.json", "out.csv", "out.tsv", "out.avro"):
         assert weir("--from", source, "--to", tmp_path / name, "SELECT * FROM t").stdout == ""
     assert [json.loads(line) for line in (tmp_path / "out.json").open()] == ROWS
     assert (tmp_path / "out.csv").read_text() == 'id,name,kg\n1,"a,b",1.5\n2,,2.0\n'
+    assert (tmp_path / "out.tsv").read_text() == 'id\tname\tkg\n1\t"a,b"\t1.5\n2\t\t2.0\n'
+    assert weir("--from", tmp_path / "out.tsv", "FROM out").rows == ROWS
     with (tmp_path / "out.avro").open("rb") as file:
         assert list(fastavro.reader(file)) == ROWS
 

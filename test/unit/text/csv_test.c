@@ -170,8 +170,8 @@ TEST(csv_output_stays_text_and_keeps_null_apart) {
         .text =
             "=a,b\n-1,=1+1\n2,\"\"\n3,\n4,-5\n5,\" @x,\"\"y\"\"\"\n6,-2+3\n7,\"\tx\"\n8,a;=1\n"});
     Buffer written = {0};
-    csv_write_header(&written, result.row);
-    csv_write_rows(&written, &result.batch);
+    csv_write_header(&written, ',', result.row);
+    csv_write_rows(&written, ',', &result.batch);
     EXPECT_TEXT(buffer_bytes(&written), "'=a,b\n-1,'=1+1\n2,\"\"\n3,\n4,-5\n5,\"' @x,\"\"y\"\"\"\n"
                                         "6,'-2+3\n7,\"'\tx\"\n8,\"a;=1\"\n");
     buffer_release(&written);
