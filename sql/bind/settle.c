@@ -234,11 +234,38 @@ static bool settle_over(Binder *binder, Step *step) {
     return settle_time(binder, step, over->order.keys.items[0]);
 }
 
+static bool join_is_bounded(const PlanJoin *join) {
+    return join->kind == JOIN_INTERVAL && join->left_time->reach == 0;
+}
+
+// Keys that are a window's edge on each side bound the two times as well: they are no distance
+// apart.
+static bool join_bound_by_windows(Binder *binder, Step *step) {
+    PlanJoin *join = &step->node.join;
+    if (join_is_bounded(join) || join->kind == JOIN_ASOF || join->first_only) return true;
+    for (uint32_t at = 0; at < join->left_keys.count; at++) {
+        const Expression *left_key = join->left_keys.items[at];
+        const Expression *right_key = join->right_keys.items[at];
+        if (left_key->type->kind != TYPE_TIMESTAMP) continue;
+        Origin left, right;
+        if (!origin_find(binder, step->input, left_key, &left) ||
+            !origin_find(binder, step->right, right_key, &right)) {
+            return false;
+        }
+        if (origin_edge(left) == EDGE_NONE || origin_edge(right) == EDGE_NONE) continue;
+        join->kind = JOIN_INTERVAL;
+        join->left_time = left_key;
+        join->right_time = right_key;
+        join->least_difference = join->greatest_difference = 0;
+        break;
+    }
+    return true;
+}
+
 static bool settle_join(Binder *binder, Step *step) {
     const PlanJoin *join = &step->node.join;
-    if (!join_settle(binder, step)) return false;
-    bool bounded = join->kind == JOIN_INTERVAL && join->left_time->reach == 0;
-    if (bounded && binder->options->watermarks) {
+    if (!join_settle(binder, step) || !join_bound_by_windows(binder, step)) return false;
+    if (join_is_bounded(join) && binder->options->watermarks) {
         Origin left, right;
         if (!origin_find(binder, step->input, join->left_time, &left) ||
             !origin_find(binder, step->right, join->right_time, &right)) {
