@@ -2,6 +2,12 @@
 
 #include "base/value/calendar.h"
 
+typedef struct {
+    int64_t time; // The pointers may be followed only while this has not expired.
+    const HeldRow *row;
+    const Bucket *bucket;
+} UnsavedRow;
+
 static bool timeline_open_vaults(Timeline *timeline, Error *error) {
     Disk *disk = timeline->allowance.disk;
     return timeline->stored_waiting.store != NULL ||
@@ -18,12 +24,19 @@ bool timeline_open(Timeline *timeline, int64_t width, bool expires, bool keeps_w
                            .keeps_waiting = keeps_waiting,
                            .model = index_empty(),
                            .latest = INT64_MIN,
+                           .expired_until = INT64_MIN,
                            .allowance.disk = disk,
                            .is_mirrored = disk_is_durable(disk)};
     return !timeline->is_mirrored || timeline_open_vaults(timeline, error);
 }
 
+static void timeline_drop_unsaved(Timeline *timeline) {
+    buffer_release(&timeline->unsaved);
+    timeline->unsaved_first = 0;
+}
+
 static void timeline_drop_panes(Timeline *timeline) {
+    timeline_drop_unsaved(timeline);
     panes_release(&timeline->panes);
     buffer_release(&timeline->waiting);
     allowance_charge(&timeline->allowance, 0);
@@ -61,12 +74,14 @@ bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Byt
     HeldRow model = {.time = time, .arrival = timeline->arrivals++, .matched = matched};
     timeline->latest = MAX(timeline->latest, time);
     const Bucket *bucket = index_add(&pane->table, key, &model, row, error);
-    if (bucket == NULL ||
-        (timeline->is_mirrored && !vault_add(&timeline->rows, key, &model, row, error))) {
-        return false;
+    if (bucket == NULL) return false;
+    HeldRow *held = bucket->rows[bucket->count - 1];
+    if (timeline->is_mirrored) {
+        UnsavedRow unsaved = {time, held, bucket};
+        buffer_append(&timeline->unsaved, (Bytes){(const uint8_t *)&unsaved, sizeof unsaved});
+        if (timeline->unsaved.failed) return buffer_check(&timeline->unsaved, error);
     }
     if (matched || !timeline->keeps_waiting) return true;
-    HeldRow *held = bucket->rows[bucket->count - 1];
     return timeline->is_mirrored ? timeline_store_waiting(timeline, held, error)
                                  : row_heap_add(&timeline->waiting, held, error);
 }
@@ -145,8 +160,38 @@ bool timeline_take_unmatched(Timeline *timeline, int64_t until, Bytes *rows, uin
     return true;
 }
 
+// Rows arrive in about the order of their times, so those that have expired are mostly in front.
+static void timeline_trim_unsaved(Timeline *timeline) {
+    const UnsavedRow *rows = (const void *)timeline->unsaved.data;
+    size_t count = timeline->unsaved.size / sizeof *rows, first = timeline->unsaved_first;
+    while (first < count && rows[first].time <= timeline->expired_until) {
+        first++;
+    }
+    timeline->unsaved_first = first;
+    if (first <= count / 2) return;
+    buffer_consume(&timeline->unsaved, first * sizeof *rows);
+    timeline->unsaved_first = 0;
+}
+
+static bool timeline_store_unsaved(Timeline *timeline, Error *error) {
+    const UnsavedRow *rows = (const void *)timeline->unsaved.data;
+    for (size_t at = timeline->unsaved_first; at < timeline->unsaved.size / sizeof *rows; at++) {
+        UnsavedRow each = rows[at];
+        if (each.time <= timeline->expired_until) continue;
+        Bytes key = entry_key((const uint8_t *)each.bucket, timeline->model.entries.head_size);
+        if (!vault_add(&timeline->rows, key, each.row, held_row_bytes(each.row), error)) {
+            return false;
+        }
+    }
+    timeline_drop_unsaved(timeline);
+    return true;
+}
+
 void timeline_expire(Timeline *timeline, int64_t until) {
-    if (timeline->stored_waiting.store != NULL && until > INT64_MIN) {
+    if (until == INT64_MIN) return;
+    timeline->expired_until = MAX(timeline->expired_until, until);
+    timeline_trim_unsaved(timeline);
+    if (timeline->stored_waiting.store != NULL) {
         store_expire(timeline->rows.store, until);
         store_expire(timeline->stored_waiting.store, until);
         if (timeline->cold_latest <= until) timeline->cold_count = 0;
@@ -180,13 +225,15 @@ static void timeline_turn_cold(Timeline *timeline) {
 }
 
 static bool timeline_spill(Timeline *timeline, Error *error) {
-    if (!timeline->is_mirrored && !timeline_store_panes(timeline, error)) return false;
+    if (!(timeline->is_mirrored ? timeline_store_unsaved : timeline_store_panes)(timeline, error)) {
+        return false;
+    }
     timeline_turn_cold(timeline);
     return store_spill(timeline->rows.store, error);
 }
 
 static size_t timeline_bytes(const Timeline *timeline) {
-    size_t bytes = timeline->waiting.capacity;
+    size_t bytes = timeline->waiting.capacity + timeline->unsaved.capacity;
     for (size_t at = 0; at < panes_count(&timeline->panes); at++) {
         bytes += table_bytes(&panes_at(&timeline->panes, at)->table);
     }
@@ -263,7 +310,8 @@ bool timeline_adopt(Timeline *timeline, Timeline *narrower, RowWidener widener, 
 bool timeline_save(Timeline *timeline, Buffer *note, Error *error) {
     buffer_append_uint64(note, timeline->arrivals);
     buffer_append_uint64(note, (uint64_t)timeline->latest);
-    return (timeline->cold_count > 0 || store_spill(timeline->rows.store, error)) &&
+    return timeline_store_unsaved(timeline, error) &&
+           (timeline->cold_count > 0 || store_spill(timeline->rows.store, error)) &&
            store_save(timeline->rows.store, note, error) &&
            store_save(timeline->stored_waiting.store, note, error);
 }

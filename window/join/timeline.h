@@ -5,7 +5,8 @@
 // each of which is dropped whole.
 //
 // Rows from before a spill or a restart are *cold*: they are in a vault alone, which is read only
-// while some of them can match. With a checkpoint every row goes there too as it comes.
+// while some of them can match. With a checkpoint, each save adds the new rows that have not
+// expired by then.
 #ifndef WINDOW_JOIN_TIMELINE_H
 #define WINDOW_JOIN_TIMELINE_H
 
@@ -27,7 +28,10 @@ typedef struct {
     Vault rows;
     Vault stored_waiting; // Those of the vault's rows that have had no match, with no keys.
     bool is_mirrored;
-    uint64_t cold_count; // The first rows to arrive.
+    Buffer unsaved;        // A mirrored timeline's rows that are not in the vault yet, by arrival,
+    size_t unsaved_first;  // from this one on.
+    int64_t expired_until; // Rows at or before it may have been freed.
+    uint64_t cold_count;   // The first rows to arrive.
     int64_t cold_latest;
     Buffer offered; // Pointers to rows that may be in `stored_waiting`, to see if they matched.
 } Timeline;
