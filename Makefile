@@ -144,6 +144,19 @@ instructions: build/weir
 	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/instructions.py $< build/bench \
 	    $(if $(RECORD),--record)
 
+# The decoders beside others' libraries, which nothing else needs. simdjson picks its On-Demand
+# kernel when it is compiled, and avro-c has headers and symbols with the names of ours.
+PARTS := $(wildcard test/bench/parts/*.c)
+PARTS_FILES := $(PARTS) $(wildcard test/bench/parts/*.h test/bench/parts/*.cpp)
+build/parts/payment.pb-c.c: test/bench/parts/payment.proto
+	@mkdir -p $(@D) && protoc-c -I$(<D) --c_out=$(@D) $<
+build/parts/simdjson.o: test/bench/parts/simdjson.cpp $(wildcard test/bench/parts/*.h)
+	@mkdir -p $(@D) && $(CXX) -std=c++17 -I. -O3 -march=native -DNDEBUG -Wall -Wextra -c $< -o $@
+build/parts/parts: $(PARTS) build/parts/payment.pb-c.c build/parts/simdjson.o build/release/weir.a
+	@$(CC) $(CFLAGS) $(subst -I.,-iquote .,$(LANGUAGE)) $(WARNINGS) -Ibuild/parts $^ -o $@ \
+	    -Wl,--exclude-libs,ALL $(LDFLAGS) $(LIBS) \
+	    -lsimdjson -lstdc++ -llz4 -lsnappy -lzstd -lz -lavro -lprotobuf-c
+
 # New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
 fuzz-%: build/fuzz/fuzz-%
@@ -154,6 +167,7 @@ fuzz-%: build/fuzz/fuzz-%
 
 # One stamp a file, so that `make build/lint/json/scan.c.ok` checks that file alone.
 lint: $(patsubst %,build/lint/%.ok,$(sort $(SOURCES) $(TEST_SOURCES) $(HEADERS)))
+	@clang-format --dry-run --Werror $(PARTS_FILES)
 	@tools=$$(test/python-tools) && $$tools/ruff check -q test && $$tools/ruff format -q --check test
 build/lint/%.h.ok: %.h .clang-format
 	@mkdir -p $(@D)
@@ -170,7 +184,7 @@ build/lint/%.c.ok: %.c .clang-format .clang-tidy
 -include $(patsubst %,build/lint/%.ok.d,$(SOURCES) $(TEST_SOURCES))
 
 format:
-	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS) $(PARTS_FILES)
 	@$$(test/python-tools)/ruff format -q test
 
 clean:
