@@ -1,16 +1,14 @@
-"""What the benchmarks share: payment events on a topic, and a way to time the program."""
+"""What the benchmarks share: payment events in a file and on a topic, and queries over them."""
 
-import os
-import subprocess
-import tempfile
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+import statistics
+from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
 from launcher import Kafka
+from usage import Usage, run_metered
 
+ROUNDS = 5
 EVENTS = """
 SELECT 7000000000 + n AS id,
        'merchant-' || (1000 * pow(hash(n) % 10000 / 10000, 2))::INT AS merchant,
@@ -68,18 +66,22 @@ def load_payments(weir: str, kafka: Kafka, folder: Path, rows: int, times: int =
     options = ["--to", kafka.uri("payments"), "--partitions", "4", "--quiet"]
     options += ["--to-X", "compression.type=lz4", "--column", "event_time=VARCHAR"]
     for _ in range(times):
-        measure([weir, "--from", str(payments_file(folder, rows)), *options, "FROM payments"])
+        run_metered([weir, "--from", str(payments_file(folder, rows)), *options, "FROM payments"])
 
 
-@dataclass(order=True)
-class Measure:
-    wall_s: float
-    resident_mib: int
-
-
-def measure(command: Sequence[str], output: Path = Path(os.devnull)) -> Measure:
-    """Through GNU time, since a child of this process would count this one's memory too."""
-    with output.open("wb") as rows, tempfile.NamedTemporaryFile("r") as usage:
-        start = time.monotonic()
-        subprocess.run(["time", "-f", "%M", "-o", usage.name, *command], stdout=rows, check=True)
-        return Measure(time.monotonic() - start, int(usage.read()) >> 10)
+def weigh_options(
+    weir: str, kafka: Kafka, sql: str, shared: list[str], options: Callable[[str], list[str]]
+) -> str:
+    """Runs a query from topic to topic, in turn without and with the options for a new sink."""
+    runs: dict[bool, list[Usage]] = {False: [], True: []}
+    for has_options in [False, True] * (1 + ROUNDS):
+        sink = kafka.create_topic(partitions=4)
+        command = [weir, "--from", kafka.uri("payments"), "--to", kafka.uri(sink), sql, "--quiet"]
+        runs[has_options].append(run_metered(command + shared + options(sink) * has_options))
+        kafka.delete_topic(sink)
+    plain_s, given_s = (statistics.median(run.wall_s for run in of[1:]) for of in runs.values())
+    plain_cpu, given_cpu = (statistics.median(run.cpu_s for run in of[1:]) for of in runs.values())
+    return (
+        f"{plain_s:.2f} s without and {given_s:.2f} s with, which is {plain_s / given_s:.0%} of"
+        f" the speed, for {given_cpu / plain_cpu - 1:+.0%} CPU"
+    )

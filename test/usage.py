@@ -2,15 +2,17 @@
 
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import duckdb
 from launcher import Kafka
 
 
-@dataclass
+@dataclass(order=True)
 class Usage:
     wall_s: float
     cpu_s: float
@@ -18,12 +20,17 @@ class Usage:
     output: str
 
 
-def run_metered(command: Sequence[str]) -> Usage:
-    """Through GNU time, since a child of this process would inherit its peak of memory."""
+def run_metered(command: Sequence[str], into: IO[bytes] | None = None) -> Usage:
+    """Through GNU time, since a child of this process would inherit its peak of memory.
+
+    Standard output is returned, unless it goes `into` a file.
+    """
     with tempfile.NamedTemporaryFile("r") as report:
-        meter = ["time", "--format=%e %U %S %M", f"--output={report.name}"]
-        output = subprocess.check_output([*meter, *command], text=True)
-        wall_s, user_s, system_s, resident_kib = map(float, report.read().split())
+        meter = ["time", "--format=%U %S %M", f"--output={report.name}"]
+        start = time.monotonic()
+        done = subprocess.run([*meter, *command], stdout=into or subprocess.PIPE, check=True)
+        wall_s, output = time.monotonic() - start, (done.stdout or b"").decode()
+        user_s, system_s, resident_kib = map(float, report.read().split())
     return Usage(wall_s, user_s + system_s, resident_kib / 1024, output)
 
 

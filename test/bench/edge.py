@@ -9,8 +9,9 @@ import time
 from pathlib import Path
 
 from launcher import Kafka
-from payments import FILTER, GROUPS, WINDOW, load_payments, measure, payments_file
+from payments import FILTER, GROUPS, WINDOW, load_payments, payments_file
 from program import ROOT
+from usage import run_metered
 
 ROWS, ROUNDS, STARTS, QUIET_S = 3_000_000, 7, 200, 3
 DIST = ROOT / "build/dist"
@@ -39,7 +40,7 @@ def quiet_mib(weir: str, source: str, name: str) -> float:
 def race(programs: list[str], name: str, source: str, sql: str) -> None:
     """The programs take turns, so that a slow moment costs each alike."""
     rounds = [
-        [measure([weir, "--from", source, "--quiet", sql]).wall_s for weir in programs]
+        [run_metered([weir, "--from", source, "--quiet", sql]).wall_s for weir in programs]
         for _ in range(ROUNDS)
     ]
     ordinary, static = (min(times) for times in zip(*rounds, strict=True))
@@ -64,8 +65,8 @@ def main(weir: str, folder: Path) -> None:
                 f"{each}: starts and answers in {start_ms([each, *small]):.1f} ms;"
                 f" quiet, it holds {quiet_mib(each, str(little), 'payments'):.1f} MiB on a file"
                 f" and {quiet_mib(each, kafka.uri('quiet'), 'quiet'):.1f} on a topic;"
-                f" one worker's window takes {measure([*one_worker, file]).resident_mib} MiB"
-                f" from a file and {measure([*one_worker, topic]).resident_mib} from a topic"
+                f" one worker's window takes {run_metered([*one_worker, file]).resident_mib} MiB"
+                f" from a file and {run_metered([*one_worker, topic]).resident_mib} from a topic"
             )
         if len(programs) > 1:
             for name, sql in {"window": WINDOW, "filter": FILTER, "groups": GROUPS}.items():

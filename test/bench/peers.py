@@ -15,9 +15,10 @@ from pathlib import Path
 import duckdb
 import fastavro
 from launcher import Kafka
-from payments import FILTER, GROUPS, WINDOW, Measure, measure, payments_file
+from payments import FILTER, GROUPS, WINDOW, payments_file
+from usage import Usage, run_metered
 
-ROWS, ROUNDS, PARTITIONS = 3_000_000, 5, 4
+ROWS, ROUNDS, PARTITIONS = 3_000_000, 3, 4
 KCAT = [
     "kcat",
     "-C",
@@ -73,15 +74,18 @@ def check_rows(output: Path) -> None:
             raise AssertionError("weir's rows are not DuckDB's")
 
 
-def time_weir(command: list[str], scratch: Path) -> Measure:
-    best = min(measure([*command, "--quiet"], scratch / "rows.ndjson") for _ in range(ROUNDS))
-    check_rows(scratch / "rows.ndjson")
-    return best
+def time_weir(command: list[str], scratch: Path) -> Usage:
+    runs, output = [], scratch / "rows.ndjson"
+    for _ in range(ROUNDS):
+        with output.open("wb") as rows:
+            runs.append(run_metered([*command, "--quiet"], rows))
+    check_rows(output)
+    return min(runs)
 
 
-def report(name: str, ours: Measure, peer: str, peer_s: float) -> None:
+def report(name: str, ours: Usage, peer: str, peer_s: float) -> None:
     print(
-        f"{name}: {ours.wall_s:.3f} s in {ours.resident_mib} MiB, {peer} {peer_s:.2f} s,"
+        f"{name}: {ours.wall_s:.3f} s in {ours.resident_mib:.0f} MiB, {peer} {peer_s:.2f} s,"
         f" a lead of {peer_s / ours.wall_s:.1f}x"
     )
 
@@ -101,7 +105,7 @@ def race_on_files(weir: str, folder: Path, scratch: Path) -> None:
         for count in (1, 2)
     )
     print(
-        f"window, one worker: {one.wall_s:.3f} s in {one.resident_mib} MiB;"
+        f"window, one worker: {one.wall_s:.3f} s in {one.resident_mib:.0f} MiB;"
         f" two are {one.wall_s / two.wall_s:.2f} times as fast"
     )
 
@@ -133,7 +137,9 @@ def race_on_topics(weir: str, folder: Path, scratch: Path) -> None:
     with Kafka(scratch) as kafka:
         for kind, codec in (("JSON", "none"), ("JSON", "lz4"), ("JSON", "zstd"), ("Avro", "none")):
             topic = fill_topic(kafka, read_messages(events, kind == "Avro"), codec)
-            peer = min(measure([*KCAT, "-b", kafka.address, "-t", topic]) for _ in range(ROUNDS))
+            peer = min(
+                run_metered([*KCAT, "-b", kafka.address, "-t", topic]) for _ in range(ROUNDS)
+            )
             command = [weir, "--from", kafka.uri(topic), WINDOW.replace("payments", topic)]
             ours = time_weir(command + ["--schema", str(schema)] * (kind == "Avro"), scratch)
             report(f"window, {kind} topic, codec {codec}", ours, "kcat", peer.wall_s)

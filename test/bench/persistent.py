@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 from launcher import Kafka
-from payments import WINDOW, load_payments, measure
+from payments import WINDOW, load_payments
+from usage import run_metered
 
 ROWS, TIMES, ROUNDS, IDLE_QUERIES = 3_000_000, 5, 5, 100
 STREAM = """
@@ -30,10 +31,10 @@ def run_command(weir: str, kafka: Kafka, folder: Path, script: str) -> list[str]
 def measure_speed(weir: str, kafka: Kafka, scratch: Path) -> None:
     alone, persistent = [], []
     for number in range(ROUNDS + 1):
-        alone.append(measure([weir, "--from", kafka.uri("payments"), "--quiet", WINDOW]).wall_s)
+        alone.append(run_metered([weir, "--from", kafka.uri("payments"), "--quiet", WINDOW]).wall_s)
         script = STREAM.format("payments") + TABLE.format(f"totals{number}")
         command = run_command(weir, kafka, scratch / f"totals{number}", script)
-        persistent.append(measure([*command, "--until-caught-up"]).wall_s)
+        persistent.append(run_metered([*command, "--until-caught-up"]).wall_s)
     alone_s, persistent_s = statistics.median(alone[1:]), statistics.median(persistent[1:])
     print(
         f"window, {ROWS * TIMES:,} rows: {alone_s:.2f} s with --from, {persistent_s:.2f} s as"

@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 from launcher import Kafka
-from payments import load_payments, measure
+from payments import load_payments
 from secured import issue_all, tls_settings
+from usage import run_metered
 
-ROWS, TIMES, ROUNDS = 3_000_000, 3, 5
+ROWS, TIMES, ROUNDS = 3_000_000, 1, 5
 QUERY = "SELECT merchant, count(*) AS n, sum(amount) AS total FROM payments GROUP BY merchant"
 # By default kcat sleeps for a second when its queue is full, and waits half a second at the end.
 KCAT = ["-C", "-t", "payments", "-e", "-q", "-f", "", "-X", "check.crcs=true"]
@@ -32,7 +33,7 @@ def main(weir: str, folder: Path) -> None:
                 "kcat, discarding over TLS": ["kcat", "-b", address, *KCAT, *secure],
             }
             rounds = [
-                [measure(each).wall_s for each in commands.values()] for _ in range(ROUNDS + 1)
+                [run_metered(each).wall_s for each in commands.values()] for _ in range(ROUNDS + 1)
             ]
     for name, times in zip(commands, zip(*rounds[1:], strict=True), strict=True):
         print(f"{name}, {ROWS * TIMES:,} rows: {statistics.median(times):.2f} s")
