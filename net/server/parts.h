@@ -31,7 +31,8 @@ struct Turn {
     uint32_t id;
     Errand errand;
     Buffer received; // Of the request's body.
-    size_t charge;   // What that counts for in the server's `body_bytes`.
+    size_t overhead; // Its head and itself, if it began beside another turn of its peer; else 0.
+    size_t charge;   // What those two count for in the server's `body_bytes`.
     size_t sent;     // Of the response's `body`.
     bool takes_pieces, is_received, is_handled, is_begun, wants_no_body, has_news;
     int64_t deadline_ms; // For the rest of the request, or for room for the response; else 0.

@@ -3,7 +3,8 @@
 #include "base/memory.h"
 #include "net/server/parts.h"
 
-// Bodies count towards the server's limit from this size on, so that small ones cost no atomics.
+// A connection's first request counts towards the server's limit only for a body over this size, so
+// that most cost no atomics. Those beside it count in full, since HTTP/2 lets them be many.
 #define BODY_BYTES_FREE (16 * KIB)
 #define BODIES_BYTES_MAX (256 * MIB)
 
@@ -61,7 +62,8 @@ static bool buffer_is_worth_keeping(const Buffer *buffer) {
 // False if the server holds too much already.
 static bool turn_charge(Turn *turn, size_t size) {
     atomic_size_t *total = &turn->loop->server->body_bytes;
-    size_t charge = size > BODY_BYTES_FREE ? size : 0, change = charge - turn->charge;
+    size_t charge = turn->overhead > 0 || size > BODY_BYTES_FREE ? turn->overhead + size : 0;
+    size_t change = charge - turn->charge;
     turn->charge = charge;
     return change == 0 || atomic_fetch_add(total, change) + change <=
                               MAX(BODIES_BYTES_MAX, turn->loop->server->settings.body_bytes_max);
@@ -85,6 +87,7 @@ static void turn_retire(Turn *turn) {
     bool is_called = turn->is_called;
     pthread_mutex_unlock(&loop->lock);
     if (is_called) return;
+    turn->overhead = 0;
     turn_charge(turn, 0);
     buffer_release(&turn->piece);
     Exchange *exchange = &turn->exchange;
@@ -194,6 +197,15 @@ static bool turn_keep_request(Turn *turn, const Request *request) {
     return is_kept;
 }
 
+static bool turn_charge_head(Turn *turn, const Request *request) {
+    if (turn == turn->peer->turns) return true;
+    turn->overhead = sizeof *turn + request->method.size + request->path.size;
+    for (HeaderKind kind = 0; kind < HEADER_COUNT; kind++) {
+        turn->overhead += request->headers[kind].size;
+    }
+    return turn_charge(turn, 0);
+}
+
 static void turn_take_head(Turn *turn, const Head *head) {
     Server *server = turn->loop->server;
     Handler *handler = server->handler;
@@ -206,6 +218,8 @@ static void turn_take_head(Turn *turn, const Head *head) {
         turn_refuse(turn, 503, "the server has as many connections as it may");
     } else if (!turn->takes_pieces && head->length > server->settings.body_bytes_max) {
         turn_refuse_size(turn);
+    } else if (!turn_charge_head(turn, &head->request)) {
+        turn_refuse(turn, 503, "the server holds as many requests as it may");
     } else if (!turn_keep_request(turn, &head->request)) {
         turn_refuse(turn, 503, "the server is out of memory");
     } else {
@@ -225,7 +239,7 @@ static void turn_take_piece(Turn *turn, Bytes piece) {
     }
     buffer_append(&turn->received, piece);
     if (!turn_charge(turn, size) || turn->received.failed) {
-        turn_refuse(turn, 503, "the server holds as many requests' bodies as it may");
+        turn_refuse(turn, 503, "the server holds as many requests as it may");
     } else if (!turn->takes_pieces) {
         framing_release_body(&turn->peer->framing, turn->id, piece.size, &turn->loop->output);
         if (turn->is_received) turn_handle(turn);

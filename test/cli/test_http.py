@@ -1,5 +1,6 @@
 """HTTP/1.1 and HTTP/2 themselves: framing, flow control and limits."""
 
+import contextlib
 import json
 import random
 import socket
@@ -253,6 +254,23 @@ def test_floods_and_broken_frames_end_the_connection(serve):
             while start := stream.read(9):
                 kind, payload = start[3], stream.read(int.from_bytes(start[:3]))
         assert (kind, int.from_bytes(payload[4:8])) == (7, code), frames[:30]
+
+
+def test_many_small_requests_count_towards_the_limit_of_all(serve):
+    server = serve()
+    head = hpack.Encoder().encode([(":method", "POST"), (":path", "/ksql"), (":scheme", "http")])
+    unfinished = [frame(1, 4, n, head) + frame(0, 0, n, bytes(16000)) for n in range(1, 256, 2)]
+    preface = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0)
+    sent, heard = b"".join([preface, *unfinished, frame(6, 0, 0, b"the  end")]), b""
+    with contextlib.ExitStack() as stack:
+        for _ in range(140):  # 256 MiB and a little more.
+            connection, heard = stack.enter_context(server.connect()), b""
+            connection.sendall(sent)
+            while b"the  end" not in heard:
+                heard += (piece := connection.recv(65536))
+                assert piece
+        assert b"holds as many requests as it may" in heard
+        assert server.run("SHOW STREAMS;")[0]["streams"] == []
 
 
 def test_inserts_are_acknowledged_while_the_request_goes_on(serve, http2, data):
