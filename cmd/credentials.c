@@ -44,7 +44,10 @@ static void credentials_read_environment(RegistryAccess *access, const char *opt
     const char *key_password = credentials_variable(option, "key-password");
     if (user != NULL) access->user = user;
     if (password != NULL) access->password = password;
-    if (user != NULL || token != NULL) access->token = token;
+    if (user != NULL || token != NULL) {
+        access->token = token;
+        access->tokens = NULL;
+    }
     if (key_password != NULL) access->tls.key_password = key_password;
     credentials_take_pem(&access->tls.authorities, credentials_variable(option, "ca"));
     credentials_take_pem(&access->tls.certificate, credentials_variable(option, "cert"));
@@ -80,8 +83,8 @@ static bool credentials_settle_registries(Command *command, Error *error) {
         *authorities = settings->registry_access.tls.authorities;
     }
     const RegistryAccess *own = &sink->registry_access;
-    bool has_own = own->user != NULL || own->token != NULL || own->tls.certificate.path != NULL ||
-                   own->tls.certificate.text != NULL;
+    bool has_own = own->user != NULL || own->token != NULL || own->tokens != NULL ||
+                   own->tls.certificate.path != NULL || own->tls.certificate.text != NULL;
     if (!has_own || sink->registry_url != NULL || settings->registry_url == NULL) return true;
     sink->registry_url = arena_printf(&command->arena, error, "%s", settings->registry_url);
     return sink->registry_url != NULL;
@@ -89,8 +92,9 @@ static bool credentials_settle_registries(Command *command, Error *error) {
 
 static bool credentials_bar_files(Command *command, Error *error) {
     const TlsSettings *tls = &command->settings.registry_access.tls;
-    const char *paths[KAFKA_SECRET_FILES_MAX + 2] = {tls->key.path, tls->certificate.path};
-    kafka_security_list_files(command->settings.kafka.security, paths + 2);
+    const char *paths[KAFKA_SECURITY_FILES_MAX + 3] = {tls->key.path, tls->certificate.path,
+                                                       tls->authorities.path};
+    kafka_security_list_files(command->settings.kafka.security, paths + 3);
     for (size_t at = 0; at < COUNT_OF(paths); at++) {
         if (paths[at] != NULL && !fence_bar(&command->fence, paths[at], &command->arena, error)) {
             return false;

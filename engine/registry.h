@@ -20,7 +20,8 @@ typedef struct {
     Warnings warnings;
 } RegistryOptions;
 
-// Copies what it needs of the options. A URL that cannot be used is the user's mistake.
+// Copies what it needs of the options, but for their `tokens`. A URL that cannot be used is the
+// user's mistake.
 MUST_CHECK Registry *registry_create(const RegistryOptions *options, Error *error);
 
 // One that keeps its schemas in this process, numbers them from 1, and finds any two compatible.

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/suggest.h"
+#include "kproto/security/tokens.h"
 #include "net/tls/tls.h"
 
 typedef struct KafkaSecurity KafkaSecurity;
@@ -33,14 +34,16 @@ const char *kafka_security_user(const KafkaSecurity *security); // A token has n
 // How to be let in by a schema registry. Text is NULL where none is given.
 typedef struct {
     const char *user, *password, *token;
+    KafkaTokens *tokens;        // In place of `token`. They last as long as the security does.
+    const char *cluster, *pool; // What a token is for, where the registry needs to be told.
     TlsSettings tls;
 } RegistryAccess;
 
 // Clients' files hold their registry's settings too. This gives them, and its URL or NULL.
 const char *kafka_security_registry(const KafkaSecurity *security, RegistryAccess *access);
 
-// Fills in the paths of files that may hold a key or a token; some stay as they were.
-enum { KAFKA_SECRET_FILES_MAX = 5 };
+// Fills in the paths of files that hold keys, tokens or whom to trust; some stay as they were.
+enum { KAFKA_SECURITY_FILES_MAX = 8 };
 void kafka_security_list_files(const KafkaSecurity *security, const char **paths);
 
 void kafka_security_describe(Buffer *buffer); // As `kafka_settings_describe`.

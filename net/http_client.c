@@ -47,6 +47,7 @@ static bool http_send(Socket *socket, const HttpRequest *request, Error *error) 
                   "Accept-Encoding: identity\r\nConnection: %s\r\n",
                   request->target, address_name(&request->base->address).text, request->accept,
                   request->keeps_alive ? "keep-alive" : "close");
+    if (request->headers != NULL) buffer_append_text(&text, request->headers);
     http_write_credentials(&text, request);
     if (request->content_type != NULL) {
         buffer_printf(&text, "Content-Type: %s\r\nContent-Length: %zu\r\n", request->content_type,

@@ -15,6 +15,7 @@ typedef struct {
     const char *method;
     const char *target;       // Follows the base's path. Already escaped.
     const char *accept;       // Media types.
+    const char *headers;      // Any others, each with its CR and LF; or NULL.
     const char *content_type; // Of the body; NULL if there is none.
     Bytes body;
     int64_t deadline_ms; // For all of it, by `clock_steady_ms`.

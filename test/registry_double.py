@@ -31,6 +31,7 @@ class Registry:
         self.schemas: list[dict[str, Any]] = []
         self.subjects: dict[str, list[dict[str, Any]]] = {}
         self.gets: list[str] = []
+        self.headers: dict[str, str] = {}  # Of the latest request.
         self.refusals: dict[str, Reply] = {}  # By subject: the answer to registering a schema.
         # A fault is a status to send with an error page, or 0 to hang up. These come first,
         # one for each request; then the outage, if there is one, answers every request.
@@ -104,6 +105,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def serve(self, body: dict[str, Any] | None) -> None:
         registry, path = self.server.registry, urlsplit(self.path).path
+        registry.headers = dict(self.headers)
         fault = registry.faults.pop(0) if registry.faults else registry.outage
         token = base64.b64encode((registry.credentials or "").encode()).decode()
         if fault == 0:

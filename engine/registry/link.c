@@ -12,6 +12,7 @@ enum {
     REGISTRY_TRY_MIN_MS = 500, // Even the last try gets this long.
     REGISTRY_TRY_MAX_MS = 30000,
     REGISTRY_SILENT_MS = 1000, // A shorter outage is not worth a warning.
+    REGISTRY_TOKEN_POLL_MS = 10,
 };
 
 static bool registry_link_keep_secrets(RegistryLink *link, const RegistryAccess *access,
@@ -33,6 +34,17 @@ static bool registry_link_keep_secrets(RegistryLink *link, const RegistryAccess 
     return access->token == NULL || http_is_token(link->token) ||
            error_set(error, ERROR_USAGE,
                      "the schema registry's token must be ASCII, with no space");
+}
+
+static bool registry_link_add_header(RegistryLink *link, const char *name, const char *value,
+                                     Arena *arena, Error *error) {
+    if (value == NULL) return true;
+    if (!http_is_token(bytes_of(value))) {
+        return error_set(error, ERROR_USAGE,
+                         "the schema registry's cluster and pool must be ASCII, with no space");
+    }
+    link->headers = arena_printf(arena, error, "%s%s: %s\r\n", link->headers, name, value);
+    return link->headers != NULL;
 }
 
 static bool registry_link_secure(RegistryLink *link, const TlsSettings *tls, Error *error) {
@@ -59,6 +71,8 @@ bool registry_link_open(RegistryLink *link, const RegistryOptions *options, Aren
                         Error *error) {
     *link = (RegistryLink){.variables = options->is_for_sink ? "WEIR_TO_SCHEMA_REGISTRY"
                                                              : "WEIR_SCHEMA_REGISTRY",
+                           .tokens = options->access.tokens,
+                           .headers = "",
                            .first_timeout_ms = options->first_timeout_ms,
                            .timeout_ms = options->timeout_ms,
                            .stop = options->stop,
@@ -70,8 +84,12 @@ bool registry_link_open(RegistryLink *link, const RegistryOptions *options, Aren
     }
     link->name = arena_printf(arena, error, "http%s://%s%.*s", url->secure ? "s" : "",
                               address_name(&url->address).text, BYTES_SHOWN(url->path));
-    return link->name != NULL && registry_link_keep_secrets(link, &options->access, error) &&
-           registry_link_secure(link, &options->access.tls, error);
+    const RegistryAccess *access = &options->access;
+    return link->name != NULL && registry_link_keep_secrets(link, access, error) &&
+           registry_link_add_header(link, "target-sr-cluster", access->cluster, arena, error) &&
+           registry_link_add_header(link, "Confluent-Identity-Pool-Id", access->pool, arena,
+                                    error) &&
+           registry_link_secure(link, &access->tls, error);
 }
 
 void registry_link_close(RegistryLink *link) {
@@ -104,6 +122,11 @@ static void registry_link_refuse(const RegistryLink *link, int status, const Jso
     Bytes message = BYTES("");
     bool is_own = json_get_int64(json_member(reply, "error_code"), &code) &&
                   json_get_text(json_member(reply, "message"), &message);
+    if ((status == 401 || status == 403) && link->tokens != NULL) {
+        error_set(error, ERROR_DENIED, "it refused the token (HTTP %d)", status);
+        error_hint(error, "check the token's scope, and the bearer.auth settings");
+        return;
+    }
     if (status == 401 || status == 403) {
         error_set(error, ERROR_DENIED, "it %s (HTTP %d)",
                   link->url.user.size + link->token.size > 0 ? "refused the credentials"
@@ -126,14 +149,33 @@ static void registry_link_refuse(const RegistryLink *link, int status, const Jso
     if (kind == ERROR_SOURCE) error_hint(error, "check the registry's URL, with its path");
 }
 
+static bool registry_link_await_token(const RegistryLink *link, int64_t deadline_ms, Buffer *token,
+                                      Error *error) {
+    while (kafka_tokens_take(link->tokens, token, error)) {
+        if (token->size > 0) return true;
+        if (clock_steady_ms() >= deadline_ms) {
+            return error_set(error, ERROR_NETWORK, "the issuer of its tokens has not answered");
+        }
+        latch_wait(link->stop, REGISTRY_TOKEN_POLL_MS);
+        if (link->stop != NULL && !latch_check(link->stop, error)) break;
+    }
+    return false;
+}
+
 static const JsonNode *registry_link_try(RegistryLink *link, const RegistryRequest *asked,
                                          int64_t deadline_ms, Arena *arena, Error *error) {
+    Buffer token = {0};
+    if (link->tokens != NULL && !registry_link_await_token(link, deadline_ms, &token, error)) {
+        secret_release(&token);
+        return NULL;
+    }
     HttpRequest request = {.base = &link->url,
-                           .bearer = link->token,
+                           .bearer = link->tokens != NULL ? buffer_bytes(&token) : link->token,
                            .tls = link->tls,
                            .method = asked->method,
                            .target = asked->target,
                            .accept = REGISTRY_MEDIA_TYPE ", application/json",
+                           .headers = link->headers,
                            .content_type = asked->body.size > 0 ? REGISTRY_MEDIA_TYPE : NULL,
                            .body = asked->body,
                            .deadline_ms = deadline_ms,
@@ -142,6 +184,7 @@ static const JsonNode *registry_link_try(RegistryLink *link, const RegistryReque
     bool answered = link->memory != NULL
                         ? registry_memory_answer(link->memory, asked, &response, error)
                         : http_ask(&request, &response, error);
+    secret_release(&token);
     Bytes body = buffer_bytes(&response.body);
     answered = answered && arena_keep(arena, &body, error);
     buffer_release(&response.body);

@@ -11,6 +11,8 @@
 typedef struct {
     Url url;
     Bytes token;
+    KafkaTokens *tokens; // If this is set, it gives each request its token.
+    const char *headers;
     TlsConfig *tls;
     Buffer secrets;         // Where the token and a password that is given lie.
     const char *variables;  // How the names of its variables begin.

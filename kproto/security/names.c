@@ -74,7 +74,15 @@ static const SecurityName security_names[] = {
     {"basic.auth.credentials.source", SLOT_REGISTRY_SOURCE, NAME_CHOICE,
      "USER_INFO|URL|SASL_INHERIT"},
     {"bearer.auth.token", SLOT_REGISTRY_TOKEN, NAME_TEXT, "for the registry"},
-    {"bearer.auth.credentials.source", SLOT_REGISTRY_SOURCE, NAME_CHOICE, "STATIC_TOKEN"},
+    {"bearer.auth.credentials.source", SLOT_BEARER_SOURCE, NAME_CHOICE,
+     "STATIC_TOKEN|OAUTHBEARER|SASL_OAUTHBEARER_INHERIT"},
+    {"bearer.auth.issuer.endpoint.url", SLOT_BEARER_URL, NAME_TEXT,
+     "where to ask for the registry's tokens; or file:PATH, which is read for each request"},
+    {"bearer.auth.client.id", SLOT_BEARER_CLIENT_ID, NAME_TEXT, "to ask with"},
+    {"bearer.auth.client.secret", SLOT_BEARER_CLIENT_SECRET, NAME_TEXT, "to ask with"},
+    {"bearer.auth.scope", SLOT_BEARER_SCOPE, NAME_TEXT, "to ask for"},
+    {"bearer.auth.logical.cluster", SLOT_REGISTRY_CLUSTER, NAME_TEXT, "sent with the token"},
+    {"bearer.auth.identity.pool.id", SLOT_REGISTRY_POOL, NAME_TEXT, "sent with the token"},
 };
 
 // The options of `sasl.jaas.config`, other than extensions and the issuer's ssl settings.

@@ -40,6 +40,7 @@ bool kafka_security_thaw(KafkaSecurity **security, Error *error) {
 void kafka_security_release(KafkaSecurity *security) {
     if (security == NULL) return;
     kafka_tokens_release(security->tokens);
+    kafka_tokens_release(security->registry_tokens);
     tls_config_release(security->own_tls);
     for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
         security_forget(&security->values[slot]);
@@ -131,21 +132,60 @@ static bool security_settle_tls(KafkaSecurity *security, Warnings warnings, Erro
     return true;
 }
 
+static bool security_open_tokens(const KafkaTokenSource *source, KafkaTokens **tokens,
+                                 Error *error) {
+    if (source->url == NULL) {
+        error_set(error, ERROR_USAGE, "OAUTHBEARER needs %s", source->url_name);
+        return error_hint(error, "give the issuer's https:// URL, or file:PATH for a token's file");
+    }
+    *tokens = kafka_tokens_create(source, error);
+    return *tokens != NULL;
+}
+
 static bool security_settle_tokens(KafkaSecurity *security, Error *error) {
     KafkaTokenSource source = {
         .url = security->values[SLOT_TOKEN_URL].text,
+        .url_name = "sasl.oauthbearer.token.endpoint.url",
+        .client_name = "sasl.oauthbearer.client",
         .client_id = security_bytes(security, SLOT_CLIENT_ID),
         .client_secret = security_bytes(security, SLOT_CLIENT_SECRET),
         .scope = security_bytes(security, SLOT_SCOPE),
         .encodes_client = security->values[SLOT_ENCODES_CLIENT].choice != 0,
         .tls = security_tls_of(security, SLOTS_OF_ISSUER),
     };
-    if (source.url == NULL) {
-        error_set(error, ERROR_USAGE, "OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url");
-        return error_hint(error, "give the issuer's https:// URL, or file:PATH for a token's file");
+    return security_open_tokens(&source, &security->tokens, error);
+}
+
+static bool security_settle_bearer(KafkaSecurity *security, Error *error) {
+    const SecurityValue *values = security->values;
+    unsigned choice = values[SLOT_BEARER_SOURCE].choice;
+    for (size_t slot = SLOT_BEARER_URL; slot < SLOT_COUNT && choice != BEARER_ISSUED; slot++) {
+        if (values[slot].text == NULL) continue;
+        return error_set(error, ERROR_USAGE,
+                         "%.*s is set, but bearer.auth.credentials.source is not OAUTHBEARER",
+                         BYTES_SHOWN(values[slot].name));
     }
-    security->tokens = kafka_tokens_create(&source, error);
-    return security->tokens != NULL;
+    if (choice == BEARER_STATIC) return true;
+    if (values[SLOT_REGISTRY_TOKEN].text != NULL) {
+        return error_set(
+            error, ERROR_USAGE,
+            "bearer.auth.token is set, but bearer.auth.credentials.source is not STATIC_TOKEN");
+    }
+    if (choice == BEARER_INHERITED) {
+        return security->tokens != NULL ||
+               error_set(error, ERROR_USAGE,
+                         "SASL_OAUTHBEARER_INHERIT needs SASL with the mechanism OAUTHBEARER");
+    }
+    KafkaTokenSource source = {
+        .url = values[SLOT_BEARER_URL].text,
+        .url_name = "bearer.auth.issuer.endpoint.url",
+        .client_name = "bearer.auth.client",
+        .client_id = security_bytes(security, SLOT_BEARER_CLIENT_ID),
+        .client_secret = security_bytes(security, SLOT_BEARER_CLIENT_SECRET),
+        .scope = security_bytes(security, SLOT_BEARER_SCOPE),
+        .tls = security_tls_of(security, SLOTS_OF_ISSUER),
+    };
+    return security_open_tokens(&source, &security->registry_tokens, error);
 }
 
 static bool security_settle_sasl(KafkaSecurity *security, Warnings warnings, Error *error) {
@@ -187,7 +227,8 @@ bool kafka_security_settle(KafkaSecurity *security, Warnings warnings, Error *er
                                     error)) {
         return false;
     }
-    if (security->tokens == NULL &&
+    if (!security_settle_bearer(security, error)) return false;
+    if (security->tokens == NULL && security->registry_tokens == NULL &&
         !security_refuse_idle(security, SLOTS_OF_ISSUER, SLOTS_OF_REGISTRY, "no token is needed",
                               warnings, error)) {
         return false;
@@ -220,16 +261,21 @@ const char *kafka_security_registry(const KafkaSecurity *security, RegistryAcces
     access->user = values[is_from_sasl ? SLOT_USER : SLOT_REGISTRY_USER].text;
     access->password = values[is_from_sasl ? SLOT_PASSWORD : SLOT_REGISTRY_PASSWORD].text;
     access->token = values[SLOT_REGISTRY_TOKEN].text;
+    bool is_inherited = values[SLOT_BEARER_SOURCE].choice == BEARER_INHERITED;
+    access->tokens = is_inherited ? security->tokens : security->registry_tokens;
+    access->cluster = values[SLOT_REGISTRY_CLUSTER].text;
+    access->pool = values[SLOT_REGISTRY_POOL].text;
     access->tls = security_tls_of(security, SLOTS_OF_REGISTRY);
     return values[SLOT_REGISTRY_URL].text;
 }
 
 void kafka_security_list_files(const KafkaSecurity *security, const char **paths) {
-    static const size_t slots[] = {SLOT_KEY, SLOT_CERTIFICATE, SLOTS_OF_ISSUER + SLOT_KEY,
-                                   SLOTS_OF_ISSUER + SLOT_CERTIFICATE};
+    static const size_t slots[] = {SLOT_AUTHORITIES, SLOT_CERTIFICATE, SLOT_KEY};
     if (security == NULL) return;
     for (size_t at = 0; at < COUNT_OF(slots); at++) {
-        *paths++ = security_pem(&security->values[slots[at]]).path;
+        *paths++ = security_pem(&security->values[SLOTS_OF_BROKERS + slots[at]]).path;
+        *paths++ = security_pem(&security->values[SLOTS_OF_ISSUER + slots[at]]).path;
     }
-    if (security->tokens != NULL) *paths = kafka_tokens_path(security->tokens);
+    if (security->tokens != NULL) paths[0] = kafka_tokens_path(security->tokens);
+    if (security->registry_tokens != NULL) paths[1] = kafka_tokens_path(security->registry_tokens);
 }

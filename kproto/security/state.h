@@ -46,12 +46,20 @@ enum {
     SLOT_REGISTRY_USER,
     SLOT_REGISTRY_PASSWORD,
     SLOT_REGISTRY_TOKEN,
+    SLOT_REGISTRY_CLUSTER,
+    SLOT_REGISTRY_POOL,
+    SLOT_BEARER_SOURCE,
+    SLOT_BEARER_URL, // From here on, they are for BEARER_ISSUED.
+    SLOT_BEARER_CLIENT_ID,
+    SLOT_BEARER_CLIENT_SECRET,
+    SLOT_BEARER_SCOPE,
     SLOT_COUNT,
 };
 
-enum { PROTOCOL_HAS_TLS = 1, PROTOCOL_HAS_SASL = 2 };  // The bits of SLOT_PROTOCOL's choice.
-enum { VERSIONS_HAVE_1_2 = 1, VERSIONS_HAVE_1_3 = 2 }; // And of SLOT_VERSIONS's.
-enum { REGISTRY_FROM_SASL = 2 };                       // A choice of SLOT_REGISTRY_SOURCE.
+enum { PROTOCOL_HAS_TLS = 1, PROTOCOL_HAS_SASL = 2 };    // The bits of SLOT_PROTOCOL's choice.
+enum { VERSIONS_HAVE_1_2 = 1, VERSIONS_HAVE_1_3 = 2 };   // And of SLOT_VERSIONS's.
+enum { REGISTRY_FROM_SASL = 2 };                         // A choice of SLOT_REGISTRY_SOURCE.
+enum { BEARER_STATIC, BEARER_ISSUED, BEARER_INHERITED }; // Those of SLOT_BEARER_SOURCE.
 
 typedef struct {
     char *text;      // NULL if it is not set.
@@ -70,7 +78,8 @@ struct KafkaSecurity {
     TlsConfig *own_tls;
     bool has_sasl;
     SaslIdentity identity;
-    KafkaTokens *tokens; // For OAUTHBEARER.
+    KafkaTokens *tokens;          // For OAUTHBEARER,
+    KafkaTokens *registry_tokens; // and for BEARER_ISSUED.
 
     pthread_mutex_t lock;
     ScramKey key; // The latest, under the lock.

@@ -203,7 +203,7 @@ static bool tokens_open_issuer(KafkaTokens *tokens, Error *error) {
     if (tokens->target == NULL) return false;
     if (source->client_id.size == 0 || source->client_secret.size == 0) {
         error_set(error, ERROR_USAGE, "an issuer needs a client's id and secret");
-        return error_hint(error, "set sasl.oauthbearer.client.id and .client.secret");
+        return error_hint(error, "set %s.id and .client.secret", source->client_name);
     }
     size_t size = 3 * (source->client_id.size + source->client_secret.size) + KIB;
     if (buffer_reserve(&tokens->client, size) == NULL) return buffer_check(&tokens->client, error);
@@ -229,7 +229,7 @@ KafkaTokens *kafka_tokens_create(const KafkaTokenSource *source, Error *error) {
     }
     kafka_tokens_release(tokens);
     if (error->code != ERROR_MEMORY) error->code = ERROR_USAGE;
-    error_wrap(error, "could not use sasl.oauthbearer.token.endpoint.url");
+    error_wrap(error, "could not use %s", source->url_name);
     return NULL;
 }
 

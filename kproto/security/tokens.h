@@ -1,4 +1,4 @@
-// tokens.h: where OAUTHBEARER's tokens come from: a file, read each time, or an issuer that is
+// tokens.h: where OAuth's tokens come from: a file, read each time, or an issuer that is
 // asked with client credentials (RFC 6749, section 4.4). That is done on a short-lived thread, when
 // a login finds no token or one that is three quarters spent. Any thread may take a token.
 #ifndef KPROTO_SECURITY_TOKENS_H
@@ -11,7 +11,8 @@
 
 // What this points to must outlive the tokens.
 typedef struct {
-    const char *url; // `file:PATH`, or an HTTP URL.
+    const char *url;                    // `file:PATH`, or an HTTP URL.
+    const char *url_name, *client_name; // Of their settings, for messages.
     Bytes client_id, client_secret, scope;
     bool encodes_client; // The first two are form-encoded before they are sent as Basic.
     TlsSettings tls;

@@ -1,16 +1,11 @@
 """One real broker with a listener for each kind of security, and what its clients need."""
 
-import base64
 import contextlib
-import json
 import socket
 import subprocess
-import threading
-import time
 from collections.abc import Iterator
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 from launcher import Kafka, wait_until
@@ -121,54 +116,3 @@ def secured_kafka(new_kafka: Any, keys: Path) -> Iterator[Kafka]:
         with kafka:
             set_password(kafka, USER, PASSWORD)
             yield kafka
-
-
-def make_token(life_s: float) -> str:
-    """A JWT with no signature, which the broker's default validator takes."""
-    parts = [{"alg": "none"}, {"sub": "service", "exp": round(time.time() + life_s, 3)}]
-    encoded = [base64.urlsafe_b64encode(json.dumps(each).encode()).decode() for each in parts]
-    return "".join(f"{each.rstrip('=')}." for each in encoded)
-
-
-class Issuer(ThreadingHTTPServer):
-    """Gives tokens for the client "app". Use it in a `with`."""
-
-    secret = "hunter2"
-
-    def __init__(self, life_s: int) -> None:
-        super().__init__(("127.0.0.1", 0), IssuerHandler)
-        self.life_s = life_s
-        self.faults: list[int] = []  # The statuses of the next replies.
-        self.requests: list[tuple[str, str]] = []
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
-
-
-class IssuerHandler(BaseHTTPRequestHandler):
-    server: Issuer
-
-    def do_POST(self) -> None:
-        issuer, given = self.server, self.headers["Authorization"]
-        form = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        issuer.requests.append((self.path, form))
-        client = base64.b64decode(given.removeprefix("Basic ")).decode()
-        is_known = client == f"app:{issuer.secret}"
-        status = issuer.faults.pop(0) if issuer.faults else 200 if is_known else 401
-        reply: dict[str, Any] = {"error": "invalid_client", "error_description": client}
-        if status == 200:
-            # The margin is for a machine that stalls.
-            reply = {"access_token": make_token(issuer.life_s + 60), "expires_in": issuer.life_s}
-        body = json.dumps(reply).encode()
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: Any) -> None:
-        pass

@@ -16,6 +16,7 @@ from confluent_kafka.admin import (
     ResourcePatternType,
     ResourceType,
 )
+from issuer_double import Issuer, make_token
 from launcher import wait_until
 from registry_double import Registry
 from secured import (
@@ -27,9 +28,7 @@ from secured import (
     PLAIN_USER,
     SESSION_S,
     USER,
-    Issuer,
     issue_all,
-    make_token,
     secured_kafka,
     set_password,
 )

@@ -3,6 +3,7 @@
 #include "test/unit/test.h"
 
 #define SCRAM_LOGIN "security.protocol=sasl_plaintext\nsasl.mechanism=SCRAM-SHA-256\n"
+#define BEARER_SOURCE "bearer.auth.credentials.source="
 
 static void note_warning(void *context, const char *message, const char *hint) {
     (void)hint;
@@ -51,6 +52,10 @@ TEST(kafka_security_names_what_it_cannot_do_and_quotes_no_secret) {
         {SCRAM_LOGIN "sasl.mechanism=OAUTHBEARER", "token.endpoint.url"},
         {"sasl.oauthbearer.extensions=auth=hunter2", "not auth"},
         {"basic.auth.user.info=hunter2", "user:password"},
+        {"bearer.auth.client.secret=hunter2", "source is not OAUTHBEARER"},
+        {BEARER_SOURCE "OAUTHBEARER\nbearer.auth.token=hunter2", "source is not STATIC_TOKEN"},
+        {BEARER_SOURCE "OAUTHBEARER", "needs bearer.auth.issuer.endpoint.url"},
+        {BEARER_SOURCE "SASL_OAUTHBEARER_INHERIT", "needs SASL with the mechanism OAUTHBEARER"},
         {"sasl.jaas.config=hunter2", "a login module's name"},
         {"sasl.jaas.config=a.Krb5LoginModule required;", "login module a.Krb5LoginModule"},
         {"sasl.jaas.config=a.PlainLoginModule required password='hunter2'", "a semicolon"},
