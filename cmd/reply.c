@@ -102,12 +102,14 @@ static bool page_list_topics(Page page, bool shows_hidden, Error *error) {
     return sheet_end(&sheet, error);
 }
 
-static bool page_list_assignments(Page page, Assignments assignments, Error *error) {
+static bool page_list_assignments(Page page, Assignments assignments, bool hides_secrets,
+                                  Error *error) {
     Sheet sheet;
     sheet_begin(&sheet, "name,value", page.output, page.text);
     for (uint32_t at = 0; at < assignments.count; at++) {
-        sheet_add(&sheet, assignments.items[at].name);
-        sheet_add(&sheet, assignments.items[at].value);
+        Assignment item = assignments.items[at];
+        sheet_add(&sheet, item.name);
+        sheet_add(&sheet, hides_secrets ? property_shown(item) : item.value);
     }
     return sheet_end(&sheet, error);
 }
@@ -227,9 +229,9 @@ static bool page_show(Page page, const Action *action, Error *error) {
     case LISTING_TOPICS: return page_list_topics(page, false, error);
     case LISTING_ALL_TOPICS: return page_list_topics(page, true, error);
     case LISTING_PROPERTIES:
-        return page_list_assignments(page, page.reply->catalog.properties, error);
+        return page_list_assignments(page, page.reply->catalog.properties, true, error);
     case LISTING_VARIABLES:
-        return page_list_assignments(page, page.reply->catalog.variables, error);
+        return page_list_assignments(page, page.reply->catalog.variables, false, error);
     case LISTING_FUNCTIONS: return page_list_functions(page, BYTES(""), error);
     case LISTING_TYPES: return page_list_types(page, error);
     default:

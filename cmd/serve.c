@@ -45,11 +45,13 @@ bool sites_prepare(Command *command, Error *error) {
         return error_set(error, ERROR_USAGE, "--tls-key needs --tls-cert");
     }
     command->settings.fence = fence;
-    return (certificate == NULL ||
-            fence_bar(fence, key != NULL ? key : certificate, arena, error)) &&
-           (users == NULL ||
-            (users_load(command, error) && fence_bar(fence, users, arena, error))) &&
-           (state == NULL || fence_bar(fence, state, arena, error)) &&
+    // The next start would run, unfenced, whatever a client had added to the script.
+    const char *script = command->path_count > 0 ? command->paths[0] : NULL;
+    const char *own[] = {certificate, key, users, state, script};
+    for (size_t at = 0; at < COUNT_OF(own); at++) {
+        if (own[at] != NULL && !fence_bar(fence, own[at], arena, error)) return false;
+    }
+    return (users == NULL || users_load(command, error)) &&
            (command->data_path == NULL || fence_set_root(fence, command->data_path, arena, error));
 }
 

@@ -6,20 +6,6 @@ const char *query_state_word(QueryState state) {
     return state == QUERY_PAUSED ? "PAUSED" : state == QUERY_FAILED ? "ERROR" : "RUNNING";
 }
 
-Bytes property_shown(Assignment property) {
-    static const char *const signs[] = {"password",  "secret",   "jaas",    "token",  "credential",
-                                        "user.info", "keystore", "ssl.key", "api.key"};
-    for (size_t row = 0; row < COUNT_OF(signs); row++) {
-        Bytes sign = bytes_of(signs[row]);
-        for (Bytes rest = property.name; rest.size > 0; rest = bytes_drop(rest, 1)) {
-            if (bytes_equal_any_case(bytes_take(rest, sign.size), sign)) return BYTES("[hidden]");
-        }
-    }
-    bool has_login = bytes_find(property.value, BYTES("://")) != NULL &&
-                     bytes_find(property.value, BYTES("@")) != NULL;
-    return has_login ? BYTES("[hidden]") : property.value;
-}
-
 static void put_definitions(Buffer *json, const Catalog *catalog, bool are_tables) {
     const char *kind = are_tables ? "tables" : "streams";
     put(json, "'@type':%s,%s:[", kind, kind);

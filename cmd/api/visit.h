@@ -140,7 +140,6 @@ void put_query_summary(Buffer *json, const QueryStatus *status);
 void put_schema(Buffer *json, const Type *type);
 const char *query_state_word(QueryState state); // ksqlDB's.
 const char *window_word(WindowKind window);     // NULL for none.
-Bytes property_shown(Assignment property);      // Its value, unless that may be a secret.
 
 static inline const char *definition_word(const Definition *definition) {
     return definition->is_table ? "TABLE" : "STREAM";

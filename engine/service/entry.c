@@ -2,6 +2,7 @@
 
 #include "base/value/number.h"
 #include "engine/codec/codec.h"
+#include "engine/service/service.h"
 #include "sql/ksql/ksql.h"
 #include "json/write.h"
 
@@ -11,10 +12,26 @@ static bool assignments_add_copy(Assignments *assignments, Bytes name, Bytes val
            assignments_set(assignments, name, &value, arena, error);
 }
 
-static bool assignments_copy(Assignments *to, Assignments from, Arena *arena, Error *error) {
+Bytes property_shown(Assignment property) {
+    static const char *const signs[] = {"password",  "secret",   "jaas",    "token",  "credential",
+                                        "user.info", "keystore", "ssl.key", "api.key"};
+    for (size_t row = 0; row < COUNT_OF(signs); row++) {
+        Bytes sign = bytes_of(signs[row]);
+        for (Bytes rest = property.name; rest.size > 0; rest = bytes_drop(rest, 1)) {
+            if (bytes_equal_any_case(bytes_take(rest, sign.size), sign)) return BYTES("[hidden]");
+        }
+    }
+    bool has_login = bytes_find(property.value, BYTES("://")) != NULL &&
+                     bytes_find(property.value, BYTES("@")) != NULL;
+    return has_login ? BYTES("[hidden]") : property.value;
+}
+
+static bool assignments_copy(Assignments *to, Assignments from, bool hides_secrets, Arena *arena,
+                             Error *error) {
     for (uint32_t at = 0; at < from.count; at++) {
         const Assignment *item = &from.items[at];
-        if (!assignments_add_copy(to, item->name, item->value, arena, error)) return false;
+        Bytes value = hides_secrets ? property_shown(*item) : item->value;
+        if (!assignments_add_copy(to, item->name, value, arena, error)) return false;
     }
     return true;
 }
@@ -23,8 +40,8 @@ bool entry_fill(Entry *entry, Bytes text, Assignments variables, Assignments pro
                 Error *error) {
     entry->text = text;
     return arena_keep(&entry->arena, &entry->text, error) &&
-           assignments_copy(&entry->variables, variables, &entry->arena, error) &&
-           assignments_copy(&entry->properties, properties, &entry->arena, error);
+           assignments_copy(&entry->variables, variables, false, &entry->arena, error) &&
+           assignments_copy(&entry->properties, properties, true, &entry->arena, error);
 }
 
 const Bytes *entry_recall(const Entry *entry, const char *question, Bytes subject) {

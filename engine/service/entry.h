@@ -36,7 +36,8 @@ typedef struct {
     const Fence *fence; // For a stranger's statement; else NULL.
 } Informants;
 
-// Gives the entry its own copies of these.
+// Gives the entry its own copies of these. No property that has an effect is a secret, so each is
+// kept as it is shown, and no secret reaches the catalog's file or topic.
 MUST_CHECK bool entry_fill(Entry *entry, Bytes text, Assignments variables, Assignments properties,
                            Error *error);
 

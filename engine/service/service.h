@@ -81,6 +81,8 @@ typedef struct {
     Arena arena;
 } Session;
 
+Bytes property_shown(Assignment property); // Its value, unless that may be a secret.
+
 typedef struct {
     Action action;   // What was done. SELECT and PRINT are only bound, and are the caller's to run.
     Catalog catalog; // As the statement left it, with the session's variables and properties.

@@ -5,6 +5,7 @@ import hashlib
 import json
 
 import pytest
+from certificates import issue
 from serving import Served, eventually, free_port, login, user_line
 
 CREATE = "CREATE STREAM s (n INT) WITH (PATH='{}');"
@@ -105,6 +106,24 @@ def test_a_path_stays_under_the_data_folder(serve, data, tmp_path, users):
     assert not (tmp_path / "new.json").exists()
 
 
+def test_no_path_reaches_what_the_server_trusts_at_its_next_start(serve, data):
+    (data / "start.sql").write_text("SHOW STREAMS;")
+    for name in ["kafka", "registry", "issuer"]:
+        (data / name).write_text(issue(name).chain_pem().decode())
+    (data / "token").write_text("a.b")
+    settings = [
+        "security.protocol=SSL",
+        f"ssl.ca.location={data}/kafka",
+        f"schema.registry.ssl.ca.location={data}/registry",
+        f"https.ca.location={data}/issuer",
+        "bearer.auth.credentials.source=OAUTHBEARER",
+        f"bearer.auth.issuer.endpoint.url=file:{data}/token",
+    ]
+    server = serve(data / "start.sql", *(word for each in settings for word in ("-X", each)))
+    for path in ["start.sql", "kafka", "registry", "issuer", "token"]:
+        assert server.attempt(CREATE.format(path)).code == 40300, path
+
+
 def test_a_link_is_judged_when_it_is_followed_even_after_a_restart(serve, data, tmp_path):
     (tmp_path / "outside.json").write_text('{"n":4711}\n')
     server = serve()
@@ -131,7 +150,7 @@ def test_with_no_data_folder_only_the_file_of_statements_names_files(weir, jsonl
     assert (answer.code, "--data-dir" in answer.json["hint"]) == (40300, True)
 
 
-def test_no_reply_holds_a_secret(serve):
+def test_no_reply_or_record_holds_a_secret(serve, weir, tmp_path):
     registry = f"http://ada:hunter2@127.0.0.1:{free_port()}"
     server = serve("--schema-registry", registry)
     sql = CREATE.format("s.json") + "CREATE STREAM t WITH (PATH='t.json') AS SELECT * FROM s;"
@@ -139,5 +158,8 @@ def test_no_reply_holds_a_secret(serve):
     sql += "SHOW PROPERTIES; SHOW QUERIES EXTENDED;"
     texts = [json.dumps(server.run(sql, streamsProperties=properties))]
     texts += [server.ask(path).text for path in ["/info", "/overview", "/metrics", "/healthcheck"]]
-    assert "sasl.jaas.config" in texts[0]
+    texts.append((tmp_path / "state/catalog").read_text())
+    (tmp_path / "a.sql").write_text("SET 'sasl.jaas.config'='hunter2'; SHOW PROPERTIES;")
+    texts.append(weir("run", tmp_path / "a.sql").stdout)
+    assert all("sasl.jaas.config" in text for text in [texts[0], *texts[-2:]])
     assert "hunter2" not in "".join(texts)
