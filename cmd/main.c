@@ -117,7 +117,10 @@ static int main_conclude(const Command *command, Console *console, const Error *
     if (error->code != ERROR_STOPPED) {
         console_error(console, error, bytes_of(command->sql == NULL ? "" : command->sql));
         if (error->code == ERROR_FENCED) return EXIT_FENCED;
-        return error_is_mistake(error->code) || error->sql_size > 0 ? EXIT_MISTAKE : EXIT_FAILED;
+        // A statement may also fail for want of memory, a disk or a broker, and work the next time.
+        bool may_pass = error->code >= ERROR_SOURCE && error->code != ERROR_LIMIT;
+        bool is_mistake = error_is_mistake(error->code) || (error->sql_size > 0 && !may_pass);
+        return is_mistake ? EXIT_MISTAKE : EXIT_FAILED;
     }
     console_erase(console);
     // A signal is how a query that follows is meant to end. Any other has been cut short, and dies
