@@ -61,3 +61,14 @@ bool file_write_all(int descriptor, const char *name, Bytes bytes, Error *error)
     }
     return true;
 }
+
+bool file_next_entry(DIR *folder, const char *path, const struct dirent **entry, Error *error) {
+    errno = 0;
+    *entry = readdir(folder);
+    return *entry != NULL || errno == 0 ||
+           error_set_errno(error, ERROR_SYSTEM, "could not list \"%s\"", path);
+}
+
+bool file_is_absent(void) {
+    return errno == ENOENT || errno == ENOTDIR;
+}

@@ -3,6 +3,8 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <dirent.h>
+
 #include "base/buffer.h"
 
 // Appends all of a file or a pipe. One that holds more than `size_max` bytes is ERROR_LIMIT.
@@ -14,5 +16,12 @@ MUST_CHECK bool file_read_at(int descriptor, const char *name, uint64_t offset, 
 
 // Fails with ERROR_STOPPED on a pipe that nobody reads, else with ERROR_SINK.
 MUST_CHECK bool file_write_all(int descriptor, const char *name, Bytes bytes, Error *error);
+
+// Gives NULL after the last entry. A failure must not pass for that, or files would go unseen.
+MUST_CHECK bool file_next_entry(DIR *folder, const char *path, const struct dirent **entry,
+                                Error *error);
+
+// Whether `errno` says only that nothing has the path.
+bool file_is_absent(void);
 
 #endif

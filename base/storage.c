@@ -119,14 +119,11 @@ static bool host_list(Storage *storage, const char *folder, StorageVisitor *visi
     DIR *listing = opendir(folder);
     if (listing == NULL) return host_fail("list", folder, error);
     bool well = true;
-    while (well) {
-        errno = 0;
-        const struct dirent *entry = readdir(listing);
-        if (entry == NULL) break;
+    const struct dirent *entry;
+    while (well && (well = file_next_entry(listing, folder, &entry, error)) && entry != NULL) {
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
         well = visit(context, entry->d_name, error);
     }
-    well = well && (errno == 0 || host_fail("list", folder, error));
     closedir(listing);
     return well;
 }

@@ -71,7 +71,7 @@ static bool zone_walk_file(ZoneWalk *walk, Error *error) {
     bool parsed = file_read_all(walk->path, ZONE_FILE_BYTES_MAX, &file, error) &&
                   zone_parse(&named.zone, buffer_bytes(&file), walk->arena, error);
     buffer_release(&file);
-    if (!parsed) return error->code != ERROR_MEMORY;
+    if (!parsed) return error->code != ERROR_MEMORY && error->code != ERROR_SYSTEM;
     ZoneCatalog *catalog = walk->catalog;
     NamedZone *zones =
         arena_grow_array(walk->arena, catalog->zones, catalog->count, sizeof *zones, error);
@@ -90,15 +90,28 @@ static bool zone_walk_wants(const ZoneWalk *walk, const char *entry) {
                                bytes_equal_any_case(bytes_take(*walk->wanted, name.size), name));
 }
 
+// After a call that failed. A folder that is missing, or a link to nothing, is no fault.
+static bool zone_walk_bear(const ZoneWalk *walk, Error *error) {
+    return file_is_absent() ||
+           error_set_errno(error, ERROR_SYSTEM, "could not open \"%s\"", walk->path);
+}
+
 static bool zone_walk_folder(ZoneWalk *walk, int depth, Error *error) {
-    DIR *folder = depth < ZONE_FOLDER_DEPTH_MAX ? opendir(walk->path) : NULL;
-    if (folder == NULL) return true;
+    if (depth >= ZONE_FOLDER_DEPTH_MAX) return true;
+    DIR *folder = opendir(walk->path);
+    if (folder == NULL) return zone_walk_bear(walk, error);
     size_t size = strlen(walk->path), room = sizeof walk->path - size;
     bool done = true;
-    for (const struct dirent *entry; done && (entry = readdir(folder)) != NULL;) {
+    const struct dirent *entry;
+    while (done && (done = file_next_entry(folder, "the time zones", &entry, error)) &&
+           entry != NULL) {
         struct stat status;
         if ((size_t)snprintf(walk->path + size, room, "/%s", entry->d_name) >= room) continue;
-        if (!zone_walk_wants(walk, entry->d_name) || stat(walk->path, &status) != 0) continue;
+        if (!zone_walk_wants(walk, entry->d_name)) continue;
+        if (stat(walk->path, &status) != 0) {
+            done = zone_walk_bear(walk, error);
+            continue;
+        }
         if (S_ISDIR(status.st_mode)) done = zone_walk_folder(walk, depth + 1, error);
         if (S_ISREG(status.st_mode)) done = zone_walk_file(walk, error);
     }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 
 static size_t listing_after_last(Bytes bytes, uint8_t byte) {
     const uint8_t *last = memrchr(bytes.data, byte, bytes.size);
@@ -93,10 +94,6 @@ FileEntry file_entry_of(const char *path, const struct stat *status) {
     };
 }
 
-static bool listing_is_gone(void) {
-    return errno == ENOENT || errno == ENOTDIR;
-}
-
 static bool listing_may_reach(const FileListing *listing, const char *path, Error *error) {
     return listing->fence == NULL || fence_check(listing->fence, path, error);
 }
@@ -104,7 +101,7 @@ static bool listing_may_reach(const FileListing *listing, const char *path, Erro
 static bool listing_add_file(FileListing *listing, const char *path, Error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
-        return listing_is_gone() ||
+        return file_is_absent() ||
                error_set_errno(error, ERROR_SOURCE, "could not open \"%s\"", path);
     }
     if (S_ISDIR(status.st_mode)) listing->subfolder = path;
@@ -145,7 +142,11 @@ static bool listing_enter(FileListing *listing, const char *folder, const char *
     if (*rest == '\0') return listing_add_file(listing, path, error);
     bool any_depth = strcmp(part, "**") == 0;
     struct stat status; // Only `**` could go round a loop of links, so it follows none.
-    if (any_depth && (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))) return true;
+    if (any_depth && lstat(path, &status) != 0) {
+        return file_is_absent() ||
+               error_set_errno(error, ERROR_SOURCE, "could not open \"%s\"", path);
+    }
+    if (any_depth && !S_ISDIR(status.st_mode)) return true;
     if (!any_depth && !listing_may_reach(listing, path, error)) return false;
     *slash = '/';
     return listing_walk(listing, path, any_depth ? glob : rest + 1, depth + 1, error);
@@ -167,11 +168,12 @@ static bool listing_walk(FileListing *listing, const char *folder, const char *g
     }
     DIR *entries = opendir(*folder != '\0' ? folder : ".");
     if (entries == NULL) {
-        return listing_is_gone() ||
+        return file_is_absent() ||
                error_set_errno(error, ERROR_SOURCE, "could not list the folder \"%s\"", folder);
     }
     bool done = listing_add_folder(listing, folder, error);
-    for (const struct dirent *entry; done && (entry = readdir(entries)) != NULL;) {
+    const struct dirent *entry;
+    while (done && (done = file_next_entry(entries, folder, &entry, error)) && entry != NULL) {
         if (fnmatch(part, entry->d_name, FNM_PERIOD) != 0) continue;
         done = listing_enter(listing, folder, entry->d_name, part, glob, depth, error);
     }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/storage.h"
 
 static bool mark_claim(FileMark *mark, FileEntry *entry, Error *error) {
@@ -78,13 +79,23 @@ static bool reunite_stray(FileMark *mark, FileListing *listing, size_t *stray_co
     char folder[PATH_MAX], path[PATH_MAX];
     storage_folder_of(buffer_text(&mark->path), folder);
     DIR *opened = opendir(folder);
-    if (opened == NULL) return true;
+    if (opened == NULL) {
+        return file_is_absent() ||
+               error_set_errno(error, ERROR_SOURCE, "could not list the folder \"%s\"", folder);
+    }
     bool searched = true;
-    for (const struct dirent *item; searched && mark->is_gone && (item = readdir(opened));) {
+    const struct dirent *item;
+    while (searched && mark->is_gone &&
+           (searched = file_next_entry(opened, folder, &item, error)) && item != NULL) {
         struct stat status;
         if (item->d_ino != mark->inode) continue;
         searched = storage_join(folder, item->d_name, path, error);
-        if (!searched || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) continue;
+        if (searched && stat(path, &status) != 0) {
+            searched = file_is_absent() ||
+                       error_set_errno(error, ERROR_SOURCE, "could not open \"%s\"", path);
+            continue;
+        }
+        if (!searched || !S_ISREG(status.st_mode)) continue;
         FileEntry entry = file_entry_of(path, &status);
         searched = mark_claim(mark, &entry, error) &&
                    (mark->is_gone || listing_prepend(listing, (*stray_count)++, entry, error));

@@ -99,7 +99,8 @@ static bool certificates_load(Certificates *list, TlsPem pem, bool is_lenient, A
 // Files that are not PEM are passed over.
 static bool certificates_load_folder(Certificates *list, const char *path, DIR *folder,
                                      Arena *arena, Error *error) {
-    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
+    for (const struct dirent *entry; file_next_entry(folder, path, &entry, error);) {
+        if (entry == NULL) return true;
         TlsPem pem = {.path = arena_printf(arena, error, "%s/%s", path, entry->d_name)};
         if (pem.path == NULL) return false;
         struct stat status;
@@ -108,7 +109,7 @@ static bool certificates_load_folder(Certificates *list, const char *path, DIR *
             return false;
         }
     }
-    return true;
+    return false;
 }
 
 static bool certificates_require(Certificates list, Error *error) {
