@@ -39,6 +39,7 @@ demo: build/weir
 
 test: build/weir build/sanitize/kafka-probe build/sanitize/weir build/sanitize/unit build/sanitize/sql-cases \
       build/sanitize/kafka-writer build/sanitize/tls-dial build/sanitize/tls-calculator \
+      build/sanitize/weir-with-faults \
       $(FUZZ_NAMES:%=build/sanitize/replay-%)
 	@test/run
 
@@ -77,7 +78,7 @@ build/sanitize/unit: $(UNIT_SOURCES:%.c=build/sanitize/%.o) build/sanitize/weir.
 	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 
 # The linker sends the calls that test/faults/inject.c wraps to it.
-WRAPPED = $(shell sed -n 's/^WRAP([^,]*, \([a-z0-9_]*\),.*/\1/p' test/faults/inject.c)
+WRAPPED = $(shell awk -F ', ' '/^WRAP/ { print $$2 }' test/faults/inject.c)
 build/sanitize/weir-with-faults: $(addprefix build/sanitize/,test/faults/inject.o cmd/main.o weir.a)
 	@$(CC) $(SANITIZE) $^ $(LIBS) $(WRAPPED:%=-Wl,--wrap=%) -o $@
 

@@ -21,7 +21,7 @@ build/dist/weir.c: $(SOURCES) $(JOINED)
 in = $(filter $(foreach folder,$1,$(patsubst %,$(folder)/%.c,$(or $2,%))),$(LIBRARY))
 HOT := $(call in,json,scan% fill follow walk split_lines write) $(call in,base,key% checksum% utf8) \
        $(call in,base/compress,%_decode inflate zstd_literals zstd_sequences) \
-       $(call in,base/value,number_format number_parse time_parse) \
+       $(call in,base/value,number_format number_parse time_parse time_model) \
        $(call in,window,table sorted) $(call in,kproto/log,records) $(call in,avro,run scalars) \
        $(call in,net/crypto,gcm_vector chacha) $(call in,sql/aggregate,count sum)
 WARM := $(call in,base,arena batch buffer bytes split vector) $(call in,base/digest,blocks) \
@@ -46,6 +46,8 @@ STATIC := -std=c11 -g0 -fno-PIE -fno-sanitize=all -fomit-frame-pointer -fno-unwi
           -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections \
           -fno-stack-protector -Xclang -fmerge-functions
 STATIC_LINK := -O2 -s -static -Wl,--gc-sections,-z,stack-size=8388608
+# The code for x86-64 is the largest, and fits only if it is optimised as a whole.
+SHRINK_x86_64 := -flto=full
 LEVEL_hot := -O2 -fno-unroll-loops
 LEVEL_warm := -Os
 # Zig would take a plain -Oz for -Os.
@@ -68,12 +70,12 @@ define architecture
 build/static/$1/%.o: build/static/%.c
 	@mkdir -p $$(@D)
 	@echo "cc $1 $$<"
-	@cmd/package/zig cc $$(TARGET_$1) $$(STATIC) $$(LEVEL_$$*) -c $$< -o $$@
+	@cmd/package/zig cc $$(TARGET_$1) $$(STATIC) $$(SHRINK_$1) $$(LEVEL_$$*) -c $$< -o $$@
 build/dist/weir-linux-$1: $(patsubst %,build/static/$1/%.o,$(PARTS) main)
 	@mkdir -p $$(@D)
 	@cmd/package/zig cc $$(TARGET_$1) $$(STATIC_LINK) $$^ -o $$@
 build/static/$1/unit: $(patsubst %,build/static/$1/%.o,$(PARTS) unit)
-	@cmd/package/zig cc $$(TARGET_$1) $$(filter-out -s,$$(STATIC_LINK)) $$^ -o $$@
+	@cmd/package/zig cc $$(TARGET_$1) $$(STATIC_LINK) $$^ -o $$@
 build/dist/weir_$(DEBIAN_$1).deb: build/dist/weir-linux-$1 $(NATIVE) $(PACKED)
 	cmd/package/deb $$< $(DEBIAN_$1) $(NATIVE) $$@
 endef
@@ -89,3 +91,15 @@ dist: build/dist/SHA256SUMS
 
 test-dist: dist build/weir
 	@PYTHONPATH=test/kafka $$(test/python-tools)/pytest test/dist/check_dist.py test/dist/check_install.py
+
+# The processors are the least that each build allows. The stored checkpoints come from x86-64.
+QEMU_aarch64 := qemu-aarch64 -cpu cortex-a53
+QEMU_armhf := qemu-arm -cpu cortex-a7
+test-arm: test-arm-aarch64 test-arm-armhf
+test-arm-%: build/static/%/unit build/dist/weir-linux-% build/sanitize/sql-cases
+	@printf '#!/bin/sh\nexec $(QEMU_$*) "$(abspath $(word 2,$^))" "$$@"\n' >$(<D)/weir
+	@chmod +x $(<D)/weir && mkdir -p $(<D)/inputs
+	@$(QEMU_$*) $<
+	@build/sanitize/sql-cases $(<D)/weir $(<D)/inputs $(sort $(wildcard test/sql/*.test))
+	@WEIR_PROGRAM=$(<D)/weir $$(test/python-tools)/pytest -k each_format \
+	    test/cli/test_checkpoints.py test/cli/test_stored_state.py

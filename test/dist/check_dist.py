@@ -33,7 +33,9 @@ def run(*command, **options):
 def main_job(tmp_path_factory):
     with Kafka(tmp_path_factory.mktemp("kafka")) as kafka:
         kafka.create_topic("payments", 2)
-        rows = [{"merchant": m, "event_time": f"2026-07-18 {t}", "amount": a} for m, t, a in PAYMENTS]
+        rows = [
+            {"merchant": m, "event_time": f"2026-07-18 {t}", "amount": a} for m, t, a in PAYMENTS
+        ]
         kafka.produce("payments", map(json.dumps, rows), {"compression.type": "zstd"})
 
         def do(*program, host="127.0.0.1"):
@@ -106,4 +108,6 @@ def test_the_same_sources_give_the_same_bytes(tmp_path):
     names = {"ZIG_GLOBAL_CACHE_DIR": str(tmp_path / "cache")}
     made = [f"build/dist/{name}" for name in ("weir.c", STATIC.name, DEB)]
     run("make", "-s", *made, cwd=tmp_path, env=names, umask=0o077)
-    assert [name for name in made if (tmp_path / name).read_bytes() != (ROOT / name).read_bytes()] == []
+    assert [
+        name for name in made if (tmp_path / name).read_bytes() != (ROOT / name).read_bytes()
+    ] == []

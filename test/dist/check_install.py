@@ -28,7 +28,9 @@ def bash(prefix, line):
     words = line.split(" ")
     script = 'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
     script += '_weir weir "${@: -1}" "${@: -2:1}"; printf "%s\\n" "${COMPREPLY[@]}"'
-    return output("bash", "-c", script, "-", prefix / "share/bash-completion/completions/weir", *words)
+    return output(
+        "bash", "-c", script, "-", prefix / "share/bash-completion/completions/weir", *words
+    )
 
 
 def fish(prefix, line):
@@ -58,7 +60,10 @@ def test_a_shell_completes_commands_options_and_values(installed, shell):
 def test_the_man_page_is_sound_and_has_every_option(installed):
     page = installed / "share/man/man1/weir.1"
     shown = subprocess.run(
-        ["groff", "-man", "-ww", "-Tutf8", "-P-cbou", page], capture_output=True, text=True, check=True
+        ["groff", "-man", "-ww", "-Tutf8", "-P-cbou", page],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert shown.stderr == ""
     options = re.findall(r"^  (--?[\w-]+)", output(installed / "bin/weir", "--help"), re.MULTILINE)
@@ -78,7 +83,9 @@ def unit(installed, tmp_path):
 def test_systemd_takes_the_unit_and_finds_it_hardened(unit):
     assert output("systemd-analyze", "verify", "--man=no", unit, stderr=subprocess.STDOUT) == ""
     output("systemd-analyze", "security", "--offline=yes", "--threshold=15", unit)
-    assert {"Restart=on-failure", "RestartPreventExitStatus=2 3"} <= set(unit.read_text().split("\n"))
+    assert {"Restart=on-failure", "RestartPreventExitStatus=2 3"} <= set(
+        unit.read_text().split("\n")
+    )
 
 
 def calls_of(group):

@@ -10,5 +10,7 @@ from program import ROOT
 def installed(tmp_path_factory):
     """The prefix of the ordinary build, staged under DESTDIR."""
     stage = tmp_path_factory.mktemp("stage")
-    subprocess.run(["make", "-s", "install", f"DESTDIR={stage}", "PREFIX=/opt/w"], cwd=ROOT, check=True)
+    subprocess.run(
+        ["make", "-s", "install", f"DESTDIR={stage}", "PREFIX=/opt/w"], cwd=ROOT, check=True
+    )
     return stage / "opt/w"

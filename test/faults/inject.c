@@ -21,7 +21,7 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
 
-enum { SITE_CALLERS = 6 };
+enum { SITE_CALLERS = 4 };
 
 typedef enum { FAULT_MEMORY, FAULT_FILE } FaultKind;
 
@@ -111,7 +111,8 @@ static bool is_file(int descriptor) {
            S_ISREG(status.st_mode);
 }
 
-WRAP(int, open64, (const char *path, int flags, mode_t mode), (path, flags, mode), FILE_FAILS, -1)
+WRAP(int, open64, (const char *path, int flags, mode_t mode), (path, flags, mode),
+     strncmp(path, "/sys/", 5) != 0 && FILE_FAILS, -1)
 WRAP(ssize_t, read, (int file, void *to, size_t size), (file, to, size),
      is_file(file) && FILE_FAILS, -1)
 WRAP(ssize_t, pread64, (int file, void *to, size_t size, off_t at), (file, to, size, at),

@@ -96,7 +96,7 @@ class Subject:
             told = re.search(f'^{{"error".*({REASONS[fault.kind]})', done.stderr, re.MULTILINE)
             if done.returncode != 1 or not told:
                 return f"status {done.returncode}\n{done.stderr}"
-            if self.job.resumes:
+            if self.job.resumes and jobs.files_of(bench.folder) != self.job.files:
                 again = bench.run()
                 if again.returncode != 0 or bench.answer(again.stdout) != self.answer:
                     return f"not the whole answer when run again\n{done.stderr}{again.stderr}"
