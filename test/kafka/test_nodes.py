@@ -12,6 +12,7 @@ from contextlib import closing
 
 import pytest
 from browser import Browser
+from confluent_kafka.admin import NewPartitions
 from serving import Served, eventually, free_port, login, user_line
 from writing import read, read_values
 
@@ -220,6 +221,36 @@ def test_the_console_lists_each_node_and_a_replaced_query_keeps_its_rows(cluster
     cluster.fill()
     totals = sorted([[0], [2], *([n] for n in range(2, len(KEYS)))])
     eventually(lambda: sorted(nodes[0].pull("SELECT total FROM t;")) == totals)
+
+
+def test_added_partitions_and_dead_letters(cluster, broker):
+    letters, source = broker.create_topic(), f"{cluster.name}-s"
+    nodes = cluster.serve_all(
+        "ab", "--dead-letter", broker.uri(letters), "-X", "metadata.max.age.ms=200"
+    )
+    nodes[0].run(cluster.stream("s") + cluster.table("by_key", "k") + cluster.table("by_g", "g"))
+    nodes[1].run(f"""SET 'auto.offset.reset'='earliest'; {cluster.stream("copy")}
+        INSERT INTO copy SELECT * FROM s;""")
+    await_sharing(nodes)
+
+    def write(partitions):
+        good = json.dumps({"g": "g", "n": 1})
+        rows = [
+            {"key": f"k{p}", "value": v, "partition": p} for p in partitions for v in (good, "{")
+        ]
+        broker.produce(source, rows)
+
+    write(range(4))
+    eventually(lambda: nodes[0].pull("SELECT * FROM by_g;") == [["g", 4]])
+    assert len(read(broker, letters, 3 * 4)) == 3 * 4
+    broker.admin.create_partitions([NewPartitions(source, 6)])[source].result()
+    broker.wait_for_topic(source, 6)
+    write(range(4, 6))
+    for node in nodes:
+        eventually(lambda at=node: at.pull("SELECT * FROM by_g WHERE g = 'g';") == [["g", 6]])
+    assert len(read(broker, f"{cluster.name}-copy", 6)) == 6
+    failure = nodes[0].live.event("error")["message"]
+    assert "BY_KEY" in failure and "partitions" in failure
 
 
 def test_a_node_is_asked_over_tls_and_as_the_client(cluster):
