@@ -1,5 +1,10 @@
 #include "engine/change/change.h"
 
+#include "sql/expression.h"
+
+// A condition is walked as a tree, which its shared parts can make vast.
+enum { TESTED_WEIGHT_MAX = 1 << 20 };
+
 bool change_refuse_widening(Operator *self, const Operator *narrower, Error *error) {
     (void)self;
     (void)narrower;
@@ -55,16 +60,49 @@ static bool changes_withdraw(Batch *batch, Selection passed, Arena *arena, Error
     return true;
 }
 
-static bool changes_readmit_schemas(const Batch *batch, Selection *passed, Arena *arena,
-                                    Error *error) {
+static bool term_reads_only_table(const Expression *term) {
+    if (term->kind == EXPRESSION_LANE) return term->index == LANE_TABLE;
+    bool is_so = term->kind != EXPRESSION_COLUMN;
+    for (uint32_t at = 0; is_so && at < term->argument_count; at++) {
+        is_so = term_reads_only_table(term->arguments[at]);
+    }
+    return is_so;
+}
+
+// A DDL event has no row, so it answers only to the terms that choose tables by their names.
+static bool changes_test_schemas(Evaluation *evaluation, const Expression *condition,
+                                 Selection *events, Error *error) {
+    if (events->count == 0 || condition->weight > TESTED_WEIGHT_MAX) return true;
+    if (condition->kind != EXPRESSION_AND) {
+        return !term_reads_only_table(condition) ||
+               evaluate_filter(evaluation, condition, events, error);
+    }
+    for (uint32_t at = 0; at < condition->argument_count; at++) {
+        const Expression *term = condition->arguments[at];
+        if (!changes_test_schemas(evaluation, term, events, error)) return false;
+    }
+    return true;
+}
+
+static bool changes_readmit_schemas(const PlanNode *node, Batch *batch, Selection *passed,
+                                    Arena *arena, Error *error) {
+    Failures ignored = {.arena = arena, .row_count = batch->count};
+    Evaluation evaluation = {batch, arena, &ignored};
+    Selection events = batch->selection;
     uint32_t *rows = arena_reserve_array(arena, batch->selection.count, sizeof *rows, error);
-    if (rows == NULL) return false;
+    if (rows == NULL ||
+        !changes_leave_out(batch, ~CHANGE_BIT(CHANGE_SCHEMA), &events, arena, error) ||
+        !changes_test_schemas(&evaluation, node->filter, &events, error)) {
+        return false;
+    }
     uint32_t kept = 0;
-    for (uint32_t at = 0, next = 0; at < batch->selection.count; at++) {
+    for (uint32_t at = 0, next = 0, next_event = 0; at < batch->selection.count; at++) {
         uint32_t row = rows[kept] = batch->selection.rows[at];
         bool has_passed = next < passed->count && passed->rows[next] == row;
+        bool is_event = next_event < events.count && events.rows[next_event] == row;
         next += has_passed;
-        kept += has_passed || change_of(batch, row) == CHANGE_SCHEMA;
+        next_event += is_event;
+        kept += has_passed || is_event;
     }
     *passed = (Selection){rows, kept};
     return true;
@@ -73,7 +111,8 @@ static bool changes_readmit_schemas(const Batch *batch, Selection *passed, Arena
 bool changes_filter(const PlanNode *node, Batch *batch, Selection passed, Arena *arena,
                     Error *error) {
     if (node->withdraws) return changes_withdraw(batch, passed, arena, error);
-    if (batch->lanes[LANE_DDL] != NULL && !changes_readmit_schemas(batch, &passed, arena, error)) {
+    if (batch->lanes[LANE_DDL] != NULL &&
+        !changes_readmit_schemas(node, batch, &passed, arena, error)) {
         return false;
     }
     batch->selection = passed;

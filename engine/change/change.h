@@ -48,8 +48,8 @@ MUST_CHECK Operator *change_join_create_right(const Workshop *workshop, Operator
 bool change_refuse_widening(Operator *self, const Operator *narrower, Error *error);
 
 // Narrows a batch to the rows that have `passed` the node's filter, or does what `withdraws` says.
-// It keeps rows of CHANGE_SCHEMA, and leaves no half of an update alone, and no old row unless the
-// node gives them.
+// It keeps rows of CHANGE_SCHEMA unless it rules their tables out by name, and leaves no half of an
+// update alone, and no old row unless the node gives them.
 MUST_CHECK bool changes_filter(const PlanNode *node, Batch *batch, Selection passed, Arena *arena,
                                Error *error);
 

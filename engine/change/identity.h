@@ -13,6 +13,7 @@ enum {
     IDENTITY_PARTIAL = 1,   // Its source may leave out all of a before-image but the key.
     IDENTITY_REPLACES = 2,  // An update that came with no before-image.
     IDENTITY_TRUNCATES = 4, // All the table's rows are gone.
+    IDENTITY_SPARSE = 8,    // Columns that its LANE_SHAPE lacks were not sent, and are not NULL.
 };
 
 typedef struct {
@@ -27,6 +28,11 @@ static inline Identity identity_of_key(Bytes key) {
     unpack_bytes(&reader);
     Bytes table = bytes_take(key, reader.offset);
     return (Identity){table, unpack_bytes(&reader), key, 0};
+}
+
+// The table and the names, which all the keys that follow from them start with.
+static inline Bytes identity_head(Identity identity) {
+    return bytes_between(identity.key.data, identity.names.data + identity.names.size);
 }
 
 static inline Identity identity_read(Bytes bytes) {

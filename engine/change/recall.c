@@ -2,10 +2,12 @@
 // update or a delete takes back the very row that was given before. Its store holds:
 //
 //   table                 whether its key has been redefined (1 byte), and the key's first names
+//   table names           the latest LANE_SHAPE of the rows below, if the scan has that lane
 //   table names values    the row
 //   table "" row          for a table with no key: how many such rows it has
 #include "engine/change/identity.h"
 #include "engine/change/outlet.h"
+#include "engine/change/shape.h"
 #include "window/store.h"
 
 // What Debezium writes for a large value of PostgreSQL's that an update did not touch.
@@ -25,12 +27,14 @@ typedef struct {
     const Batch *batch;
     Work *work;
     Failures failures;
-    Identity noted;    // The last whose table was looked up,
-    bool is_redefined; // and what that told.
-    Bytes replaced;    // The row that the event in hand took back, if any.
+    Identity noted;              // The last whose table was looked up,
+    bool is_redefined;           // and what that told.
+    Bytes replaced;              // The row that the event in hand took back, if any.
+    Bytes shape;                 // Of the rows that are given next.
+    Bytes kept_head, kept_shape; // The last shape that was read from the store or put there.
 
     uint32_t count;
-    Bytes rows[BATCH_ROWS_MAX];
+    Bytes rows[BATCH_ROWS_MAX], shapes[BATCH_ROWS_MAX];
     uint32_t causes[BATCH_ROWS_MAX];
     uint8_t changes[BATCH_ROWS_MAX];
 } Passage;
@@ -48,8 +52,12 @@ static bool passage_flush(Passage *passage, Error *error) {
         batch_gather(&gathered, &lanes, passage->causes, count, &arena, error);
     if (is_well) {
         memcpy(batch.lanes, gathered.lanes, sizeof batch.lanes);
+        Vector *shapes = batch.lanes[LANE_SHAPE];
         for (uint32_t at = 0; at < count; at++) {
             batch.lanes[LANE_CHANGE]->integers[at] = passage->changes[at];
+            if (shapes == NULL) continue;
+            shapes->texts[at] = passage->shapes[at];
+            shapes->nulls[at] = passage->shapes[at].size == 0;
         }
         Failures failures = {.arena = &arena, .row_count = count};
         is_well =
@@ -63,6 +71,7 @@ static bool passage_flush(Passage *passage, Error *error) {
 static void passage_give_old(Passage *passage, uint32_t cause, Bytes row) {
     uint32_t at = passage->count++;
     passage->rows[at] = passage->replaced = row;
+    passage->shapes[at] = passage->shape;
     passage->causes[at] = cause;
     passage->changes[at] = passage->recall->plan.upserts ? CHANGE_TOMBSTONE : CHANGE_RETRACT;
 }
@@ -75,6 +84,7 @@ static void passage_give_new(Passage *passage, uint32_t cause, Bytes row, bool k
     passage->count -= is_update && plan->upserts && keeps_key;
     uint32_t at = passage->count++;
     passage->rows[at] = row;
+    passage->shapes[at] = passage->shape;
     passage->causes[at] = cause;
     passage->changes[at] = pairs ? CHANGE_UPDATE_NEW : CHANGE_INSERT;
 }
@@ -121,6 +131,40 @@ static bool passage_note_table(Passage *passage, Identity identity, Error *error
                      error);
 }
 
+// Empty if there is none.
+static Bytes passage_shape_of(const Passage *passage, uint32_t row) {
+    const Vector *shapes = passage->batch->lanes[LANE_SHAPE];
+    return shapes == NULL || shapes->nulls[row] ? BYTES("") : shapes->texts[row];
+}
+
+// A row that comes from the store can have more columns than the event that calls it up.
+static bool passage_note_shape(Passage *passage, uint32_t row, Identity identity, Error *error) {
+    Recall *recall = passage->recall;
+    Bytes head = identity_head(identity), shape = passage_shape_of(passage, row);
+    if (shape.size == 0) return true;
+    if (passage->kept_head.data == NULL || !bytes_equal(passage->kept_head, head)) {
+        if (!store_get(recall->store, head, &passage->kept_shape, error)) return false;
+        if (passage->kept_shape.data == NULL) passage->kept_shape = BYTES("");
+        passage->kept_head = head;
+    }
+    if (bytes_equal(passage->kept_shape, shape)) return true;
+    if ((identity.flags & IDENTITY_SPARSE) && passage->kept_shape.size > 0) {
+        recall->spelling.size = 0;
+        shape_write_union(&recall->spelling, passage->kept_shape, shape);
+        shape = buffer_bytes(&recall->spelling);
+        if (!buffer_check(&recall->spelling, error)) return false;
+        if (bytes_equal(passage->kept_shape, shape)) return true;
+        if (!arena_keep(passage->work->arena, &shape, error)) return false;
+    }
+    passage->kept_shape = shape;
+    return store_put(recall->store, head, shape, STORE_FOREVER, error);
+}
+
+static bool key_is_of_shape(Bytes key) {
+    Identity identity = identity_of_key(key);
+    return identity.names.size > 0 && identity_head(identity).size == key.size;
+}
+
 static uint64_t count_of_value(Bytes value) {
     return value.data == NULL ? 0 : reader_varint(&(Reader){.input = value});
 }
@@ -141,6 +185,11 @@ static bool passage_truncate(Passage *passage, uint32_t row, Identity identity, 
     for (StoreItem item; store_next(store, &item, error);) {
         if (item.value.data == NULL) return true;
         if (item.key.size == identity.table.size) continue;
+        if (key_is_of_shape(item.key)) {
+            passage->shape = item.value;
+            if (!arena_keep(passage->work->arena, &passage->shape, error)) return false;
+            continue;
+        }
         bool has_key = identity_of_key(item.key).names.size > 0;
         Bytes held = has_key ? item.value : bytes_drop(item.key, identity.table.size + 1);
         if (!store_delete(store, item.key, error)) return false;
@@ -170,24 +219,30 @@ static bool passage_take_schema(Passage *passage, uint32_t row, Bytes own, Error
         if (!passage_truncate(passage, row, identity, error) || !passage_flush(passage, error)) {
             return false;
         }
+        passage->kept_head = (Bytes){0}; // The store may have been settled.
     }
     if (passage->batch->lanes[LANE_DDL] == NULL) return true;
+    passage->shape = passage_shape_of(passage, row);
     passage_give_old(passage, row, own);
     passage->changes[passage->count - 1] = CHANGE_SCHEMA;
     return true;
 }
 
-// Gives each column that the event left out the value that it had.
-static bool passage_fill_gaps(Passage *passage, Bytes *row, Error *error) {
-    if (passage->replaced.data == NULL || bytes_find(*row, UNAVAILABLE) == NULL) return true;
+// Gives each column that the event left out the value that it had. `sent_shape` is empty unless the
+// event is sparse.
+static bool passage_fill_gaps(Passage *passage, Bytes sent_shape, Bytes *row, Error *error) {
+    if (passage->replaced.data == NULL) return true;
+    bool is_sparse = sent_shape.size > 0;
+    if (!is_sparse && bytes_find(*row, UNAVAILABLE) == NULL) return true;
     Recall *recall = passage->recall;
     Reader news = {.input = *row}, olds = {.input = passage->replaced};
     recall->spelling.size = 0;
     for (uint32_t at = 0; at < recall->shape.row->field_count; at++) {
-        const Type *type = recall->shape.row->fields[at].type;
-        if (type->kind == TYPE_UNUSED) continue;
-        Bytes new = key_skip(&news, type), old = key_skip(&olds, type);
-        bool is_gap = new.size <= UNAVAILABLE.size + 4 && bytes_find(new, UNAVAILABLE) != NULL;
+        const Field *field = &recall->shape.row->fields[at];
+        if (field->type->kind == TYPE_UNUSED) continue;
+        Bytes new = key_skip(&news, field->type), old = key_skip(&olds, field->type);
+        bool is_gap = (new.size <= UNAVAILABLE.size + 4 && bytes_find(new, UNAVAILABLE) != NULL) ||
+                      (is_sparse && !shape_has_column(sent_shape, field->name));
         buffer_append(&recall->spelling, is_gap ? old : new);
     }
     *row = buffer_bytes(&recall->spelling);
@@ -232,7 +287,9 @@ static bool passage_take_keyed(Passage *passage, uint32_t row, Identity identity
     if (is_lost && (change == CHANGE_RETRACT || (identity.flags & IDENTITY_REPLACES))) {
         return passage_fail_unknown(passage, row);
     }
+    if (!passage_note_shape(passage, row, identity, error)) return false;
     if (held.data != NULL) {
+        if (passage->shape.size > 0) passage->shape = passage->kept_shape;
         passage_give_old(passage, row, held);
     } else if (change_is_old(change) && (is_lost || !recall->plan.is_exact)) {
         passage_give_old(passage, row, own);
@@ -241,7 +298,8 @@ static bool passage_take_keyed(Passage *passage, uint32_t row, Identity identity
         return held.data == NULL ||
                store_slot_put(recall->store, slot, (Bytes){0}, STORE_FOREVER, error);
     }
-    if (!passage_fill_gaps(passage, &own, error)) return false;
+    Bytes sent = identity.flags & IDENTITY_SPARSE ? passage_shape_of(passage, row) : BYTES("");
+    if (!passage_fill_gaps(passage, sent, &own, error)) return false;
     passage_give_new(passage, row, own,
                      held.data != NULL || passage_keeps_key(passage, row, identity));
     return store_slot_put(recall->store, slot, own, STORE_FOREVER, error);
@@ -252,6 +310,7 @@ static bool passage_take(Passage *passage, uint32_t row, Bytes own, Error *error
     // An update gives at most three rows, and they stay in one batch.
     if (change != CHANGE_UPDATE_NEW) {
         passage->replaced = (Bytes){0};
+        passage->shape = passage_shape_of(passage, row);
         if (passage->count + 3 > BATCH_ROWS_MAX && !passage_flush(passage, error)) return false;
     }
     if (change == CHANGE_SCHEMA) return passage_take_schema(passage, row, own, error);
@@ -321,7 +380,7 @@ static bool recall_adopt_item(void *context, StoreItem item, Error *error) {
     Recall *wide = adoption->wide;
     Identity identity = identity_of_key(item.key);
     bool has_key = identity.names.size > 0;
-    if (item.key.size > identity.table.size) {
+    if (item.key.size > identity.table.size && !key_is_of_shape(item.key)) {
         size_t kept = has_key ? 0 : identity.table.size + 1;
         Bytes *bytes = has_key ? &item.value : &item.key;
         wide->spelling.size = 0;

@@ -31,6 +31,61 @@ static Bytes reader_counted(Reader *reader) {
     return reader_bytes(reader, (size_t)reader_varint(reader));
 }
 
+// Gives the table's name, and leaves the reader at the first column.
+static Bytes reader_shape_head(Reader *reader) {
+    Bytes table = reader_counted(reader);
+    reader_varint(reader);
+    return table;
+}
+
+// Gives all of the column's bytes.
+static Bytes reader_column(Reader *reader, Bytes *name) {
+    size_t start = reader->offset;
+    *name = reader_counted(reader);
+    reader_counted(reader);
+    reader_varint(reader);
+    CHECK(!reader->failed);
+    return bytes_drop(bytes_take(reader->input, reader->offset), start);
+}
+
+// Absent if it has none of that name. An exact match wins.
+static Bytes shape_find_bytes(Bytes shape, Bytes wanted) {
+    Reader reader = {.input = shape};
+    Bytes found = {0}, name;
+    for (reader_shape_head(&reader); reader_remaining(&reader) > 0;) {
+        Bytes column = reader_column(&reader, &name);
+        if (bytes_equal(name, wanted)) return column;
+        if (found.data == NULL && bytes_equal_any_case(name, wanted)) found = column;
+    }
+    return found;
+}
+
+bool shape_has_column(Bytes shape, Bytes name) {
+    return shape_find_bytes(shape, name).data != NULL;
+}
+
+void shape_write_union(Buffer *out, Bytes older, Bytes newer) {
+    Reader olds = {.input = older}, news = {.input = newer};
+    Buffer columns = {0};
+    uint32_t count = 0;
+    Bytes name;
+    for (reader_shape_head(&olds); reader_remaining(&olds) > 0; count++) {
+        Bytes old = reader_column(&olds, &name), new = shape_find_bytes(newer, name);
+        buffer_append(&columns, new.data != NULL ? new : old);
+    }
+    buffer_append_counted(out, reader_shape_head(&news));
+    while (reader_remaining(&news) > 0 && count < TYPE_FIELDS_MAX) {
+        Bytes column = reader_column(&news, &name);
+        if (shape_has_column(older, name)) continue;
+        buffer_append(&columns, column);
+        count++;
+    }
+    buffer_append_varint(out, count);
+    buffer_append(out, buffer_bytes(&columns));
+    out->failed |= columns.failed;
+    buffer_release(&columns);
+}
+
 bool shape_read(Bytes bytes, TableShape *shape, Arena *arena, Error *error) {
     Reader reader = {.input = bytes};
     shape->table = reader_counted(&reader);

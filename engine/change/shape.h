@@ -7,6 +7,7 @@
 //   update             CHANGE_UPDATE_OLD, the before-image, then CHANGE_UPDATE_NEW. Where the
 //                      before-image is not known, a CHANGE_INSERT whose operation is UPDATE.
 //   delete             CHANGE_RETRACT, with the row that was; at least its key columns.
+//   truncate           CHANGE_RETRACT for each row that is remembered, and then as DDL.
 //   DDL                CHANGE_SCHEMA, if the scan asks for LANE_DDL: one row for each table, with
 //                      NULL columns and the shape that results, if the event tells it. Filters,
 //                      projections and stamps pass it. No other operator ever sees one.
@@ -24,6 +25,12 @@
 
 // Equal shapes give equal bytes.
 void shape_write(Buffer *out, const TableShape *shape);
+
+// These two take bytes that `shape_write` has made. Names match in any case.
+bool shape_has_column(Bytes shape, Bytes name);
+
+// Appends the shape with the columns of both: in the older's order, and as the newer states them.
+void shape_write_union(Buffer *out, Bytes older, Bytes newer);
 
 // The result borrows from the bytes, which `shape_write` must have made.
 MUST_CHECK bool shape_read(Bytes bytes, TableShape *shape, Arena *arena, Error *error);

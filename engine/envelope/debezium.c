@@ -121,6 +121,14 @@ static bool debezium_find_schema(Opener *opener, Bytes text, Event *event, Error
     return opener->last != NULL;
 }
 
+// Even a null one.
+static bool debezium_has_payload(Bytes json) {
+    for (Skimmer members = skim_start(json, '{'); skim_next(&members);) {
+        if (skim_says(members.name, "payload")) return true;
+    }
+    return false;
+}
+
 bool debezium_open(Opener *opener, Bytes json, Event *event, Error *error) {
     Arena *arena = opener->scratch;
     DebeziumMembers found = {0};
@@ -128,8 +136,7 @@ bool debezium_open(Opener *opener, Bytes json, Event *event, Error *error) {
     Bytes schema = found.schema;
     if (is_valid && found.payload.data != NULL) {
         is_valid = debezium_pick(opener, found.payload, &found, event);
-    } else if (is_valid && found.parts.op.data == NULL &&
-               (schema.data != NULL || bytes_find(json, BYTES("\"payload\"")) != NULL)) {
+    } else if (is_valid && found.parts.op.data == NULL && debezium_has_payload(json)) {
         return true; // A tombstone in a wrapper.
     }
     if (!is_valid) return event_refuse(opener, json, "its payload is no object", error);

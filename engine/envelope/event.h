@@ -59,6 +59,7 @@ typedef struct {
     bool has_time;
     int64_t time_us;
     bool is_partial; // Its source may leave out all of a before-image but the key.
+    bool is_sparse;  // Its rows may lack columns that the table has.
 
     Images *rows;
     uint32_t row_count;

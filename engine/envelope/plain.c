@@ -179,6 +179,6 @@ bool waevent_open(Opener *opener, Bytes json, Event *event, Error *error) {
     }
     event_set_time(event, time, 1000);
     event->has_time = event->has_time || (time.size > 0 && timestamp_parse(time, &event->time_us));
-    event->is_partial = true;
+    event->is_partial = event->is_sparse = true;
     return !event_has_rows(event) || waevent_add_row(event, data, before, arena, error);
 }

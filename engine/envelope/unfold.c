@@ -16,6 +16,7 @@ typedef struct {
     EnvelopeDecoder *decoder;
     const Unfolding *unfolding;
     Arena *arena;
+    LaneSet lanes;
     Line *lines;
     uint32_t count;
     Buffer spelling;
@@ -24,7 +25,7 @@ typedef struct {
 } Listing;
 
 static bool listing_wants(const Listing *listing, Lane lane) {
-    return (listing->unfolding->lanes & LANE_BIT(lane)) != 0;
+    return (listing->lanes & LANE_BIT(lane)) != 0;
 }
 
 static bool listing_keep_spelling(Listing *listing, Bytes *bytes, Error *error) {
@@ -59,7 +60,8 @@ static bool listing_identify(Listing *listing, const Event *event, Bytes image, 
     for (uint32_t at = 0; at < count; at++) {
         if (values[at].data != NULL) pack_bytes(out, values[at]);
     }
-    buffer_append_byte(out, flags | (event->is_partial ? IDENTITY_PARTIAL : 0));
+    buffer_append_byte(out, flags | (event->is_partial ? IDENTITY_PARTIAL : 0) |
+                                (event->is_sparse ? IDENTITY_SPARSE : 0));
     return listing_keep_spelling(listing, identity, error);
 }
 
@@ -246,7 +248,7 @@ static void lane_set_text(Vector *lane, uint32_t row, Bytes text) {
 }
 
 static bool listing_fill_lanes(const Listing *listing, Batch *batch, Error *error) {
-    LaneSet wanted = (listing->unfolding->lanes & LANES_OF_CHANGE_DATA) | LANE_BIT(LANE_RECORD) |
+    LaneSet wanted = (listing->lanes & LANES_OF_CHANGE_DATA) | LANE_BIT(LANE_RECORD) |
                      LANE_BIT(LANE_CHANGE) | LANE_BIT(LANE_IDENTITY);
     for (Lane lane = 0; lane < LANE_COUNT; lane++) {
         if ((wanted & LANE_BIT(lane)) != 0 && !batch_add_lane(batch, lane, listing->arena, error)) {
@@ -282,7 +284,9 @@ bool envelope_unfold(Decoder *base, const Unfolding *unfolding, Batch *batch,
     EnvelopeDecoder *decoder = (EnvelopeDecoder *)base;
     Failures *failures = unfolding->failures;
     Arena *arena = decoder->opener.scratch = failures->arena;
+    bool may_be_sparse = decoder->opener.options->kind == ENVELOPE_WAEVENT;
     Listing listing = {decoder, unfolding, arena,
+                       unfolding->lanes | (may_be_sparse ? LANE_BIT(LANE_SHAPE) : 0),
                        .lines = arena_reserve_array(arena, BATCH_ROWS_MAX, sizeof(Line), error)};
     bool is_well = listing.lines != NULL && listing_take_records(&listing, record_count, error) &&
                    batch_create(batch, decoder->wanted, listing.count, arena, error);

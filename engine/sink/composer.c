@@ -230,7 +230,10 @@ static Outcome composition_judge(const Composition *composition, uint32_t at) {
                            composition_same_key(composition, row, batch->selection.rows[at + 1]);
         return is_replaced ? GIVES_NOTHING : retired;
     }
-    bool has_left = bytes_equal(text_or_empty(batch->lanes[LANE_OPERATION], row), BYTES("UPDATE"));
+    // An insert or a snapshot of a row that is known replaces it, just as an update does.
+    Bytes operation = text_or_empty(batch->lanes[LANE_OPERATION], row);
+    bool has_left = operation.size > 0 && !bytes_equal(operation, BYTES("DELETE")) &&
+                    !bytes_equal(operation, BYTES("TRUNCATE"));
     return has_left || plan->tombstones_deletes ? retired : GIVES_VALUE;
 }
 

@@ -102,6 +102,11 @@ static const CodecWriter *casting_make_writer(const Casting *casting, bool is_ke
     const Definition *definition = casting->plan->definition;
     const MessageForm *form = &casting->mould->form;
     Bytes given = definition != NULL ? definition->value_encoding.full_name : BYTES("");
+    // That layout's values have one schema, whatever their tables, so those can share a subject.
+    if (given.size == 0 && !is_key && !casting->mould->name.is_ddl &&
+        casting_setting(casting, STRUCTURE_LAYOUT)->choice == PAYLOAD_DEFAULT) {
+        given = BYTES("WAEvent.avro.WAEvent");
+    }
     const char *record = given.size > 0
                              ? arena_printf(casting->arena, error, "%.*s", BYTES_SHOWN(given))
                              : casting_name_record(casting, error);

@@ -179,6 +179,31 @@ def test_a_value_that_postgresql_left_out_comes_from_state(query):
     assert rows == [A, {**A, "kg": 9}]
 
 
+def test_a_column_that_a_waevent_leaves_out_is_not_null(query):
+    def event(operation, data, before=None):
+        metadata = {"TableName": "shop.parcel", "OperationName": operation}
+        return {"metadata": metadata, "data": data, "before": before}
+
+    records = [
+        event("INSERT", A),
+        event("INSERT", B),
+        event("INSERT", {"id": 3, "kg": 1}),
+        event("UPDATE", {"id": 1, "kg": 3}, {"id": 1, "kg": 2}),
+        event("UPDATE", {"id": 1, "kg": 4}),
+        event("UPDATE", {"id": 2, "region": None}),
+    ]
+    sql = "SELECT region, sum(kg) AS kg FROM parcel GROUP BY region"
+    totals = query(records, sql, *KEY, envelope="waevent").rows
+    assert totals == [{"region": "eu", "kg": 4}, {"region": None, "kg": 6}]
+    rows = query(records, "FROM parcel", *KEY, envelope="waevent").rows
+    assert rows[3:] == [{**A, "kg": 3}, {**A, "kg": 4}, {**B, "region": None}]
+
+
+def test_only_a_member_named_payload_makes_a_wrapper(query):
+    records = [*events((None, A)), {"schema": None, "payload": None}, {"column": "payload"}]
+    assert "line 3" in query(records, SUM, *KEY).error["message"]
+
+
 def test_a_group_that_ceases_to_pass_having_is_deleted(weir):
     sql = "SELECT region, sum(kg) AS kg FROM stdin GROUP BY region HAVING sum(kg) > 1"
     live = weir.start(

@@ -21,9 +21,9 @@ CHANGES = ["--envelope", "debezium"]
 BY_PRIMARY_KEY = [*CHANGES, "--message-key", "PrimaryKey"]
 
 
-def change(op, row, before=None, key=("id",), table="parcel"):
+def change(op, row, before=None, key=("id",), table="parcel", connector="mysql"):
     """A Debezium event, as a record to produce. A delete's row is its `before`."""
-    source = {"connector": "mysql", "db": "shop", "table": table, "ts_ms": 1772352000000}
+    source = {"connector": connector, "db": "shop", "table": table, "ts_ms": 1772352000000}
     images = {"before": row, "after": None} if op == "d" else {"before": before, "after": row}
     return {
         "key": json.dumps({name: row[name] for name in key}) if key else None,
@@ -31,14 +31,14 @@ def change(op, row, before=None, key=("id",), table="parcel"):
     }
 
 
-def alter(statement, key, columns):
+def alter(statement, key, columns, table="parcel"):
     described = [{"name": name, "jdbcType": 12, "typeName": "VARCHAR"} for name in columns]
-    table = {"primaryKeyColumnNames": key, "columns": described}
+    now = {"primaryKeyColumnNames": key, "columns": described}
     event = {
-        "source": {"connector": "mysql", "db": "shop", "table": "parcel", "ts_ms": 1772352009000},
+        "source": {"connector": "mysql", "db": "shop", "table": table, "ts_ms": 1772352009000},
         "databaseName": "shop",
         "ddl": statement,
-        "tableChanges": [{"type": "ALTER", "id": '"shop"."parcel"', "table": table}],
+        "tableChanges": [{"type": "ALTER", "id": f'"shop"."{table}"', "table": now}],
     }
     return {"key": '{"databaseName":"shop"}', "value": json.dumps(event)}
 
@@ -346,6 +346,68 @@ def test_updates_and_deletes(job):
     assert found == [*start, (two, {"kg": 2})]
     job.sink += "x"
     assert pairs(job.write(*CHANGES, sql=sql)) == [(None, {"kg": kg}) for kg in (2, 3, 3, 2, 2)]
+
+
+def test_a_truncate_retires_the_keys_of_remembered_rows(job):
+    rows = [change("c", parcel(n), connector="postgresql") for n in (1, 2)]
+    truncate = {"op": "t", "source": json.loads(rows[0]["value"])["source"]}
+    job.give(*rows, truncate)
+    found = pairs(job.write(*BY_PRIMARY_KEY))
+    assert found[2:4] == [('{"id":1}', None), ('{"id":2}', None)]
+    assert [value["OperationName"] for _, value in found[4:]] == ["TRUNCATE"]
+
+
+def test_a_row_that_a_second_snapshot_takes_out_of_the_where_is_not_written_again(job):
+    job.give(*(change("r", parcel(1, region), connector="postgresql") for region in ("eu", "us")))
+    found = pairs(job.write(*CHANGES, sql="FROM {} WHERE region = 'eu'"))
+    assert found == [(None, parcel(1))]
+
+
+def test_a_waevent_with_some_columns_gives_a_whole_row_and_no_new_schema(job):
+    def event(operation, data):
+        metadata = {"TableName": "shop.parcel", "OperationName": operation}
+        return {"key": '{"id":"1"}', "value": json.dumps({"metadata": metadata, "data": data})}
+
+    job.give(
+        event("INSERT", parcel(1)), event("UPDATE", {"id": 1, "kg": 3}), event("DELETE", {"id": 1})
+    )
+    options = ["--envelope", "waevent", "--message-key", "PrimaryKey", "--on-delete", "row"]
+    messages = job.write(*options, "--value-format", "avro")
+    assert [job.avro(m.value()) for m in messages] == [parcel(1), *[parcel(1, kg=3)] * 2]
+    assert len(job.registry.subjects[f"{job.sink}-value"]) == 1
+
+
+def test_ddl_events_go_with_their_tables_rows_under_subjects_of_their_own(job):
+    statement = "ALTER TABLE {} ADD payload TEXT"
+    for table in ("parcel", "depot"):
+        ddl = alter(statement.format(table), ["id"], ["id", "payload"], table)
+        job.give(change("c", parcel(1), table=table), ddl)
+    options = [*BY_PRIMARY_KEY, "--value-format", "avro", "--topic-key", "@metadata(TableName)"]
+    options += ["--topics", f"shop.%,{job.sink}-%"]
+    options += ["--message-header", "op=@metadata(OperationName)"]
+    sql = "FROM {} WHERE region IS NOT NULL AND @metadata(TableName) = 'shop.parcel'"
+    assert job.write(*options, sql=sql) == []
+    row, ddl = job.read(f"{job.sink}-parcel")
+    assert (job.avro(row.value()), ddl.headers()) == (parcel(1), [("op", b"ALTER")])
+    assert job.avro(ddl.key()) == {"TableName": "shop.parcel"}
+    assert job.avro(ddl.value())["DDL"] == statement.format("parcel")
+    sides = ("key", "value", "DDLKey", "DDLRecord")
+    assert set(job.registry.subjects) == {f"{job.sink}-parcel-{side}" for side in sides}
+
+
+def test_the_default_layout_has_striims_one_schema_for_all_tables(job):
+    job.give(change("c", parcel(1)), change("d", {"gate": "g1"}, key=(), table="scan"))
+    insert, delete = job.write(*CHANGES, "--layout", "Default", "--value-format", "avro")
+    (registered,) = job.registry.schemas
+    schema = fastavro.parse_schema(json.loads(registered["schema"]))
+    texts = ["null", {"type": "map", "values": ["null", "string"]}]
+    assert schema["name"] == "WAEvent.avro.WAEvent"
+    assert [(field["name"], field["type"]) for field in schema["fields"]] == [
+        (name, texts) for name in ("metadata", "data", "before", "userdata")
+    ]
+    assert job.avro(insert.value())["data"] == {"id": "1", "region": "eu", "kg": "2"}
+    deleted = job.avro(delete.value())
+    assert (deleted["data"], deleted["before"]) == ({"gate": "g1"}, None)
 
 
 def test_members_and_layouts(job):
