@@ -27,6 +27,8 @@ MINUTES ?= 30
 
 .PHONY: all demo test unit sql differential chaos faults soak debezium bench instructions \
         fuzz lint format clean
+# Trying the built-in rules on every dependency list would take seconds.
+MAKEFLAGS += --no-builtin-rules
 .SECONDARY:
 .DELETE_ON_ERROR:
 
