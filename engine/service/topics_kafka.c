@@ -21,9 +21,11 @@ typedef struct {
     KafkaAccess access;
     KafkaAdmin *admin;
 
-    // The last write's, for the next. Its marker's topic is empty if it has no transactions.
+    // The last write's, for the next. Under another definition the topic may have been made anew.
     KafkaProducer *producer;
-    char writer[64], marker_topic[256];
+    const Definition *written;
+    bool has_tickets;
+    char writer[64];
     KafkaTenure tenure;
 } KafkaTopics;
 
@@ -125,16 +127,18 @@ static bool producer_send(KafkaProducer *producer, const char *name, Bytes messa
 }
 
 // Opening the producer aborts what an earlier one of the same writer left open.
-static bool writer_open(KafkaTopics *kafka, const char *topic, const Ticket *ticket, Error *error) {
+static bool writer_open(KafkaTopics *kafka, const Definition *definition, const Ticket *ticket,
+                        Error *error) {
     kafka_producer_close(kafka->producer);
     kafka->producer = NULL;
     KafkaProducerOptions options = {.access = kafka->access};
-    snprintf(kafka->marker_topic, sizeof kafka->marker_topic, "%s", ticket == NULL ? "" : topic);
+    kafka->written = definition;
+    kafka->has_tickets = ticket != NULL;
     if (ticket != NULL) {
         snprintf(kafka->writer, sizeof kafka->writer, "weir-%s-statements", ticket->writer);
         kafka->tenure = (KafkaTenure){0};
         options.transactional_id = options.marker_group = kafka->writer;
-        options.marker_topic = kafka->marker_topic;
+        options.marker_topic = definition->topic;
         options.tenure = &kafka->tenure;
     }
     kafka->producer = kafka_producer_open(&options, error);
@@ -144,13 +148,12 @@ static bool writer_open(KafkaTopics *kafka, const char *topic, const Ticket *tic
 static bool kafka_write(Topics *topics, const Definition *definition, Bytes messages,
                         const Ticket *ticket, Error *error) {
     KafkaTopics *kafka = (KafkaTopics *)topics;
-    const char *topic = definition->topic;
-    bool is_open =
-        kafka->producer != NULL && strcmp(kafka->marker_topic, ticket == NULL ? "" : topic) == 0;
+    bool is_open = kafka->producer != NULL && kafka->written == definition &&
+                   kafka->has_tickets == (ticket != NULL);
     uint8_t marker[NUMBER_TEXT_SIZE];
     bool is_written =
-        (is_open || writer_open(kafka, topic, ticket, error)) &&
-        producer_send(kafka->producer, topic, messages, error) &&
+        (is_open || writer_open(kafka, definition, ticket, error)) &&
+        producer_send(kafka->producer, definition->topic, messages, error) &&
         (ticket == NULL
              ? kafka_producer_flush(kafka->producer, error)
              : kafka_producer_commit(kafka->producer,
@@ -170,7 +173,7 @@ static bool kafka_has_written(Topics *topics, const Definition *definition, Byte
     *has = false;
     if (!kafka_describe(topics, definition->topic, &facts, error)) return false;
     if (!facts.exists) return true;
-    if (!writer_open(kafka, definition->topic, ticket, error)) return false;
+    if (!writer_open(kafka, definition, ticket, error)) return false;
     uint64_t number;
     *has = number_parse_uint64(kafka_producer_marker(kafka->producer), &number) &&
            number >= ticket->number;

@@ -168,6 +168,16 @@ def test_an_insert_whose_outcome_was_not_recorded_is_not_repeated(
     assert values(broker, sink, 2) == [{"N": 1}, {"N": 2}]
 
 
+def test_an_insert_goes_to_a_topic_that_was_dropped_and_made_again(weir, broker, command, sink):
+    create = f"CREATE STREAM a (k INT KEY, n INT) WITH (KAFKA_TOPIC='{sink}', FORMAT='JSON', "
+    inserts = "".join(f"INSERT INTO a VALUES ({k}, {k});" for k in range(4))
+    script = f"""{create} PARTITIONS=4); {inserts} DROP STREAM a DELETE TOPIC;
+        {create} PARTITIONS=1); {inserts}"""
+    result = weir(*command(script))
+    assert result.status == 0, result.stderr
+    assert values(broker, sink, 4) == [{"N": n} for n in range(4)]
+
+
 @pytest.fixture
 def adoptable(broker, sink):
     """Five records, of which a group has consumed three."""
@@ -192,6 +202,33 @@ def test_adopted_queries_go_on_from_the_groups_offsets(weir, broker, command, si
         assert (result.status, result.events("warning")) == (0, [])
     assert values(broker, f"{sink}c", 2) == [{"N": 4}, {"N": 5}]
     assert values(broker, sink, 2) == [{"N": 10}, {"N": 15}]
+
+
+def test_an_adopted_query_rebuilds_its_state_across_kills(weir, broker, command, sink, tmp_path):
+    topic, count = broker.create_topic(), 8_000
+    records = [{"key": "k", "value": '{"n":1}'}] * (count + 2)
+    broker.produce(topic, records, settings={"batch.num.messages": 100})
+    member = consumer(broker, f"{topic}-group")
+    member.commit(offsets=[TopicPartition(topic, 0, count)], asynchronous=False)
+    member.close()
+    script = f"""
+        SET 'cache.max.bytes.buffering' = '0'; SET 'commit.interval.ms' = '1';
+        CREATE STREAM s (k STRING KEY, n INT) WITH (KAFKA_TOPIC='{topic}', VALUE_FORMAT='JSON');
+        CREATE TABLE sums WITH (KAFKA_TOPIC='{sink}') AS SELECT k, SUM(n) AS n FROM s GROUP BY k;"""
+    arguments = command(script, f"--adopt=sums={topic}-group", "--until-caught-up")
+    folder = tmp_path / "state/queries/CTAS_SUMS_0"
+    slow = ("-X", "max.partition.fetch.bytes=2000")
+
+    def committed_count():
+        shown = weir("state", folder)
+        return json.loads(shown.stdout)["rows_in"] if shown.status == 0 else 0
+
+    for least in (1, count // 4):
+        live = weir.start(*arguments, *slow)
+        wait_until(lambda least=least: committed_count() >= least, "a commit of the rebuilding")
+        live.stop(signal.SIGKILL)
+    assert weir(*arguments).status == 0
+    assert values(broker, sink, 2) == [{"N": count + 1}, {"N": count + 2}]
 
 
 def test_adoption_is_refused_without_the_history_or_the_offsets(weir, broker, command, adoptable):
