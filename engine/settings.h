@@ -5,6 +5,7 @@
 
 #include "base/fence.h"
 #include "base/storage.h"
+#include "engine/file/frontier.h"
 #include "engine/registry.h"
 #include "engine/run/crew.h"
 #include "engine/source/source.h"
@@ -74,6 +75,7 @@ typedef struct {
     // At the ends of its inputs the query commits and stops, as if it had been asked to, and a
     // later run goes on from there to newer ends. No window closes for that.
     bool pauses_at_end;
+    Frontier *frontier; // The query's own, if it is one of several; else NULL.
 } CommitSettings;
 
 typedef struct {

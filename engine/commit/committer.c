@@ -1,5 +1,7 @@
 #include "engine/commit/committer.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/hash.h"
 
@@ -210,6 +212,32 @@ bool committer_place(Committer *committer, Bytes snapshot, Error *error) {
     return committer_snap(committer, &next, error);
 }
 
+static void manifest_move_frontier(const Manifest *manifest, Frontier *frontier) {
+    _Static_assert((int)SINKS_MAX <= (int)FRONTIER_FILES_MAX, "each sink may be a file");
+    FileEntry files[SINKS_MAX];
+    size_t count = 0;
+    for (uint32_t at = 0; at < manifest->mark_count; at++) {
+        const SinkMark *mark = &manifest->marks[at];
+        char path[PATH_MAX];
+        struct stat status;
+        snprintf(path, sizeof path, "%.*s", (int)mark->name.size, mark->name.data);
+        if (!sink_mark_is_of_file(mark) || stat(path, &status) != 0) continue;
+        files[count] = file_entry_of(NULL, &status);
+        files[count++].size = mark->size;
+    }
+    frontier_move(frontier, files, count);
+}
+
+void checkpoint_find_frontier(Storage *storage, const char *path, Frontier *frontier) {
+    KeptManifest last = {0}, pending = {0};
+    Error ignored;
+    if (folder_read(&(Folder){storage, .path = path}, &last, &pending, &ignored)) {
+        manifest_move_frontier(&last.manifest, frontier);
+    }
+    buffer_release(&last.file);
+    buffer_release(&pending.file);
+}
+
 bool committer_commit(Committer *committer, Bytes snapshot, const Bytes *query, Error *error) {
     Sinks *sinks = committer->sinks;
     KafkaProducer *producer = sinks->producer;
@@ -226,6 +254,8 @@ bool committer_commit(Committer *committer, Bytes snapshot, const Bytes *query, 
         !committer_snap(committer, &next, error)) {
         return false;
     }
+    Frontier *frontier = committer->settings->commit.frontier;
+    if (frontier != NULL) manifest_move_frontier(&committer->last.manifest, frontier);
     // With a marker in place before any output, a missing one can only have been forgotten.
     return producer == NULL || committer->is_marked ||
            committer_mark(committer, committer->last.manifest.marker, error);

@@ -59,6 +59,10 @@ MUST_CHECK bool committer_begin(Committer *committer, Error *error);
 MUST_CHECK bool committer_commit(Committer *committer, Bytes snapshot, const Bytes *query,
                                  Error *error);
 
+// For a query that is not running: puts its frontier where its last commit left it. What is wrong
+// with the checkpoint is for the query to report.
+void checkpoint_find_frontier(Storage *storage, const char *path, Frontier *frontier);
+
 // How often to commit, which a transaction's timeout may limit. INT64_MAX if there is no need.
 int64_t committer_interval_ms(const Committer *committer);
 

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/file/frontier.h"
 
 enum {
     FOLLOW_POLL_MS = 1000,     // For what inotify misses, such as another host's writes.
@@ -239,9 +240,9 @@ static bool follow_measure(Follower *follower, Error *error) {
         struct stat status;
         if (stream->descriptor >= 0 && fstat(stream->descriptor, &status) == 0) {
             file->deleted = status.st_nlink == 0;
-            if (!follow_note_change(follower, file, file_entry_of("", &status), error)) {
-                return false;
-            }
+            FileEntry now =
+                frontiers_limit(follower->pattern->frontiers, file_entry_of("", &status));
+            if (!follow_note_change(follower, file, now, error)) return false;
         }
         if (!file->listed && (has_successor || file->deleted || stream->descriptor < 0) &&
             now_ms - file->active_ms >= FOLLOW_LINGER_MS) {

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "engine/file/frontier.h"
 
 static size_t listing_after_last(Bytes bytes, uint8_t byte) {
     const uint8_t *last = memrchr(bytes.data, byte, bytes.size);
@@ -83,6 +84,25 @@ bool file_pattern_parse(FilePattern *pattern, const char *path, Arena *arena, Er
            error_set_errno(error, ERROR_SOURCE, "could not open the folder \"%s\"", pattern->root);
 }
 
+static const char *listing_skip_dots(const char *path) {
+    while (path[0] == '.' && (path[1] == '/' || path[1] == '\0')) {
+        path += 1 + strspn(path + 1, "/");
+    }
+    return path;
+}
+
+bool file_path_may_mean(const char *source, const char *file) {
+    source = listing_skip_dots(source);
+    file = listing_skip_dots(file);
+    if (strcmp(source, file) == 0) return true;
+    size_t literal = strcspn(source, "*?[");
+    if (strncmp(source, file, literal) != 0) return false;
+    size_t name = listing_after_last(bytes_of(file), '/');
+    if (source[literal] == '\0') return name == literal || name == literal + 1; // Its folder.
+    const char *last = source + listing_after_last(bytes_of(source), '/');
+    return *last == '\0' || fnmatch(last, file + name, 0) == 0;
+}
+
 FileEntry file_entry_of(const char *path, const struct stat *status) {
     return (FileEntry){
         .path = path,
@@ -114,7 +134,7 @@ static bool listing_add_file(FileListing *listing, const char *path, Error *erro
     FileEntry *files =
         arena_grow_array(&listing->arena, listing->files, listing->count, sizeof *files, error);
     if (files == NULL) return false;
-    files[listing->count++] = file_entry_of(path, &status);
+    files[listing->count++] = frontiers_limit(listing->frontiers, file_entry_of(path, &status));
     listing->files = files;
     return true;
 }
@@ -187,7 +207,8 @@ static int listing_compare_paths(const void *left, const void *right) {
 
 bool file_list(FileListing *listing, const FilePattern *pattern, Error *error) {
     arena_reset(&listing->arena);
-    *listing = (FileListing){.arena = listing->arena, .fence = pattern->fence};
+    *listing = (FileListing){
+        .arena = listing->arena, .fence = pattern->fence, .frontiers = pattern->frontiers};
     if (pattern->glob == NULL) {
         int size = (int)listing_after_last(bytes_of(pattern->root), '/');
         const char *folder = arena_printf(&listing->arena, error, "%.*s", size, pattern->root);

@@ -10,11 +10,14 @@
 
 enum { FILE_LISTING_MAX = 1000000, FILE_FOLDER_DEPTH_MAX = 64 };
 
+typedef struct Frontiers Frontiers; // See frontier.h.
+
 typedef struct {
     const char *root; // One file if there is no glob; else a folder: empty, or ending in a slash.
     const char *glob; // NULL, or what to match under the root.
     bool is_folder;
-    const Fence *fence; // A match outside it fails the listing. NULL for none.
+    const Fence *fence;   // A match outside it fails the listing. NULL for none.
+    Frontiers *frontiers; // They limit the sizes. NULL for none.
 } FilePattern;
 
 typedef struct {
@@ -27,6 +30,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     const Fence *fence;
+    Frontiers *frontiers;
     FileEntry *files; // Regular files only, in name order.
     size_t count;
     const char **folders; // Where another match could appear.
@@ -40,6 +44,9 @@ const char *file_uri_path(const char *uri);
 // A path that exists is taken as it is, even if it holds wildcards.
 MUST_CHECK bool file_pattern_parse(FilePattern *pattern, const char *path, Arena *arena,
                                    Error *error);
+
+// Whether a source's path might mean this file, by their spellings alone.
+bool file_path_may_mean(const char *source, const char *file);
 
 // What FROM calls it.
 MUST_CHECK const char *file_pattern_name(const FilePattern *pattern, Arena *arena, Error *error);

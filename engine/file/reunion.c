@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/storage.h"
+#include "engine/file/frontier.h"
 
 static bool mark_claim(FileMark *mark, FileEntry *entry, Error *error) {
     if (entry->mark != NULL) return true;
@@ -96,7 +97,7 @@ static bool reunite_stray(FileMark *mark, FileListing *listing, size_t *stray_co
             continue;
         }
         if (!searched || !S_ISREG(status.st_mode)) continue;
-        FileEntry entry = file_entry_of(path, &status);
+        FileEntry entry = frontiers_limit(listing->frontiers, file_entry_of(path, &status));
         searched = mark_claim(mark, &entry, error) &&
                    (mark->is_gone || listing_prepend(listing, (*stray_count)++, entry, error));
     }

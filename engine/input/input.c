@@ -143,6 +143,7 @@ static Source *input_open_files(const Input *input, Error *error) {
     }
     FileOptions options = {
         .fence = is_fenced ? settings->fence : NULL,
+        .frontiers = settings->commit.frontier != NULL ? settings->commit.frontier->all : NULL,
         .path = input->own->uri,
         .format = input->kind,
         .avro_schema = input->schema,

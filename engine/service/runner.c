@@ -6,6 +6,7 @@
 #include "base/quota.h"
 #include "base/threads.h"
 #include "base/value/number.h"
+#include "engine/commit/committer.h"
 #include "engine/file/listing.h"
 #include "engine/pull/pull.h"
 #include "engine/query.h"
@@ -151,6 +152,17 @@ static bool runner_place_state(Runner *runner, bool ran_alone, Error *error) {
     return path != NULL;
 }
 
+bool runner_find_frontier(Runner *runner, Error *error) {
+    const Service *service = runner->service;
+    if (!service_is_durable(service) || service->node != NULL || runner->has_thread) return true;
+    bool is_placed = runner_place_state(runner, true, error);
+    if (is_placed) {
+        checkpoint_find_frontier(service->storage, runner->settings.commit.path, &runner->frontier);
+    }
+    arena_release(&runner->arena);
+    return is_placed;
+}
+
 static bool runner_prepare(Runner *runner, bool ran_alone, Error *error) {
     const ServiceSettings *service = &runner->service->settings;
     const BoundQuery *query = runner_query(runner);
@@ -162,6 +174,7 @@ static bool runner_prepare(Runner *runner, bool ran_alone, Error *error) {
     settings->stop = &runner->stop;
     settings->warnings = (Warnings){runner_warn, runner};
     settings->commit.pauses_at_end = service->until_caught_up;
+    settings->commit.frontier = &runner->frontier;
     settings->state_memory_bytes = runner_share_memory(runner);
     settings->sink.definition = query->sink;
     settings_take_properties(settings, runner->entry->properties);

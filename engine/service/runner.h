@@ -11,6 +11,7 @@ struct Runner {
     const Entry *entry;  // The same, or the one that last replaced it. Set under the status lock.
     Runner *next;
     Monitor monitor;
+    Frontier frontier;
     struct View *view; // Of the table that it makes; else NULL.
 
     // Under the status lock.
@@ -33,6 +34,9 @@ static inline const BoundQuery *runner_query(const Runner *runner) {
 }
 
 void settings_take_properties(QuerySettings *settings, Assignments properties);
+
+// Before any query runs, since one that reads its files may start first, or while it is paused.
+MUST_CHECK bool runner_find_frontier(Runner *runner, Error *error);
 
 // Starts its thread. If that cannot be done, the query has failed.
 void runner_launch(Runner *runner);

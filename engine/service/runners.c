@@ -22,8 +22,14 @@ static void runner_set_state(Runner *runner, QueryState state) {
 
 static bool runner_feeds(const Runner *writer, const Runner *reader) {
     const BoundQuery *query = runner_query(reader);
+    const Definition *sink = runner_query(writer)->sink;
     for (uint32_t at = 0; at < query->source_count; at++) {
-        if (topic_is_shared(runner_query(writer)->sink, query->sources[at])) return true;
+        const Definition *source = query->sources[at];
+        if (source->path != NULL && sink->path != NULL
+                ? file_path_may_mean(source->path, sink->path)
+                : topic_is_shared(sink, source)) {
+            return true;
+        }
     }
     return false;
 }
@@ -91,6 +97,7 @@ static bool runners_match_catalog(Service *service, const Entry *entry, Runner *
     for (Runner *runner; (runner = *link) != NULL;) {
         if (catalog_find_query(&service->catalog, runner_query(runner)->id) == NULL) {
             *link = runner->next;
+            frontier_leave(&runner->frontier);
             memory_free(runner);
             continue;
         }
@@ -104,6 +111,7 @@ static bool runners_match_catalog(Service *service, const Entry *entry, Runner *
     if (!creates) return false;
     *spare = (Runner){
         .service = service, .origin = entry, .entry = entry, .monitor = MONITOR_INITIALIZER};
+    frontier_join(&spare->frontier, &service->frontiers);
     *link = spare;
     return true;
 }
@@ -175,8 +183,11 @@ void runners_destroy(Service *service) {
 
 bool service_start(Service *service, Error *error) {
     pthread_mutex_lock(&service->statement_lock);
-    service->is_started = annals_settle(service, error);
-    bool is_started = service->is_started;
+    bool is_started = annals_settle(service, error);
+    for (Runner *runner = service->runners; is_started && runner != NULL; runner = runner->next) {
+        is_started = runner_find_frontier(runner, error);
+    }
+    service->is_started = is_started;
     adoptions_report_idle(service);
     for (Runner *runner = service->runners; runner != NULL; runner = runner->next) {
         if (runner_state(runner) == QUERY_PAUSED) runner_tell(runner, QUERY_PAUSED, "until RESUME");

@@ -20,6 +20,7 @@ Service *service_open(const ServiceSettings *settings, Error *error) {
     service->storage = storage != NULL ? storage : storage_of_host();
     pthread_mutex_init(&service->statement_lock, NULL);
     pthread_mutex_init(&service->status_lock, NULL);
+    pthread_mutex_init(&service->frontiers.lock, NULL);
     service->pulls = pulls_create(service, error);
     service->pushes = service->pulls == NULL ? NULL : pushes_create(service, error);
     if (service->pushes != NULL && annals_open(service, error)) return service;
@@ -38,6 +39,7 @@ void service_close(Service *service) {
         arena_release(&entry->arena);
     }
     journal_close(&service->journal);
+    pthread_mutex_destroy(&service->frontiers.lock);
     pthread_mutex_destroy(&service->status_lock);
     pthread_mutex_destroy(&service->statement_lock);
     bell_close(&service->changed);

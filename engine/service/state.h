@@ -15,8 +15,9 @@ struct Service {
     Storage *storage;
     struct Pulls *pulls;
     struct Pushes *pushes;
-    Node *node;   // NULL outside a cluster.
-    Bell changed; // A query's thread has ended, or the cluster has news.
+    Frontiers frontiers; // Each runner's.
+    Node *node;          // NULL outside a cluster.
+    Bell changed;        // A query's thread has ended, or the cluster has news.
 
     pthread_mutex_t statement_lock; // Guards this group. A query's thread never takes it.
     Journal journal;

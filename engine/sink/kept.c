@@ -26,6 +26,13 @@ static bool kept_prove(KeptSink *kept, uint64_t size, uint8_t proof[SINK_PROOF_S
     return true;
 }
 
+// A topic's mark has no size, and its proof is no digest.
+bool sink_mark_is_of_file(const SinkMark *mark) {
+    uint8_t digest[DIGEST_SIZE_MAX];
+    return mark->size > 0 || memcmp(mark->proof, digest_of(DIGEST_SHA256, BYTES(""), digest).data,
+                                    SINK_PROOF_SIZE) == 0;
+}
+
 // Finds the length to go on from.
 static bool kept_find_size(KeptSink *kept, const SinkMark *mark, uint64_t found, Error *error) {
     kept->size = mark != NULL ? mark->size : kept->replaces ? 0 : found;

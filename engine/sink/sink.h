@@ -29,6 +29,8 @@ typedef struct {
     uint8_t proof[SINK_PROOF_SIZE]; // A topic's id, or the digest of a file's last bytes.
 } SinkMark;
 
+bool sink_mark_is_of_file(const SinkMark *mark);
+
 typedef struct Sink Sink;
 
 // Only `write` and `close` are always there.

@@ -401,6 +401,7 @@ static bool file_open_path(FileSource *file, const char *path, Error *error) {
         return false;
     }
     file->pattern.fence = context->options.fence;
+    file->pattern.frontiers = context->options.frontiers;
     context->source.name = file_pattern_name(pattern, &context->arena, error);
     if (context->source.name == NULL || !file_list(&file->listing, pattern, error)) return false;
     if (!is_awaited && pattern->glob == NULL && file->listing.count == 0) { // It is not regular.

@@ -23,6 +23,7 @@ typedef struct {
     bool continue_on_gap; // A file that is gone before it was read brings only a warning.
     size_t chunk_bytes;   // 0 for CHUNK_BYTES.
     const Fence *fence;   // Each file must lie inside it. NULL for none.
+    struct Frontiers *frontiers; // Of the files that other queries write. NULL for none.
     const Latch *stop;
     Warnings warnings;
 } FileOptions;

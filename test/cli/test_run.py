@@ -72,6 +72,16 @@ def test_chained_queries_catch_up_and_go_on_in_the_next_run(run):
     assert second.events("query")[0]["message"] == "goes on from its last commit"
 
 
+@pytest.mark.parametrize("path", ["mid", "mid/", "./mid/big.jsonl", "mid/*.jsonl", "**/big.*"])
+def test_a_query_catches_up_after_the_writer_of_any_file_that_it_reads(run, path):
+    sell(("quay", 2), ("quay", 3))
+    mid = f"CREATE STREAM mid (shop STRING KEY, n INT) WITH (PATH='{path}', FORMAT='JSON');"
+    reader = TOTALS.replace("FROM big", "FROM mid")
+    result = run(SALES, mid, reader, BIG.replace("big.jsonl", "mid/big.jsonl"))
+    assert [event["id"] for event in result.events("query")][:2] == ["CSAS_BIG_1"] * 2
+    assert totals() == {"quay": 5}
+
+
 def test_inserts_and_drops_are_not_repeated(run):
     script = ["DROP STREAM IF EXISTS big;", SALES, BIG, INSERT, INSERT]
     run(*script)
@@ -148,6 +158,14 @@ def test_a_mistake_anywhere_in_the_file_changes_nothing(run):
 )
 def test_what_cannot_be_done_is_refused(run, statement, words):
     assert words in run(SALES, BIG, statement, status=2).error["message"]
+
+
+def test_a_statement_that_meets_a_fault_of_the_run_is_no_mistake(run):
+    """A service manager does not start a program again after the status 2."""
+    Path("out").touch()
+    assert "(line 3, column 1)" in run(SALES, BIG, TOTALS, status=1).error["message"]
+    Path("out").unlink()
+    run(SALES, BIG, TOTALS)
 
 
 def test_statements_that_ask_give_rows(run):
@@ -242,6 +260,28 @@ def test_a_run_that_follows_goes_on_after_any_signal(weir, run, number):
         assert (stopped.status, stopped.events("status")) == (0, [{"state": "stopped"}])
     run(SALES, BIG, TOTALS)
     assert ([row["N"] for row in lines("big.jsonl")], totals()) == ([2, 3], {"quay": 5})
+
+
+@pytest.mark.parametrize("pauses", [False, True])
+def test_a_query_reads_only_what_the_writer_of_its_file_has_committed(weir, run, pauses):
+    """TOTALS commits at once and BIG never, so the kill takes back rows that TOTALS could see."""
+    both = "CREATE STREAM both_ (shop STRING KEY, n INT) WITH (PATH='b*.jsonl', FORMAT='JSON');"
+    script = [SALES, "SET 'commit.interval.ms'='3600000';", BIG, "SET 'commit.interval.ms'='1';"]
+    script += [both, TOTALS.replace("FROM big", "FROM both_")]
+    run(*script)
+    live = weir.start("run", "app.sql", "--state-dir", "state")
+    sell(("quay", 2))
+    wait_for(lambda: lines("big.jsonl"))
+    Path("by-hand.jsonl").write_text('{"shop":"mill","n":1}\n')
+    wait_for(lambda: "mill" in totals())
+    assert totals() == {"mill": 1}
+    live.stop(signal.SIGKILL)
+    if pauses:
+        run(*script, "PAUSE CSAS_BIG_0;")
+        assert totals() == {"mill": 1}
+        script += ["PAUSE CSAS_BIG_0;", "RESUME CSAS_BIG_0;"]
+    run(*script)
+    assert totals() == {"mill": 1, "quay": 2}
 
 
 def test_a_catalog_of_version_1_is_understood(run):
