@@ -51,7 +51,7 @@ PaceInput *pace_add_input(Pace *pace, bool goes_first, Error *error) {
     if (input == NULL) return NULL;
     input->pace = pace;
     input->floor = input->greatest = STAMP_NONE;
-    input->goes_first = goes_first;
+    input->is_table = input->goes_first = goes_first;
     input->reach = INT64_MAX;
     input->next = pace->inputs;
     pace->inputs = input;

@@ -19,7 +19,8 @@ typedef struct PaceInput {
     uint32_t partition_count;
     int64_t floor; // The least time among its partitions that have a backlog; else INT64_MAX.
     int64_t greatest;
-    bool goes_first; // A table that the others wait for, until it has been read to an end.
+    bool is_table;   // That a stream looks up, so its stamps are in no result.
+    bool goes_first; // The others wait for such a table, until it has been read to an end.
     atomic_bool is_ahead;
     // Where other tasks send its rows (engine/cluster/senders.h), they may fall silent with rows in
     // hand, so `reach` bounds the floor even with no backlog. The times are since 1970: of their

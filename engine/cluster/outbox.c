@@ -7,7 +7,10 @@
 
 #define SHIPMENT_BYTES (32 * KIB) // One is sent once it has so much.
 
-enum { IDLE_NEWS_MS = 1000 };
+enum {
+    IDLE_NEWS_MS = 1000,
+    PATIENCE_MS = 1000, // An input that was read to its end a moment ago may have more on the way.
+};
 
 // The shipment that is being filled for one partition.
 typedef struct {
@@ -163,7 +166,7 @@ static bool outbox_advance(Operator *self, int64_t watermark, Work *work, Error 
 static bool outbox_gather_news(Outbox *outbox, News *news, Arena *arena, Error *error) {
     StreamTime *time = outbox->time;
     *news = (News){outbox->number, MAX(clock_wall_us() / MILLISECOND_US, 0),
-                   MAX(outbox->turn_ms, 0), INT64_MAX,
+                   MAX(outbox->turn_ms - PATIENCE_MS, 0), INT64_MAX,
                    .times = arena_reserve_array(arena, time->count, sizeof *news->times, error)};
     if (news->times == NULL) return false;
     for (uint32_t at = 0; at < time->count; at++) {
@@ -174,8 +177,10 @@ static bool outbox_gather_news(Outbox *outbox, News *news, Arena *arena, Error *
         news->floor = MIN(news->floor, input->floor);
         if (input->heard_ms > 0) news->whole_ms = MIN(news->whole_ms, input->whole_ms);
     }
+    // A backlog that gives no rows shows how far it has come only by the pace.
     int64_t horizon = stream_time_horizon(time, news->sent_ms);
-    news->reach = outbox->pace->floor < INT64_MAX ? outbox->pace->floor : horizon;
+    bool is_barren = news->floor < INT64_MAX && stream_time_is_quiet(time, news->sent_ms);
+    news->reach = is_barren ? outbox->pace->floor : MIN(outbox->pace->floor, horizon);
     return true;
 }
 

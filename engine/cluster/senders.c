@@ -10,7 +10,8 @@ struct Sender {
     bool has_caught_up;
 };
 
-// The furthest that any sender of any input has come, and when the last of them said so.
+// The furthest that any sender of a stream has come, and when the last of any input spoke. A
+// table's stamps may be years from the stream's.
 typedef struct {
     int64_t greatest, heard_ms;
 } Front;
@@ -18,7 +19,8 @@ typedef struct {
 static Front pace_find_front(const Pace *pace) {
     Front front = {STAMP_NONE, 0};
     for (const PaceInput *input = pace->inputs; input != NULL; input = input->next) {
-        front = (Front){MAX(front.greatest, input->greatest), MAX(front.heard_ms, input->heard_ms)};
+        if (!input->is_table) front.greatest = MAX(front.greatest, input->greatest);
+        front.heard_ms = MAX(front.heard_ms, input->heard_ms);
     }
     return front;
 }

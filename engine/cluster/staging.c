@@ -205,7 +205,7 @@ bool staging_make(Staging *staging, const StagingOrder *order, Arena *arena, Err
     if (last == NULL || !cutter_walk(&cutter, last, query->plan, (Above){0})) return false;
     staging->hashes_results =
         cutter.task_count == 1 || staging_hashes_results(staging, query->sink);
-    return (uint64_t)cutter.task_count * staging->stage_count <= KAFKA_TASKS_MAX ||
-           error_set(error, ERROR_LIMIT, "in a cluster, a query has at most %d tasks",
+    return cutter.task_count <= KAFKA_TASKS_MAX ||
+           error_set(error, ERROR_LIMIT, "in a cluster, a stage has at most %d tasks",
                      KAFKA_TASKS_MAX);
 }

@@ -36,6 +36,16 @@ int64_t stream_time_horizon(StreamTime *stream, int64_t now_ms) {
     return MIN(least, greatest);
 }
 
+bool stream_time_is_quiet(const StreamTime *stream, int64_t now_ms) {
+    for (uint32_t at = 0; at < stream->count; at++) {
+        const PartitionTime *partition = &stream->partitions[at];
+        if (partition->time != STAMP_NONE && now_ms - partition->heard_ms < STREAM_QUIET_MS) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void stream_time_save(const StreamTime *stream, Buffer *note) {
     buffer_append_uint32(note, stream->count);
     for (uint32_t at = 0; at < stream->count; at++) {

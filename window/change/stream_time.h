@@ -47,6 +47,8 @@ MUST_CHECK static inline bool stream_time_hear(StreamTime *stream, uint32_t part
 // The least time among the partitions that are not quiet, or the greatest if all are.
 int64_t stream_time_horizon(StreamTime *stream, int64_t now_ms);
 
+bool stream_time_is_quiet(const StreamTime *stream, int64_t now_ms); // All were, at that call.
+
 void stream_time_save(const StreamTime *stream, Buffer *note);
 MUST_CHECK bool stream_time_restore(StreamTime *stream, Reader *note, Error *error);
 

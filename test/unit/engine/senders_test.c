@@ -68,6 +68,17 @@ TEST(a_stream_waits_for_all_of_a_table_and_then_for_its_news) {
     EXPECT(!stream.input->is_ahead);
 }
 
+TEST(a_table_s_stamps_do_not_move_a_stream_on) {
+    Senders table = open_senders(NULL, true), stream = open_senders(table.input->pace, false);
+    for (int64_t now_ms = 1000; now_ms < 9000; now_ms += 1000) {
+        for (uint32_t sender = 0; sender < 2; sender++) {
+            hear(&table, sender, now_ms, NO_BACKLOG, 900000);
+            hear(&stream, sender, now_ms, NO_BACKLOG, 50);
+        }
+    }
+    EXPECT_INT(stream.input->pace->floor, 50);
+}
+
 TEST(what_senders_have_said_is_saved) {
     Senders senders = open_senders(NULL, true), later = open_senders(NULL, true);
     hear(&senders, 0, 1000, NO_BACKLOG, 500);
