@@ -23,9 +23,10 @@ LINK_arm32 = arm-linux-gnueabihf-gcc -static
 FUZZ_SECONDS ?= 30
 SEEDS ?= 0-999
 KILLS ?= 1000
+FAULTS ?= 100
 MINUTES ?= 30
 
-.PHONY: all demo test unit sql differential chaos faults soak debezium bench instructions \
+.PHONY: all demo test unit sql differential chaos cluster faults soak debezium bench instructions \
         fuzz lint format clean
 # Trying the built-in rules on every dependency list would take seconds.
 MAKEFLAGS += --no-builtin-rules
@@ -131,6 +132,10 @@ faults: build/sanitize/weir-with-faults
 # Mixed queries among broker restarts. Memory, handles and disk must stay flat.
 soak: build/weir
 	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/soak/soak.py $< $(MINUTES)
+
+# Three nodes that join, leave, die and pause, beside one process.
+cluster: build/weir
+	@PYTHONPATH=test WEIR_PROGRAM=$< $$(test/python-tools)/python test/kafka/shared_nodes.py $(FAULTS)
 
 # A real Debezium on PostgreSQL and MariaDB. `make debezium ONLY=mariadb` runs one.
 debezium: build/weir
