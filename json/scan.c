@@ -96,10 +96,14 @@ static ALWAYS_INLINE void json_step_rows(JsonBlock *block, const JsonPattern *sh
 static ALWAYS_INLINE const uint8_t *json_pass_any_string(const uint8_t *at, const uint8_t *end,
                                                          bool *escaped, JsonClassify *first_stop) {
     while (at != NULL && at < end) {
-        at += json_first_place(first_stop(at));
+        uint32_t stops = first_stop(at);
+        if (stops == 0) { // A branch, so that the next load need not wait for this one.
+            at += JSON_SCAN_WIDTH;
+            continue;
+        }
+        at += json_first_place(stops);
         if (at >= end) break;
         if (*at == '"') return at + 1;
-        if (json_is_plain(*at)) continue;
         *escaped |= *at == '\\';
         at = *at == '\\' ? json_skip_escape(at, end) : json_skip_non_ascii(at, end);
     }

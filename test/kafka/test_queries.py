@@ -37,10 +37,10 @@ def test_bounds_and_gaps(weir, broker):
 def test_settings_from_a_file_and_from_options(weir, broker, tmp_path):
     topic, file = broker.create_topic(), tmp_path / "client.properties"
     broker.produce(topic, [payment(1)])
-    file.write_text("session.timeout.ms=5\ndecompressed.batch.max.bytes=1000\n")
+    file.write_text("max.poll.records=5\ndecompressed.batch.max.bytes=1000\n")
     command = ["--from", broker.uri(topic), "-F", file, f"SELECT n FROM {topic}"]
     result = weir(*command)
-    assert result.rows == [{"n": 1}] and "session.timeout" in result.events("warning")[0]["message"]
+    assert result.rows == [{"n": 1}] and "max.poll" in result.events("warning")[0]["message"]
     result = weir("-X", "sasl.password=hunter2", *command)
     assert result.status == 2 and "hunter2" not in result.stderr
 
