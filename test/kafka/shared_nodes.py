@@ -4,10 +4,13 @@ Nodes join, leave, are killed with their state and are paused past their session
 must be what one process makes of the same topics. As a program: `shared_nodes.py FAULTS [SEED]`.
 """
 
+import io
 import json
 import random
 import shutil
 import signal
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -21,7 +24,7 @@ from typing import Any, Self
 
 import chaos
 from committed import read_topic
-from confluent_kafka import ConsumerGroupState, IsolationLevel, TopicPartition
+from confluent_kafka import IsolationLevel, TopicPartition
 from confluent_kafka.admin import NewTopic, OffsetSpec
 from launcher import Kafka, wait_until
 from program import PATIENCE_S, PROGRAM, environment
@@ -76,6 +79,28 @@ def script(run: str, side: str, names: Iterable[str]) -> str:
 
 def is_updated(name: str) -> bool:
     return QUERIES[name].startswith("TABLE") and "FINAL" not in QUERIES[name]
+
+
+def describe_group(address: str, group: str) -> list[bool]:
+    """Whether each member has partitions, if the group is stable and this is its coordinator.
+
+    librdkafka's own call can abort the process while a coordinator is loading.
+    """
+    request = struct.pack(">hhihih", 15, 0, 1, -1, 1, len(group)) + group.encode()
+    host, port = address.split(":")
+    with socket.create_connection((host, int(port)), PATIENCE_S) as link:
+        link.sendall(struct.pack(">i", len(request)) + request)
+        with link.makefile("rb") as replies:
+            reply = io.BytesIO(replies.read(int.from_bytes(replies.read(4))))
+
+    def field(width: int) -> bytes:
+        return reply.read(int.from_bytes(reply.read(width)))
+
+    reply.seek(10)
+    _, state, _, _ = (field(2) for _ in range(4))
+    count = int.from_bytes(reply.read(4))
+    members = [[field(width) for width in (2, 2, 2, 4, 4)] for _ in range(count)]
+    return [any(member[-1][2:6]) for member in members if state == b"Stable"]
 
 
 class Load:
@@ -200,9 +225,7 @@ class Nodes:
 
     def group(self, name: str) -> str:
         kind = "CTAS" if QUERIES[name].startswith("TABLE") else "CSAS"
-        start = f"_weir-{self.run}-{kind}_{name}_"
-        listed = self.kafka.admin.list_consumer_groups().result().valid
-        return next((each.group_id for each in listed if each.group_id.startswith(start)), "")
+        return f"_weir-{self.run}-{kind}_{name}_{self.names.index(name)}"
 
     def topics(self, name: str) -> dict[str, Any]:
         """The query's own, by the ends of their names."""
@@ -216,14 +239,10 @@ class Nodes:
 
     def is_dealt(self, name: str, count: int) -> bool:
         self.check_health()
-        if not (group := self.group(name)):
-            return False
-        found = self.kafka.admin.describe_consumer_groups([group])[group].result()
-        dealt = [member for member in found.members if member.assignment.topic_partitions]
-        is_stable = found.state == ConsumerGroupState.STABLE
-        return (
-            is_stable and len(found.members) == count and len(dealt) in (count, name == "FRIENDS")
-        )
+        time.sleep(0.05)
+        answers = (describe_group(node.address, self.group(name)) for node in self.kafka.nodes)
+        members = next(filter(None, answers), [])
+        return len(members) == count and sum(members) == (1 if name == "FRIENDS" else count)
 
     def settle(self, count: int | None = None) -> None:
         """Until so many nodes share every query, and have had time to commit."""
@@ -320,7 +339,7 @@ def main() -> None:
     fault_count, seed = int(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 0
     with (
         tempfile.TemporaryDirectory() as folder,
-        Kafka(Path(folder), size=3, settings=chaos.SETTINGS) as kafka,
+        Kafka(Path(folder) / "kafka", size=3, settings=chaos.SETTINGS) as kafka,
         Nodes(kafka, Path(folder), list(QUERIES), seed) as nodes,
     ):
         nodes.options.clear()
