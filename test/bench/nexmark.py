@@ -72,11 +72,12 @@ class Trial:
         return Outcome(cpu_s, max(usage.resident_mib for usage in usages), *self.read_back(jobs))
 
     def run_flink(self) -> Outcome:
-        """A first job, a tenth the size, takes the cost of starting and of warming the JVM."""
+        """A first job, a tenth the size, starts and warms the JVM. Compiling is not counted."""
         sizes = Events(self.events().count // 10), self.events()
         jobs = [self.prepare(events, FLINK_COMMIT_INTERVAL_MS) for events in sizes]
         usage = run_metered(flink_command(*jobs))
-        return Outcome(float(usage.output.split()[-1]), usage.resident_mib, *self.read_back(jobs))
+        cpu_s, compiling_s = map(float, usage.output.split()[-2:])
+        return Outcome(cpu_s - compiling_s, usage.resident_mib, *self.read_back(jobs))
 
     def judge(self, ours: Outcome, theirs: Outcome) -> str:
         if (ours.rows, ours.digest) != (theirs.rows, theirs.digest) or ours.rows == 0:

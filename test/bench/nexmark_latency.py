@@ -11,19 +11,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from auctions.engines import Job, flink_command, weir_command
+from auctions.engines import Job, weir_command
 from auctions.events import Events
 from auctions.queries import QUERIES, WATERMARK_DELAY_S
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from launcher import Kafka
 
 BIDS_PER_SECOND, COMMIT_INTERVAL_MS = 100_000, 100
-PREPARING_S, WARMING_S, MEASURED_S = 15, 25, 15
+PREPARING_S, WARMING_S, MEASURED_S = 8, 16, 12
 # For each query: the column that says when a result was due, how long before, and one in how many
 # results is looked at.
 WATCHED = {"q0": ("dateTime", 0, 101), "q11": ("ended", WATERMARK_DELAY_S, 1)}
@@ -68,13 +67,13 @@ def describe(times_ms: list[float]) -> str:
     return f"median {percentiles[49]:.0f} ms, 99th percentile {percentiles[98]:.0f} ms"
 
 
-def measure(kafka: Kafka, name: str, command: Callable[[Job], list[str]], folder: Path) -> str:
+def measure(weir: str, kafka: Kafka, name: str, folder: Path) -> str:
     per_second = round(BIDS_PER_SECOND * 50 / 46)
     count = per_second * (WARMING_S + MEASURED_S + 2)
     topic = kafka.create_topic()
     sink = kafka.create_topic(config={"message.timestamp.type": "LogAppendTime"})
-    job = Job(QUERIES[name], kafka, {"bid": topic}, sink, folder, COMMIT_INTERVAL_MS, follows=True)
-    with subprocess.Popen(command(job)) as engine:
+    job = Job(QUERIES[name], kafka, {"bid": topic}, sink, folder, COMMIT_INTERVAL_MS)
+    with subprocess.Popen([*weir_command(weir, job), "--follow"]) as engine:
         events = Events(count, per_second, 1000 * (int(time.time()) + PREPARING_S))
         arguments = kafka.address, topic, events, folder / "bids.ndjson"
         sender = multiprocessing.get_context("spawn").Process(
@@ -93,12 +92,9 @@ def measure(kafka: Kafka, name: str, command: Callable[[Job], list[str]], folder
 
 
 def main(weir: str, folder: Path) -> None:
-    engines = {"weir": lambda job: weir_command(weir, job), "Flink": flink_command}
     with tempfile.TemporaryDirectory(dir=folder) as scratch, Kafka(Path(scratch)) as kafka:
         for name in WATCHED:
-            for engine, command in engines.items():
-                verdict = measure(kafka, name, command, Path(scratch))
-                print(f"{name}, {engine}, {verdict}", flush=True)
+            print(f"{name}, {measure(weir, kafka, name, Path(scratch))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -117,7 +117,7 @@ def main(weir: str, folder: Path) -> None:
     measure_decoders(folder)
     lines = payments_file(folder, PRODUCED_ROWS)
     with tempfile.TemporaryDirectory(dir=folder) as scratch, Kafka(Path(scratch)) as kafka:
-        for codec in "none", "lz4", "zstd":
+        for codec in "none", "lz4":
             measure_producing(weir, kafka, lines, codec)
 
 

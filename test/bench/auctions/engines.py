@@ -13,6 +13,7 @@ FLINK_PARTS = ["clients", "connector-base", "connector-files", "json", "table-ap
 FLINK_PARTS += ["table-planner-loader", "table-runtime"]
 # The collector that costs the least CPU, and state on the heap, which is Flink's fastest.
 JAVA = ["java", "-Xmx1g", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"]
+JAVA.append("-XX:-UseDynamicNumberOfCompilerThreads")
 FLINK_SETTINGS = [
     "parallelism.default=2",
     "pipeline.object-reuse=true",
@@ -36,7 +37,6 @@ class Job:
     sink: str
     folder: Path
     commit_interval_ms: int
-    follows: bool = False
 
 
 def weir_command(weir: str, job: Job) -> list[str]:
@@ -44,7 +44,7 @@ def weir_command(weir: str, job: Job) -> list[str]:
     command = [weir, "--from", job.kafka.uri(first), "--to", job.kafka.uri(job.sink), "--quiet"]
     command += [f"--stream={topic}={job.kafka.uri(topic)}" for topic in others]
     command += [f"--watermark-delay={WATERMARK_DELAY_S}s", f"--checkpoint={job.folder / job.sink}"]
-    command += [f"--commit-interval={job.commit_interval_ms}ms", *["--follow"] * job.follows]
+    command += [f"--commit-interval={job.commit_interval_ms}ms"]
     return [*command, job.query.weir.format_map(job.topics)]
 
 
@@ -58,8 +58,7 @@ def flink_source(kind: str, job: Job) -> str:
     time = "`dateTime` TIMESTAMP(3), WATERMARK FOR `dateTime` AS `dateTime`"
     columns = f"{FLINK_COLUMNS[kind]}, {time} - INTERVAL '{WATERMARK_DELAY_S}' SECOND"
     options = {"connector": "kafka", "format": "json", "scan.startup.mode": "earliest-offset"}
-    if not job.follows:
-        options["scan.bounded.mode"] = "latest-offset"
+    options["scan.bounded.mode"] = "latest-offset"
     return flink_table(job.topics[kind], columns, job, options)
 
 
@@ -94,7 +93,7 @@ def flink_script(job: Job) -> str:
 
 
 def flink_command(*jobs: Job) -> list[str]:
-    """It prints a line for each job: its seconds of CPU."""
+    """It prints a line for each job: its seconds of CPU, and the JIT compiler's part of them."""
     artifacts = [("org.apache.flink", f"flink-{part}", FLINK_VERSION) for part in FLINK_PARTS]
     artifacts.append(("org.apache.flink", "flink-sql-connector-kafka", "5.0.0-2.2"))
     jars, folder = fetch_jars(f"flink-{FLINK_VERSION}", artifacts), jobs[0].folder
