@@ -7,6 +7,7 @@
 #include "engine/run/intake.h"
 
 // Chunks in hand beyond two for each worker, so that the others go on while one is descheduled.
+// A side of an interval join has none: its work is mostly done in turn, so they would only wait.
 enum { SPARE_CHUNKS = 8 };
 
 // One of the crew takes so many chunks before it goes where help has been wanted for longest, and
@@ -264,7 +265,7 @@ static void flow_start(Flow *flow, const FlowPlan *plan, Round *round, bool uses
                    .round = round,
                    .crew = settings->crew,
                    .post = {flow_help, flow, .seat_count = worker_count - 1},
-                   .in_hand_max = 2 * worker_count + SPARE_CHUNKS,
+                   .in_hand_max = 2 * worker_count + (plan->is_paired ? 0 : SPARE_CHUNKS),
                    .running_count = thread_count,
                    .return_link = &flow->returned};
     pthread_mutex_init(&flow->taking, NULL);

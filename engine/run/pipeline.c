@@ -16,7 +16,8 @@ typedef struct {
     Operator *first;
     bool folds_early; // It changes state before a chunk's turn.
     bool goes_first;  // It is a table that a stream looks up.
-    bool is_rebuilt;  // See `FlowPlan`.
+    bool is_rebuilt;  // See `FlowPlan`, for these three.
+    bool is_paired;
     const atomic_bool *is_ahead;
     Source *changes; // It carries these to a table, in place of its scan's own records.
 } Chain;
@@ -111,6 +112,7 @@ static bool chain_start_at_scan(Chain *chain, const PlanNode *scan, Error *error
                      .is_irrevocable = chain->folds_early && !can_undo,
                      .is_rebuilt = chain->is_rebuilt,
                      .is_background = chain->changes != NULL,
+                     .is_paired = chain->is_paired,
                      .is_ahead = chain->is_ahead};
     RoundPlan *round = &pipeline->rounds[chain->round];
     FlowPlan *flows =
@@ -171,6 +173,7 @@ static bool chain_prepend_interval(Chain *chain, const PlanNode *node, Error *er
     if (!chain_prepend(chain, left, error)) return false;
     Operator *end = interval_create_right(&chain->workshop, left, error);
     if (end == NULL) return false;
+    chain->is_paired = true;
     Chain right = *chain;
     right.is_ahead = interval_is_ahead(end);
     chain->is_ahead = interval_is_ahead(left);

@@ -17,6 +17,7 @@ typedef struct {
     bool is_irrevocable;
     bool is_rebuilt;             // It fills a table, which each start reads anew and none saves.
     bool is_background;          // It keeps a table current, for as long as the other flows last.
+    bool is_paired;              // It is a side of an interval join.
     const atomic_bool *is_ahead; // While this is true, no chunk is taken. May be NULL.
 } FlowPlan;
 
