@@ -81,6 +81,15 @@ def is_updated(name: str) -> bool:
     return QUERIES[name].startswith("TABLE") and "FINAL" not in QUERIES[name]
 
 
+def has_partitions(assignment: bytes) -> bool:
+    rest = io.BytesIO(assignment[2:])
+    for _ in range(int.from_bytes(rest.read(4))):
+        rest.read(int.from_bytes(rest.read(2)))
+        if any(rest.read(4)):
+            return True
+    return False
+
+
 def describe_group(address: str, group: str) -> list[bool]:
     """Whether each member has partitions, if the group is stable and this is its coordinator.
 
@@ -100,7 +109,7 @@ def describe_group(address: str, group: str) -> list[bool]:
     _, state, _, _ = (field(2) for _ in range(4))
     count = int.from_bytes(reply.read(4))
     members = [[field(width) for width in (2, 2, 2, 4, 4)] for _ in range(count)]
-    return [any(member[-1][2:6]) for member in members if state == b"Stable"]
+    return [has_partitions(member[-1]) for member in members if state == b"Stable"]
 
 
 class Load:

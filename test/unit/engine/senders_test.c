@@ -80,7 +80,7 @@ TEST(a_table_s_stamps_do_not_move_a_stream_on) {
 }
 
 TEST(what_senders_have_said_is_saved) {
-    Senders senders = open_senders(NULL, true), later = open_senders(NULL, true);
+    Senders senders = open_senders(NULL, false), later = open_senders(NULL, true);
     hear(&senders, 0, 1000, NO_BACKLOG, 500);
     hear(&senders, 1, 1500, NO_BACKLOG, STAMP_NONE);
     Buffer note = {0};
