@@ -3,6 +3,7 @@
 #include "protobuf/decode.h"
 #include "test/bench/parts/contest.h"
 #include "json/decode.h"
+#include "json/split.h"
 
 static Bytes record_bytes(Record record) {
     return (Bytes){(const uint8_t *)record.data, record.size};
@@ -56,17 +57,38 @@ static void tally_column(Tally *total, size_t first, const Vector *column) {
 typedef bool Decode(const void *decoder, const Bytes *records, Batch *batch, Failures *failures,
                     Error *error);
 
-static void read_batches(const Records *records, const Type *wanted, Decode *decode,
+// Gives so many records from `first` on.
+typedef const Bytes *Find(const Records *records, size_t first, size_t count, Buffer *room);
+
+static const Bytes *find_given(const Records *records, size_t first, size_t count, Buffer *room) {
+    for (size_t at = first; at < first + count; at++) {
+        split_add(&(Split){.records = room}, record_bytes(records->items[at]));
+    }
+    return split_records(room);
+}
+
+// As a file's chunk is split, since simdjson too has to find the ends in a stream.
+static const Bytes *find_lines(const Records *records, size_t first, size_t count, Buffer *room) {
+    Bytes last = record_bytes(records->items[first + count - 1]);
+    Bytes lines =
+        bytes_between(record_bytes(records->items[first]).data, last.data + last.size + 1);
+    JsonSplitter splitter = json_splitter_midway(cpu_best_level());
+    CHECK(json_split(&splitter, &(Split){lines, SPLIT_END, room, 0}));
+    return split_records(room);
+}
+
+static void read_batches(const Records *records, const Type *wanted, Find *find, Decode *decode,
                          const void *decoder, Tally *tally) {
+    enum { CHUNK_RECORDS = 1100 }; // About the engine's 256 KiB of them.
     CHECK(decoder != NULL);
     Arena arena = {0};
+    Buffer room = {0};
     Error error;
-    for (size_t first = 0; first < records->count; first += BATCH_ROWS_MAX) {
-        uint32_t count = (uint32_t)MIN(records->count - first, BATCH_ROWS_MAX);
-        Bytes some[BATCH_ROWS_MAX];
-        for (uint32_t at = 0; at < count; at++) {
-            some[at] = record_bytes(records->items[first + at]);
-        }
+    for (size_t first = 0; first < records->count; first += CHUNK_RECORDS) {
+        uint32_t count = (uint32_t)MIN(records->count - first, CHUNK_RECORDS);
+        room.size = 0;
+        const Bytes *some = find(records, first, count, &room);
+        CHECK(split_record_count(&room) == count);
         Batch batch;
         Failures failures = {.arena = &arena, .row_count = count};
         CHECK(batch_create(&batch, wanted, count, &arena, &error));
@@ -76,6 +98,7 @@ static void read_batches(const Records *records, const Type *wanted, Decode *dec
         }
         arena_reset(&arena);
     }
+    buffer_release(&room);
     arena_release(&arena);
 }
 
@@ -97,7 +120,7 @@ void weir_read_json(const void *input, Tally *tally) {
     const Type *row = json_sample_row(sample, &arena, &error);
     const Type *wanted = wanted_row(row, records->reads_all, &arena);
     JsonDecoder *decoder = json_decoder_create(wanted, sample, cpu_best_level(), &error);
-    read_batches(records, wanted, decode_json, decoder, tally);
+    read_batches(records, wanted, find_lines, decode_json, decoder, tally);
     json_decoder_destroy(decoder);
     json_sample_destroy(sample);
     arena_release(&arena);
@@ -118,7 +141,7 @@ void weir_read_avro(const void *input, Tally *tally) {
     const Type *whole = avro_row_type(&row, &arena, &error);
     const Type *wanted = wanted_row(whole, records->reads_all, &arena);
     const AvroProgram *program = avro_compile(schema, &row, wanted, &arena, &error);
-    read_batches(records, wanted, decode_avro, program, tally);
+    read_batches(records, wanted, find_given, decode_avro, program, tally);
     arena_release(&arena);
 }
 
@@ -141,6 +164,6 @@ void weir_read_protobuf(const void *input, Tally *tally) {
     const Type *wanted = wanted_row(whole, records->reads_all, &arena);
     const ProtobufProgram *program =
         protobuf_compile(message, wanted, PROTOBUF_NATURAL, &arena, &error);
-    read_batches(records, wanted, decode_protobuf, program, tally);
+    read_batches(records, wanted, find_given, decode_protobuf, program, tally);
     arena_release(&arena);
 }
