@@ -15,7 +15,7 @@ JOINED := cmd/package/amalgamate.awk cmd/package/package.mk $(call find,$(FOLDER
 build/dist/weir.c: $(SOURCES) $(JOINED)
 	$(AMALGAMATE)
 
-# Static programs. To fit in 2 MB, only the inner loops are built for speed. The rest of what
+# Static programs. To fit in 2 MiB, only the inner loops are built for speed. The rest of what
 # handles each row is balanced, and all else is as small as it can be.
 
 in = $(filter $(foreach folder,$1,$(patsubst %,$(folder)/%.c,$(or $2,%))),$(LIBRARY))
@@ -53,7 +53,7 @@ LEVEL_warm := -Os
 # Zig would take a plain -Oz for -Os.
 LEVEL_cold := -Os -Xclang -Oz -fno-vectorize -fno-slp-vectorize
 LEVEL_main := $(LEVEL_cold)
-LEVEL_unit := -O1
+LEVEL_unit := -O0
 
 build/static/hot.c: $(HOT) $(JOINED)
 	$(AMALGAMATE)
