@@ -61,12 +61,12 @@ def main(weir: str, folder: Path) -> None:
         kafka.produce(kafka.create_topic("quiet", 3), SMALL.read_text().splitlines())
         for each in programs:
             one_worker = [each, "--workers=1", "--quiet", WINDOW, "--from"]
+            held = [run_metered([*one_worker, source]).resident_mib for source in (file, topic)]
             print(
                 f"{each}: starts and answers in {start_ms([each, *small]):.1f} ms;"
                 f" quiet, it holds {quiet_mib(each, str(little), 'payments'):.1f} MiB on a file"
                 f" and {quiet_mib(each, kafka.uri('quiet'), 'quiet'):.1f} on a topic;"
-                f" one worker's window takes {run_metered([*one_worker, file]).resident_mib:.0f} MiB"
-                f" from a file and {run_metered([*one_worker, topic]).resident_mib:.0f} from a topic"
+                f" one worker's window takes {held[0]:.0f} MiB and {held[1]:.0f}"
             )
         if len(programs) > 1:
             for name, sql in {"window": WINDOW, "filter": FILTER, "groups": GROUPS}.items():

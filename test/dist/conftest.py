@@ -1,4 +1,4 @@
-"""The checks here are of what `make dist` and `make install` give, so `make test` leaves them out."""
+"""Checks of what `make dist` and `make install` give. `make test` leaves them out."""
 
 import subprocess
 
