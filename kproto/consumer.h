@@ -28,7 +28,8 @@ typedef struct {
     size_t run_bytes;                       // A run ends once it decompresses to about this much.
     const Latch *stop;
     Warnings warnings;
-    KafkaShare share; // Any other partition seems to end at offset 0.
+    KafkaShare share;    // Any other partition seems to end at offset 0.
+    bool topic_is_known; // It exists, so a broker that denies that has yet to hear of it.
 } KafkaConsumerOptions;
 
 typedef struct {

@@ -192,7 +192,8 @@ static bool ledger_start(Ledger *ledger, Error *error) {
                                     .patience_ms = INT64_MAX,
                                     .run_bytes = MIB,
                                     .stop = access->stop,
-                                    .warnings = access->warnings};
+                                    .warnings = access->warnings,
+                                    .topic_is_known = true};
     ledger->admin = kafka_admin_open(&brief, error);
     ledger->consumer = ledger->admin == NULL ? NULL : kafka_consumer_open(&options, error);
     if (ledger->consumer == NULL) return ledger_blame(ledger, error);

@@ -185,7 +185,8 @@ static bool topology_check_identity(KafkaConsumer *consumer, const KafkaMetadata
 
 static bool topology_refused(KafkaConsumer *consumer, int16_t code, Error *error) {
     const char *topic = consumer->options.topic;
-    if (code == KAFKA_UNKNOWN_TOPIC && consumer->partition_count == 0) {
+    if (code == KAFKA_UNKNOWN_TOPIC && consumer->partition_count == 0 &&
+        !consumer->options.topic_is_known) {
         error_set(error, ERROR_SOURCE, "topic \"%s\" does not exist at %s", topic,
                   address_name(&consumer->cluster.connection.address).text);
         return error_hint(error, "names are case-sensitive, and weir creates no topic to read it");
