@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from launcher import Kafka
@@ -46,6 +47,26 @@ FILTER = """
 SELECT id, merchant, card.brand AS brand, amount * 1.1 AS gross
 FROM payments WHERE status = 'declined' AND amount > 100"""
 GROUPS = "SELECT customer, count(*) AS n, sum(amount) AS total FROM payments GROUP BY customer"
+
+
+def avro_record(name: str, **fields: Any) -> dict[str, Any]:
+    listed = [{"name": field, "type": kind} for field, kind in fields.items()]
+    return {"type": "record", "name": name, "fields": listed}
+
+
+AVRO_SCHEMA = avro_record(
+    "Payment",
+    id="long",
+    merchant="string",
+    customer="long",
+    amount="double",
+    country="string",
+    status="string",
+    card=avro_record("Card", brand="string", last4="string"),
+    tags={"type": "array", "items": "string"},
+    note=["null", "string"],
+    event_time="string",
+)
 
 
 def payments_file(folder: Path, rows: int, is_varied: bool = False) -> Path:

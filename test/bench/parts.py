@@ -18,7 +18,7 @@ from typing import Any
 import fastavro
 from grpc_tools import protoc
 from launcher import Kafka
-from payments import payments_file
+from payments import AVRO_SCHEMA, payments_file
 from program import ROOT
 from usage import Usage, run_metered, topic_digest
 
@@ -31,26 +31,6 @@ KCAT_SETTINGS = [
     "queue.buffering.max.messages=1000000",
     "sticky.partitioning.linger.ms=10",
 ]
-
-
-def avro_record(name: str, **fields: Any) -> dict[str, Any]:
-    listed = [{"name": field, "type": kind} for field, kind in fields.items()]
-    return {"type": "record", "name": name, "fields": listed}
-
-
-AVRO_SCHEMA = avro_record(
-    "Payment",
-    id="long",
-    merchant="string",
-    customer="long",
-    amount="double",
-    country="string",
-    status="string",
-    card=avro_record("Card", brand="string", last4="string"),
-    tags={"type": "array", "items": "string"},
-    note=["null", "string"],
-    event_time="string",
-)
 
 
 def write_sized(path: Path, records: Iterable[bytes]) -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 import duckdb
 import fastavro
 from launcher import Kafka
-from payments import FILTER, GROUPS, WINDOW, payments_file
+from payments import AVRO_SCHEMA, FILTER, GROUPS, WINDOW, payments_file
 from usage import Usage, run_metered
 
 ROWS, ROUNDS, PARTITIONS = 3_000_000, 3, 4
@@ -29,29 +29,6 @@ KCAT = [
     "-Xqueued.min.messages=1000000",
     "-Xfetch.wait.max.ms=10",
 ]
-
-
-def record(name: str, **fields: object) -> dict[str, object]:
-    return {
-        "type": "record",
-        "name": name,
-        "fields": [{"name": n, "type": t} for n, t in fields.items()],
-    }
-
-
-SCHEMA = record(
-    "payment",
-    id="long",
-    merchant="string",
-    customer="long",
-    amount="double",
-    country="string",
-    status="string",
-    card=record("card", brand="string", last4="string"),
-    tags={"type": "array", "items": "string"},
-    note=["null", "string"],
-    event_time="string",
-)
 
 
 def time_duckdb(sql: str, events: Path) -> float:
@@ -111,7 +88,7 @@ def race_on_files(weir: str, folder: Path, scratch: Path) -> None:
 
 
 def read_messages(events: Path, is_avro: bool) -> Iterator[bytes]:
-    schema = fastavro.parse_schema(SCHEMA)
+    schema = fastavro.parse_schema(AVRO_SCHEMA)
     with events.open("rb") as lines:
         for line in lines:
             if is_avro:
@@ -132,7 +109,7 @@ def fill_topic(kafka: Kafka, messages: Iterator[bytes], codec: str) -> str:
 
 def race_on_topics(weir: str, folder: Path, scratch: Path) -> None:
     events, schema = payments_file(folder, ROWS), scratch / "payment.avsc"
-    schema.write_text(json.dumps(SCHEMA))
+    schema.write_text(json.dumps(AVRO_SCHEMA))
     time_duckdb(WINDOW, events)
     with Kafka(scratch) as kafka:
         for kind, codec in (("JSON", "none"), ("JSON", "lz4"), ("JSON", "zstd"), ("Avro", "none")):
