@@ -305,6 +305,7 @@ def test_a_state_folder_moves_in_once_and_then_belongs_to_its_cluster(cluster, w
     eventually(lambda: is_shared(moved.ask("/overview").json, 2))
     assert "weir serve" in moved.ask("/query-stream", {"sql": "SELECT * FROM t;"}).json["hint"]
     assert runner.stop().status == 0
+    eventually(lambda: is_shared(moved.ask("/overview").json, 1))
     assert moved.pull("SELECT * FROM t;") == [["k", 10]]
     refused = moved.attempt("CREATE STREAM f (n INT) WITH (PATH='f.jsonl', FORMAT='JSON');")
     assert refused.status in (400, 403)
