@@ -16,7 +16,10 @@ QUERIES = {
 
 
 def main(weir: str, folder: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, Kafka(Path(scratch)) as kafka:
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        Kafka(Path(scratch)).at_full_speed() as kafka,
+    ):
         load_payments(weir, kafka, folder, ROWS, TIMES)
         for name, sql in QUERIES.items():
             verdict = weigh_options(

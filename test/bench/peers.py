@@ -111,7 +111,7 @@ def race_on_topics(weir: str, folder: Path, scratch: Path) -> None:
     events, schema = payments_file(folder, ROWS), scratch / "payment.avsc"
     schema.write_text(json.dumps(AVRO_SCHEMA))
     time_duckdb(WINDOW, events)
-    with Kafka(scratch) as kafka:
+    with Kafka(scratch).at_full_speed() as kafka:
         for kind, codec in (("JSON", "none"), ("JSON", "lz4"), ("JSON", "zstd"), ("Avro", "none")):
             topic = fill_topic(kafka, read_messages(events, kind == "Avro"), codec)
             peer = min(

@@ -77,7 +77,10 @@ def measure_idling(weir: str, kafka: Kafka, scratch: Path) -> None:
 
 
 def main(weir: str, folder: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, Kafka(Path(scratch)) as kafka:
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        Kafka(Path(scratch)).at_full_speed() as kafka,
+    ):
         load_payments(weir, kafka, folder, ROWS, TIMES)
         measure_speed(weir, kafka, Path(scratch))
         measure_idling(weir, kafka, Path(scratch))

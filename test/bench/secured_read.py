@@ -22,7 +22,9 @@ def main(weir: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         keys = issue_all(Path(scratch).resolve())
         settings = tls_settings("TLS", keys / "rsa.pem")
-        with Kafka(keys, settings=settings, extra_listeners={"TLS": "SSL"}) as kafka:
+        with Kafka(
+            keys, settings=settings, extra_listeners={"TLS": "SSL"}
+        ).at_full_speed() as kafka:
             load_payments(weir, kafka, folder, ROWS, TIMES)
             address = kafka.listeners["TLS"]
             secure = ["-X", "security.protocol=SSL", "-X", f"ssl.ca.location={keys}/ca.crt"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from launcher import Kafka
 from payments import load_payments, weigh_options
 
-ROWS = 3_000_000
+ROWS, TIMES = 3_000_000, 2
 QUERY = "SELECT id, merchant, amount, event_time FROM payments"
 STRUCTURE = [
     *("--custom-message-key", "id", "--partition-key", "UseMessageKey"),
@@ -16,12 +16,18 @@ STRUCTURE = [
 
 
 def main(weir: str, folder: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, Kafka(Path(scratch)) as kafka:
-        load_payments(weir, kafka, folder, ROWS)
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        Kafka(Path(scratch)).at_full_speed() as kafka,
+    ):
+        load_payments(weir, kafka, folder, ROWS, TIMES)
         for codec in ("lz4", "none"):
             shared = ["--to-X", f"compression.type={codec}"]
             verdict = weigh_options(weir, kafka, QUERY, shared, lambda _: STRUCTURE)
-            print(f"a key and two headers, codec {codec}, {ROWS:,} rows: {verdict}", flush=True)
+            print(
+                f"a key and two headers, codec {codec}, {ROWS * TIMES:,} rows: {verdict}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

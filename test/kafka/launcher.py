@@ -189,6 +189,12 @@ class Kafka:
         before, key, after = file.read_text().partition("advertised.listeners=")
         file.write_text(before + key + after.replace(true, f"{listener}://{address}", 1))
 
+    def at_full_speed(self) -> Self:
+        """Before the start: a JVM that optimizes as in production, for benchmarks."""
+        for node in self.nodes:
+            node.java = ["java", "-Xmx1g", "-cp", self.classpath]
+        return self
+
     def __enter__(self) -> Self:
         cluster_id = base64.urlsafe_b64encode(b"weir" + os.urandom(12)).decode().rstrip("=")
         try:
