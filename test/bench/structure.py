@@ -1,5 +1,6 @@
 """What a key and two headers cost from topic to topic: structure.py WEIR FOLDER"""
 
+import itertools
 import sys
 import tempfile
 from pathlib import Path
@@ -8,7 +9,7 @@ from launcher import Kafka
 from payments import load_payments, weigh_options
 
 ROWS, TIMES = 3_000_000, 2
-QUERY = "SELECT id, merchant, amount, event_time FROM payments"
+COLUMNS = {"four columns": "id, merchant, amount, event_time", "whole rows": "*"}
 STRUCTURE = [
     *("--custom-message-key", "id", "--partition-key", "UseMessageKey"),
     *("--message-header", 'site="osaka";source=@metadata(topic)'),
@@ -21,13 +22,10 @@ def main(weir: str, folder: Path) -> None:
         Kafka(Path(scratch)).at_full_speed() as kafka,
     ):
         load_payments(weir, kafka, folder, ROWS, TIMES)
-        for codec in ("lz4", "none"):
-            shared = ["--to-X", f"compression.type={codec}"]
-            verdict = weigh_options(weir, kafka, QUERY, shared, lambda _: STRUCTURE)
-            print(
-                f"a key and two headers, codec {codec}, {ROWS * TIMES:,} rows: {verdict}",
-                flush=True,
-            )
+        for (name, columns), codec in itertools.product(COLUMNS.items(), ("lz4", "none")):
+            sql, shared = f"SELECT {columns} FROM payments", ["--to-X", f"compression.type={codec}"]
+            verdict = weigh_options(weir, kafka, sql, shared, lambda _: STRUCTURE)
+            print(f"a key and two headers, {name}, codec {codec}: {verdict}", flush=True)
 
 
 if __name__ == "__main__":
