@@ -13,6 +13,7 @@ CFLAGS ?= -O2 -g
 LANGUAGE := -std=c11 -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -ffp-contract=off
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
 SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+COVERAGE := -fprofile-instr-generate -fcoverage-mapping
 LIBS := -pthread -lm
 CLANG ?= clang
 LINK_release = $(CC) $(CFLAGS)
@@ -20,14 +21,16 @@ LINK_sanitize = $(CC) $(SANITIZE)
 LINK_secrets = $(CC)
 LINK_arm64 = aarch64-linux-gnu-gcc -static
 LINK_arm32 = arm-linux-gnueabihf-gcc -static
-FUZZ_SECONDS ?= 30
+FUZZ_SECONDS ?= 600
+FUZZ_JOBS ?= 1
+FUZZ_HOME ?= build/fuzz/campaign
 SEEDS ?= 0-999
 KILLS ?= 1000
 FAULTS ?= 100
 MINUTES ?= 30
 
 .PHONY: all demo test unit sql differential chaos cluster faults soak debezium bench instructions \
-        fuzz lint format clean
+        fuzz fuzz-coverage lint format clean
 # Trying the built-in rules on every dependency list would take seconds.
 MAKEFLAGS += --no-builtin-rules
 .SECONDARY:
@@ -60,13 +63,14 @@ $(eval $(call flavour,release,$$(CC) $$(CFLAGS)))
 $(eval $(call flavour,sanitize,$$(CC) $$(SANITIZE)))
 $(eval $(call flavour,threads,$$(CC) -O1 -g1 -fsanitize=thread))
 $(eval $(call flavour,fuzz,$$(CLANG) $$(SANITIZE) -fsanitize=fuzzer-no-link))
+$(eval $(call flavour,coverage,$$(CLANG) $$(COVERAGE)))
 $(eval $(call flavour,secrets,$$(CC) -O2 -gdwarf-4 -DSECRETS_UNDER_VALGRIND))
 $(eval $(call flavour,arm64,$$(LINK_arm64) -O2))
 $(eval $(call flavour,arm32,$$(LINK_arm32) -O2))
 
 # The assembler includes the console's files, which the compiler's dependency lists leave out.
 CONSOLE := $(wildcard $(addprefix cmd/ui/*.,html css js svg))
-$(foreach name,release sanitize threads fuzz,build/$(name)/cmd/ui/ui.o): $(CONSOLE)
+$(foreach name,release sanitize threads fuzz coverage,build/$(name)/cmd/ui/ui.o): $(CONSOLE)
 
 build/weir: build/release/cmd/main.o build/release/weir.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
@@ -165,18 +169,23 @@ build/parts/parts: $(PARTS) build/parts/payment.pb-c.c build/parts/simdjson.o bu
 	    -Wl,--exclude-libs,ALL $(LDFLAGS) $(LIBS) \
 	    -lsimdjson -lstdc++ -llz4 -lsnappy -lzstd -lz -lavro -lprotobuf-c
 
-# New inputs collect in build/; a finding is copied to fuzz/corpus by whoever mends it.
-fuzz: $(FUZZ_NAMES:%=fuzz-%)
-fuzz-%: build/fuzz/fuzz-%
-	@mkdir -p build/fuzz/corpus/$*
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
-	    -artifact_prefix=build/fuzz/$*- $(addprefix -dict=,$(wildcard fuzz/$*.dict)) \
-	    build/fuzz/corpus/$* fuzz/corpus/$*
+# New inputs and findings collect in FUZZ_HOME. Whoever mends a finding copies it to fuzz/corpus.
+fuzz: $(patsubst %,build/fuzz/fuzz-%,$(or $(ONLY),$(FUZZ_NAMES)))
+	@python3 -B fuzz/campaign.py --home $(FUZZ_HOME) --seconds $(FUZZ_SECONDS) --jobs $(FUZZ_JOBS) $^
+
+# The whole program gives the lines, so that a file which no target links still counts.
+fuzz-coverage: build/coverage/weir $(FUZZ_NAMES:%=build/coverage/replay-%)
+	@python3 -B fuzz/coverage.py --home $(FUZZ_HOME) $< $(ONLY)
+build/coverage/weir: build/coverage/cmd/main.o build/coverage/weir.a
+	@$(CLANG) $(COVERAGE) $^ $(LIBS) -o $@
+build/coverage/replay-%: build/coverage/fuzz/%.o build/coverage/fuzz/replay.o build/coverage/weir.a
+	@$(CLANG) $(COVERAGE) $^ $(LIBS) -o $@
 
 # One stamp a file, so that `make build/lint/json/scan.c.ok` checks that file alone.
 lint: $(patsubst %,build/lint/%.ok,$(sort $(SOURCES) $(TEST_SOURCES) $(HEADERS)))
 	@clang-format --dry-run --Werror $(PARTS_FILES)
-	@tools=$$(test/python-tools) && $$tools/ruff check -q test && $$tools/ruff format -q --check test
+	@tools=$$(test/python-tools) && $$tools/ruff check -q test fuzz && \
+	    $$tools/ruff format -q --check test fuzz
 build/lint/%.h.ok: %.h .clang-format
 	@mkdir -p $(@D)
 	@clang-format --dry-run --Werror $<
@@ -193,7 +202,7 @@ build/lint/%.c.ok: %.c .clang-format .clang-tidy
 
 format:
 	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS) $(PARTS_FILES)
-	@$$(test/python-tools)/ruff format -q test
+	@$$(test/python-tools)/ruff format -q test fuzz
 
 clean:
 	rm -rf build

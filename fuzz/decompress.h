@@ -70,4 +70,28 @@ static inline void fuzz_check_decompress(Compression compression, Bytes input) {
     buffer_release(&twin);
 }
 
+// A match, for decoders that go byte by byte. False if it starts before the output does.
+static inline bool fuzz_repeat(Buffer *output, uint64_t distance, size_t length) {
+    if (distance == 0 || distance > output->size) return false;
+    for (; length > 0; length--) {
+        buffer_append_byte(output, output->data[output->size - (size_t)distance]);
+    }
+    return true;
+}
+
+// With nothing `expected`, the input must be refused.
+static inline void fuzz_check_output(Compression compression, Bytes input, const Buffer *expected) {
+    Error error;
+    Buffer padded = {0}, output = {0};
+    Decompressor *decompressor = decompressor_create(&error);
+    CHECK(decompressor != NULL);
+    buffer_append(&padded, input);
+    CHECK((expected != NULL) == decompress(decompressor, compression, buffer_bytes(&padded),
+                                           FUZZ_OUTPUT_BYTES_MAX, &output, &error));
+    CHECK(expected == NULL || bytes_equal(buffer_bytes(&output), buffer_bytes(expected)));
+    decompressor_destroy(decompressor);
+    buffer_release(&padded);
+    buffer_release(&output);
+}
+
 #endif
