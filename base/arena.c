@@ -112,6 +112,14 @@ bool arena_keep_padded(Arena *arena, Bytes *bytes, Error *error) {
     return arena_keep_with_zeros(arena, bytes, BYTES_PADDING, error);
 }
 
+bool arena_keep_buffer(Arena *arena, Buffer *buffer, Bytes *bytes, Error *error) {
+    Bytes contents = buffer_bytes(buffer);
+    bool is_kept = buffer_check(buffer, error) && arena_keep_padded(arena, &contents, error);
+    buffer_release(buffer);
+    *bytes = is_kept ? contents : BYTES("");
+    return is_kept;
+}
+
 char *arena_printf(Arena *arena, Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -4,8 +4,7 @@
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
-#include "base/bytes.h"
-#include "base/error.h"
+#include "base/buffer.h"
 
 typedef struct ArenaBlock ArenaBlock;
 
@@ -62,6 +61,8 @@ MUST_CHECK bool arena_keep(Arena *arena, Bytes *bytes, Error *error);
 
 // As `arena_keep`, and the copy is padded.
 MUST_CHECK bool arena_keep_padded(Arena *arena, Bytes *bytes, Error *error);
+// The same for a buffer's contents, unless a write to it has failed. It releases the buffer.
+MUST_CHECK bool arena_keep_buffer(Arena *arena, Buffer *buffer, Bytes *bytes, Error *error);
 
 MUST_CHECK char *arena_printf(Arena *arena, Error *error, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -44,6 +44,17 @@ const uint8_t *bytes_find(Bytes bytes, Bytes part) {
     return NULL;
 }
 
+bool bytes_contain_any_case(Bytes bytes, Bytes part) {
+    if (part.size == 0) return true;
+    for (size_t at = 0; part.size <= bytes.size - at; at++) {
+        if ((bytes.data[at] | 0x20) == (part.data[0] | 0x20) &&
+            bytes_equal_any_case((Bytes){bytes.data + at, part.size}, part)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool bytes_cut(Bytes *rest, uint8_t separator, Bytes *head) {
     const uint8_t *found = memchr(rest->data, separator, rest->size);
     *head = found == NULL ? *rest : bytes_between(rest->data, found);

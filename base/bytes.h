@@ -82,6 +82,7 @@ Bytes bytes_trim(Bytes bytes);                      // Without ASCII white space
 
 // Where `part` first occurs, or NULL. An empty part is at the start. It takes linear time.
 const uint8_t *bytes_find(Bytes bytes, Bytes part);
+bool bytes_contain_any_case(Bytes bytes, Bytes part); // For a part that is short.
 
 // Moves what precedes the first `separator` into `head`, and leaves what follows it in `rest`.
 // With no separator, all of `rest` moves and the result is false.

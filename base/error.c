@@ -99,3 +99,12 @@ void warnings_give(Warnings warnings, const Error *what) {
     error_text(what, text);
     warnings.warn(warnings.context, text, what->hint);
 }
+
+void warnings_say(Warnings warnings, const char *hint, const char *format, ...) {
+    char text[ERROR_TEXT_SIZE + 512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    warnings.warn(warnings.context, text, hint);
+}

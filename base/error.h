@@ -72,5 +72,6 @@ typedef struct {
 } Warnings;
 
 void warnings_give(Warnings warnings, const Error *what); // For a fault that the run can bear.
+void warnings_say(Warnings warnings, const char *hint, const char *format, ...) PRINTF_LIKE(3, 4);
 
 #endif

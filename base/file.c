@@ -31,6 +31,14 @@ bool file_read_all(const char *path, size_t size_max, Buffer *contents, Error *e
     return done;
 }
 
+bool file_keep(const char *path, size_t size_max, Bytes *contents, Arena *arena, Error *error) {
+    Buffer whole = {0};
+    bool is_kept = file_read_all(path, size_max, &whole, error) &&
+                   arena_keep_buffer(arena, &whole, contents, error);
+    buffer_release(&whole);
+    return is_kept;
+}
+
 bool file_read_at(int descriptor, const char *name, uint64_t offset, uint8_t *to, size_t *size,
                   Error *error) {
     size_t done = 0;

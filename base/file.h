@@ -5,10 +5,13 @@
 
 #include <dirent.h>
 
-#include "base/buffer.h"
+#include "base/arena.h"
 
 // Appends all of a file or a pipe. One that holds more than `size_max` bytes is ERROR_LIMIT.
 MUST_CHECK bool file_read_all(const char *path, size_t size_max, Buffer *contents, Error *error);
+// The same into an arena, as `arena_keep_padded` would copy it.
+MUST_CHECK bool file_keep(const char *path, size_t size_max, Bytes *contents, Arena *arena,
+                          Error *error);
 
 // Reads from `offset` until `*size` bytes have come or the file ends, and says how many came.
 MUST_CHECK bool file_read_at(int descriptor, const char *name, uint64_t offset, uint8_t *to,

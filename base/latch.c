@@ -39,5 +39,6 @@ bool latch_wait(const Latch *latch, int64_t timeout_ms) {
 }
 
 bool latch_check(const Latch *latch, Error *error) {
-    return !latch_is_raised(latch) || error_set(error, ERROR_STOPPED, "asked to stop");
+    return latch == NULL || !latch_is_raised(latch) ||
+           error_set(error, ERROR_STOPPED, "asked to stop");
 }

@@ -25,7 +25,7 @@ static inline bool latch_is_raised(const Latch *latch) {
 // Sleeps until the latch is raised, which makes it true, or the time has passed.
 bool latch_wait(const Latch *latch, int64_t timeout_ms);
 
-// False, with ERROR_STOPPED, if the latch is raised.
+// False, with ERROR_STOPPED, if the latch is raised. A NULL one never is.
 MUST_CHECK bool latch_check(const Latch *latch, Error *error);
 
 #endif

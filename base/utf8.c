@@ -99,3 +99,10 @@ bool utf8_mend(Bytes *text, Arena *arena, Error *error) {
     *text = (Bytes){mended, size};
     return true;
 }
+
+bool utf8_is_plain_text(Bytes text) {
+    for (size_t at = 0; at < text.size; at++) {
+        if (text.data[at] < ' ' && !ascii_is_space(text.data[at])) return false;
+    }
+    return utf8_is_valid(text);
+}

@@ -31,6 +31,8 @@ static inline bool utf8_is_valid(Bytes text) {
     return LIKELY(utf8_is_ascii(text)) || utf8_valid_size(text) == text.size;
 }
 
+bool utf8_is_plain_text(Bytes text); // Valid, and with no control character but white space.
+
 static inline bool utf8_is_continuation(uint8_t byte) {
     return (byte & 0xc0) == 0x80;
 }

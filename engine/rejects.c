@@ -101,10 +101,8 @@ static void rejects_show_bad(Rejects *rejects, const Place *place, const Failure
 
 void rejects_note_excused(Rejects *rejects, const char *reason) {
     if (!log_is_due(&rejects->excused_log)) return;
-    char text[ERROR_TEXT_SIZE];
-    snprintf(text, sizeof text, "an expression failed, and gave NULL: %s", reason);
-    const Warnings *warnings = &rejects->settings->warnings;
-    warnings->warn(warnings->context, text, "failed_expressions counts these");
+    warnings_say(rejects->settings->warnings, "failed_expressions counts these",
+                 "an expression failed, and gave NULL: %s", reason);
 }
 
 bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record,

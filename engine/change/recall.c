@@ -5,6 +5,7 @@
 //   table names           the latest LANE_SHAPE of the rows below, if the scan has that lane
 //   table names values    the row
 //   table "" row          for a table with no key: how many such rows it has
+#include "base/varint.h"
 #include "engine/change/identity.h"
 #include "engine/change/outlet.h"
 #include "engine/change/shape.h"
@@ -171,12 +172,9 @@ static uint64_t count_of_value(Bytes value) {
 
 static bool store_put_count(Store *store, Bytes key, uint64_t count, Error *error) {
     if (count == 0) return store_delete(store, key, error);
-    uint8_t bytes[10];
-    size_t size = 0;
-    for (; count > 0; count >>= 7) {
-        bytes[size++] = (uint8_t)(count | (count > 0x7f ? 0x80 : 0));
-    }
-    return store_put(store, key, (Bytes){bytes, size}, STORE_FOREVER, error);
+    uint8_t bytes[VARINT_SIZE_MAX];
+    return store_put(store, key, bytes_between(bytes, varint_store(bytes, count)), STORE_FOREVER,
+                     error);
 }
 
 static bool passage_truncate(Passage *passage, uint32_t row, Identity identity, Error *error) {

@@ -1,17 +1,13 @@
 #include "engine/change/shape.h"
 
+#include "base/pack.h"
 #include "base/reader.h"
 #include "sql/sql.h"
-
-static void buffer_append_counted(Buffer *out, Bytes bytes) {
-    buffer_append_varint(out, bytes.size);
-    buffer_append(out, bytes);
-}
 
 // A type is as SQL spells it, and empty if it is not known.
 void shape_write(Buffer *out, const TableShape *shape) {
     Buffer type = {0};
-    buffer_append_counted(out, shape->table);
+    pack_bytes(out, shape->table);
     buffer_append_varint(out, shape->column_count);
     for (uint32_t at = 0; at < shape->column_count; at++) {
         const ShapeColumn *column = &shape->columns[at];
@@ -19,21 +15,17 @@ void shape_write(Buffer *out, const TableShape *shape) {
         if (column->type != NULL && column->type->kind > TYPE_NULL) {
             type_format(&type, column->type);
         }
-        buffer_append_counted(out, column->name);
-        buffer_append_counted(out, buffer_bytes(&type));
+        pack_bytes(out, column->name);
+        pack_bytes(out, buffer_bytes(&type));
         buffer_append_varint(out, column->key_place);
     }
     out->failed |= type.failed;
     buffer_release(&type);
 }
 
-static Bytes reader_counted(Reader *reader) {
-    return reader_bytes(reader, (size_t)reader_varint(reader));
-}
-
 // Gives the table's name, and leaves the reader at the first column.
 static Bytes reader_shape_head(Reader *reader) {
-    Bytes table = reader_counted(reader);
+    Bytes table = unpack_bytes(reader);
     reader_varint(reader);
     return table;
 }
@@ -41,8 +33,8 @@ static Bytes reader_shape_head(Reader *reader) {
 // Gives all of the column's bytes.
 static Bytes reader_column(Reader *reader, Bytes *name) {
     size_t start = reader->offset;
-    *name = reader_counted(reader);
-    reader_counted(reader);
+    *name = unpack_bytes(reader);
+    unpack_bytes(reader);
     reader_varint(reader);
     CHECK(!reader->failed);
     return bytes_drop(bytes_take(reader->input, reader->offset), start);
@@ -73,7 +65,7 @@ void shape_write_union(Buffer *out, Bytes older, Bytes newer) {
         Bytes old = reader_column(&olds, &name), new = shape_find_bytes(newer, name);
         buffer_append(&columns, new.data != NULL ? new : old);
     }
-    buffer_append_counted(out, reader_shape_head(&news));
+    pack_bytes(out, reader_shape_head(&news));
     while (reader_remaining(&news) > 0 && count < TYPE_FIELDS_MAX) {
         Bytes column = reader_column(&news, &name);
         if (shape_has_column(older, name)) continue;
@@ -88,14 +80,14 @@ void shape_write_union(Buffer *out, Bytes older, Bytes newer) {
 
 bool shape_read(Bytes bytes, TableShape *shape, Arena *arena, Error *error) {
     Reader reader = {.input = bytes};
-    shape->table = reader_counted(&reader);
+    shape->table = unpack_bytes(&reader);
     shape->column_count = (uint32_t)reader_varint(&reader);
     ShapeColumn *columns = arena_allocate_array(arena, shape->column_count, sizeof *columns, error);
     if (columns == NULL) return false;
     shape->columns = columns;
     for (ShapeColumn *column = columns; column < columns + shape->column_count; column++) {
-        column->name = reader_counted(&reader);
-        Bytes type = reader_counted(&reader);
+        column->name = unpack_bytes(&reader);
+        Bytes type = unpack_bytes(&reader);
         column->key_place = (uint32_t)reader_varint(&reader);
         if (type.size == 0) continue;
         column->type = sql_parse_type(type, arena, error);

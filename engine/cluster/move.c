@@ -54,10 +54,9 @@ static bool move_lay_out(Move *move, Error *error) {
         return true;
     }
     if (staging->stages[0]->task_count > 1) {
-        Warnings warnings = move->settings->warnings;
-        warnings.warn(warnings.context,
-                      "its state cannot be divided, so it will run on one node at a time",
-                      "to spread it, drop what it makes, and create it again");
+        warnings_say(move->settings->warnings,
+                     "to spread it, drop what it makes, and create it again",
+                     "its state cannot be divided, so it will run on one node at a time");
     }
     return ground_lay_out(&move->ground, move->shared, move->settings, STAGING_WHOLE, &move->arena,
                           error);

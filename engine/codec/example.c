@@ -59,9 +59,8 @@ static bool example_write(const CodecOptions *options, const RegistrySchema *sch
                         arena,
                         &failures};
     bool written = writer != NULL && writer->write(writer, &write, error) &&
-                   example_check_failures(&failures, error);
-    *bytes = buffer_bytes(&out);
-    written = written && arena_keep_padded(arena, bytes, error);
+                   example_check_failures(&failures, error) &&
+                   arena_keep_buffer(arena, &out, bytes, error);
     buffer_release(&out);
     return written;
 }
@@ -114,10 +113,9 @@ static bool example_read(const CodecOptions *options, Bytes bytes, Vector *whole
 static const JsonNode *example_of_vector(const Vector *whole, Arena *arena, Error *error) {
     const JsonEncoding *encoding = json_encoding_create(whole->type, NULL, arena, error);
     Buffer out = {0};
+    Bytes text;
     bool written = encoding != NULL && json_encode_value(encoding, whole, 0, &out, error) &&
-                   buffer_check(&out, error);
-    Bytes text = buffer_bytes(&out);
-    written = written && arena_keep(arena, &text, error);
+                   arena_keep_buffer(arena, &out, &text, error);
     buffer_release(&out);
     return written ? json_parse(text, arena, error) : NULL;
 }

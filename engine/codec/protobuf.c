@@ -38,9 +38,9 @@ static bool protobuf_codec_derive(const CodecOptions *options, Buffer *text, Err
 static const ProtobufSchema *protobuf_codec_parse_derived(const CodecOptions *options, Arena *arena,
                                                           Error *error) {
     Buffer buffer = {0};
-    bool derived = protobuf_codec_derive(options, &buffer, error);
-    Bytes text = buffer_bytes(&buffer);
-    derived = derived && arena_keep(arena, &text, error);
+    Bytes text;
+    bool derived = protobuf_codec_derive(options, &buffer, error) &&
+                   arena_keep_buffer(arena, &buffer, &text, error);
     buffer_release(&buffer);
     return derived ? protobuf_schema_parse(&text, 1, NULL, arena, error) : NULL;
 }
@@ -89,9 +89,8 @@ static bool protobuf_codec_frame(Bytes *frame, int32_t schema_id, const Protobuf
                                  const ProtobufMessage *message, Arena *arena, Error *error) {
     Buffer buffer = {0};
     codec_append_frame(&buffer, schema_id);
-    bool made = protobuf_indexes_append(&buffer, schema, message, error);
-    *frame = buffer_bytes(&buffer);
-    made = made && buffer_check(&buffer, error) && arena_keep(arena, frame, error);
+    bool made = protobuf_indexes_append(&buffer, schema, message, error) &&
+                arena_keep_buffer(arena, &buffer, frame, error);
     buffer_release(&buffer);
     return made;
 }

@@ -90,11 +90,10 @@ static bool debezium_take_source(AvroPart source, DebeziumParts *parts, Event *e
 static bool debezium_open_as_json(Opener *opener, const AvroSchema *schema, Bytes datum,
                                   Event *event, Error *error) {
     Buffer text = {0};
-    bool is_written =
-        avro_write_json(&text, schema, avro_cursor(datum), &(uint32_t){0}, opener->scratch, error);
-    Bytes json = buffer_bytes(&text);
-    is_written = is_written && buffer_check(&text, error) &&
-                 arena_keep_padded(opener->scratch, &json, error);
+    Bytes json;
+    bool is_written = avro_write_json(&text, schema, avro_cursor(datum), &(uint32_t){0},
+                                      opener->scratch, error) &&
+                      arena_keep_buffer(opener->scratch, &text, &json, error);
     buffer_release(&text);
     *event = (Event){0};
     return is_written && debezium_open(opener, json, event, error);

@@ -99,13 +99,6 @@ static bool convert_decimal(const Conversion *conversion, Error *error) {
             conversion_refuse(conversion, error));
 }
 
-static bool buffer_keep(Buffer *buffer, Bytes *text, Arena *arena, Error *error) {
-    *text = buffer_bytes(buffer);
-    bool is_kept = buffer_check(buffer, error) && arena_keep_padded(arena, text, error);
-    buffer_release(buffer);
-    return is_kept;
-}
-
 // From STRUCT(scale, value) to its digits, which any numeric type can then read.
 static bool convert_variable_decimal(const Conversion *conversion, Error *error) {
     const Vector *scales = conversion->from->children, *values = scales + 1;
@@ -124,7 +117,8 @@ static bool convert_variable_decimal(const Conversion *conversion, Error *error)
     bool is_plain = scale >= 0 && scale <= DECIMAL_DIGITS_MAX;
     decimal_format(&text, words, DECIMAL_WORDS_MAX, is_plain ? (uint32_t)scale : 0);
     if (!is_plain) buffer_printf(&text, "e%" PRId64, -scale);
-    return buffer_keep(&text, &conversion->to->texts[conversion->to_row], conversion->arena, error);
+    return arena_keep_buffer(conversion->arena, &text, &conversion->to->texts[conversion->to_row],
+                             error);
 }
 
 // From JSON: text, or a count. Only its size tells a timestamp's unit, which it does for all times
@@ -248,7 +242,7 @@ bool value_recast(Vector *to, uint32_t to_row, const Vector *from, uint32_t from
     Buffer spelling = {0};
     Bytes text;
     (to->type->kind == TYPE_JSON ? json_write_value : value_format)(&spelling, from, from_row);
-    if (!buffer_keep(&spelling, &text, arena, error)) return false;
+    if (!arena_keep_buffer(arena, &spelling, &text, error)) return false;
     if (to->type->kind != TYPE_JSON) return conversion_parse(&conversion, text, error);
     to->texts[to_row] = text;
     return true;

@@ -144,10 +144,7 @@ static bool waevent_take_user_data(Event *event, Bytes object, Arena *arena, Err
     if (!skim_is(object, '{')) return true;
     Buffer text = {0};
     json_minify(&text, object);
-    event->user_data = buffer_bytes(&text);
-    bool is_kept = buffer_check(&text, error) && arena_keep_padded(arena, &event->user_data, error);
-    buffer_release(&text);
-    return is_kept;
+    return arena_keep_buffer(arena, &text, &event->user_data, error);
 }
 
 bool waevent_open(Opener *opener, Bytes json, Event *event, Error *error) {

@@ -13,8 +13,7 @@
 enum { STREAM_SETTLE_SECONDS = 2, STREAM_SETTLE_STEP_MS = 20 };
 
 bool file_check_latches(const Latch *stop, const Latch *interrupt, Error *error) {
-    return (stop == NULL || latch_check(stop, error)) &&
-           (interrupt == NULL || latch_check(interrupt, error));
+    return latch_check(stop, error) && latch_check(interrupt, error);
 }
 
 bool file_wait(int descriptor, int64_t timeout_ms, const Latch *stop, const Latch *interrupt,

@@ -68,7 +68,7 @@ static void csv_format_warn_of_odd_cells(CsvFormat *csv) {
     }
     csv->has_warned = message.size > 0 && !message.failed && !hint.failed;
     if (csv->has_warned) {
-        csv->warnings.warn(csv->warnings.context, buffer_text(&message), buffer_text(&hint));
+        warnings_say(csv->warnings, buffer_text(&hint), "%s", buffer_text(&message));
     }
     buffer_release(&message);
     buffer_release(&hint);

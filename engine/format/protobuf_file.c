@@ -14,15 +14,6 @@ typedef struct {
     Bytes missing; // The first import that was not found.
 } ProtoFolders;
 
-static bool proto_read_file(const char *path, Bytes *text, Arena *arena, Error *error) {
-    Buffer contents = {0};
-    bool read = file_read_all(path, PROTO_FILE_BYTES_MAX, &contents, error);
-    *text = buffer_bytes(&contents);
-    read = read && arena_keep(arena, text, error);
-    buffer_release(&contents);
-    return read;
-}
-
 // Many imports only declare options, so one that is missing matters only if a type is.
 static bool proto_import(void *context, Bytes name, Bytes *text, Error *error) {
     ProtoFolders *folders = context;
@@ -32,7 +23,8 @@ static bool proto_import(void *context, Bytes name, Bytes *text, Error *error) {
                                         (const char *)folders->path.data,
                                         (int)MIN(name.size, PATH_MAX), (const char *)name.data);
         if (path == NULL) return false;
-        if (access(path, F_OK) == 0) return proto_read_file(path, text, folders->arena, error);
+        if (access(path, F_OK) != 0) continue;
+        return file_keep(path, PROTO_FILE_BYTES_MAX, text, folders->arena, error);
     }
     if (folders->missing.size == 0) folders->missing = name;
     return true;
@@ -79,7 +71,7 @@ static const ProtobufMessage *proto_choose_message(const ProtobufSchema *schema,
 const ProtobufMessage *protobuf_load_message(const char *path, const char *name_or_null,
                                              Arena *arena, Error *error) {
     Bytes text;
-    if (!proto_read_file(path, &text, arena, error)) return NULL;
+    if (!file_keep(path, PROTO_FILE_BYTES_MAX, &text, arena, error)) return NULL;
     char whole_path[PATH_MAX];
     ProtoFolders folders = {bytes_of(realpath(path, whole_path) != NULL ? whole_path : "./"), arena,
                             BYTES("")};

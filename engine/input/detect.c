@@ -13,13 +13,6 @@ static bool message_is_json_object(Bytes message) {
     return bytes_start_with(bytes_trim(message), BYTES("{")) && json_validate(message, &ignored);
 }
 
-static bool message_is_text(Bytes message) {
-    for (size_t at = 0; at < message.size; at++) {
-        if (message.data[at] < ' ' && !ascii_is_space(message.data[at])) return false;
-    }
-    return utf8_is_valid(message);
-}
-
 // An id that the registry lacks says nothing.
 static bool evidence_ask(Evidence *evidence, Registry *registry, Bytes frame, Error *error) {
     Bytes id = registry_id_at(frame);
@@ -45,7 +38,7 @@ bool evidence_add(Evidence *evidence, const Chunk *chunk, Registry *registry_or_
         } else if (has_prefix || has_header) {
             evidence->framed++;
             frames[frame_count++] = has_header ? chunk->schema_ids[record] : message;
-        } else if (message_is_text(message)) {
+        } else if (utf8_is_plain_text(message)) {
             evidence->text++;
         } else {
             evidence->binary++;

@@ -182,12 +182,9 @@ static bool input_read_schema(Input *input, const char *path, Error *error) {
         input->message = protobuf_load_message(path, name, &input->arena, error);
         return input->message != NULL;
     }
-    Buffer contents = {0};
-    bool read = file_read_all(path, SCHEMA_FILE_BYTES_MAX, &contents, error);
-    input->schema_text = buffer_bytes(&contents);
-    read = read && arena_keep(&input->arena, &input->schema_text, error);
-    buffer_release(&contents);
-    if (!read) return false;
+    if (!file_keep(path, SCHEMA_FILE_BYTES_MAX, &input->schema_text, &input->arena, error)) {
+        return false;
+    }
     input->kind = FORMAT_AVRO;
     input->schema = avro_schema_parse(input->schema_text, &input->arena, error);
     return input->schema != NULL || error_wrap(error, "could not use the schema in \"%s\"", path);

@@ -177,28 +177,13 @@ bool input_sample(Input *input, Error *error) {
     return input_forget(input, input->lesson_count, error);
 }
 
-// Whether the text holds a name that is ASCII and not empty, in any case.
-static bool text_mentions(Bytes text, Bytes name) {
-    uint8_t first = ascii_lower(name.data[0]);
-    for (size_t at = 0; at + name.size <= text.size; at++) {
-        if ((text.data[at] | 0x20) == (first | 0x20) &&
-            bytes_equal_any_case((Bytes){text.data + at, name.size}, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void study_give_notice(Study *study) {
     if (study->notice_ms == 0 || clock_steady_ms() < study->notice_ms) return;
     study->notice_ms = 0;
-    char message[512];
-    snprintf(message, sizeof message,
-             "the first records of \"%s\" have no \"%.*s\"; searching the rest", study->input->name,
-             BYTES_SHOWN(*study->name));
-    Warnings warnings = study->input->settings->warnings;
-    warnings.warn(warnings.context, message,
-                  "`weir describe` lists the columns, and --column NAME=TYPE declares one");
+    warnings_say(study->input->settings->warnings,
+                 "`weir describe` lists the columns, and --column NAME=TYPE declares one",
+                 "the first records of \"%s\" have no \"%.*s\"; searching the rest",
+                 study->input->name, BYTES_SHOWN(*study->name));
 }
 
 static bool study_survey_chunk(void *context, const Chunk *chunk, bool *enough, Error *error) {
@@ -211,7 +196,7 @@ static bool study_survey_chunk(void *context, const Chunk *chunk, bool *enough, 
         name != NULL && study->input->kind == FORMAT_JSON && name->size > 0 && utf8_is_ascii(*name);
     if (!can_skim && !study_observe(study, chunk, 0, chunk->count, &changed, error)) return false;
     for (uint32_t record = 0; can_skim && !changed && record < chunk->count; record++) {
-        if (text_mentions(chunk->values[record], *name) &&
+        if (bytes_contain_any_case(chunk->values[record], *name) &&
             !study_observe(study, chunk, record, 1, &changed, error)) {
             return false;
         }

@@ -38,13 +38,6 @@ const Definition *print_define(Bytes topic, Arena *arena, Error *error) {
     return raw->message != NULL && raw->keys != NULL && raw->values != NULL ? raw : NULL;
 }
 
-static bool bytes_are_text(Bytes bytes) {
-    for (size_t at = 0; at < bytes.size; at++) {
-        if (bytes.data[at] < ' ' && !ascii_is_space(bytes.data[at])) return false;
-    }
-    return utf8_is_valid(bytes);
-}
-
 // What cannot be decoded is shown some other way, so the reason is of no interest.
 static bool part_decode(const CodecOptions *options, Bytes bytes, Buffer *text, Arena *arena) {
     CodecExample example;
@@ -81,7 +74,7 @@ static const char *part_write(const Printer *printer, const Part *part, Bytes by
     }
     const char *format = part_guess_framed(printer, bytes, text, arena);
     if (format != NULL) return format;
-    if (bytes_are_text(bytes)) {
+    if (utf8_is_plain_text(bytes)) {
         bool is_json = json_validate(bytes, &(Error){0});
         (is_json ? json_minify : text_append_visible)(text, bytes);
         return is_json ? "JSON or KAFKA_STRING" : "KAFKA_STRING";

@@ -86,10 +86,8 @@ const char *registry_target(Bytes subject, const char *suffix, Arena *arena, Err
     buffer_append_text(&text, "/subjects/");
     url_append_segment(&text, subject);
     buffer_append_text(&text, suffix);
-    const char *target = buffer_text(&text);
-    target = buffer_check(&text, error) ? arena_printf(arena, error, "%s", target) : NULL;
-    buffer_release(&text);
-    return target;
+    Bytes target;
+    return arena_keep_buffer(arena, &text, &target, error) ? (const char *)target.data : NULL;
 }
 
 static bool registry_fetch_reference(RegistryFetch *fetch, const RegistryReference *reference,

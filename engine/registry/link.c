@@ -49,19 +49,16 @@ static bool registry_link_add_header(RegistryLink *link, const char *name, const
 
 static bool registry_link_secure(RegistryLink *link, const TlsSettings *tls, Error *error) {
     if (!link->url.secure) {
-        if (tls->certificate.path == NULL && tls->certificate.text == NULL &&
-            tls->authorities.path == NULL && tls->authorities.text == NULL) {
-            return true;
+        if (tls->certificate.path != NULL || tls->certificate.text != NULL ||
+            tls->authorities.path != NULL || tls->authorities.text != NULL) {
+            warnings_say(
+                link->warnings, "",
+                "the schema registry's URL is not https, so its certificates have no effect");
         }
-        link->warnings.warn(link->warnings.context,
-                            "the schema registry's URL is not https, so its certificates have no "
-                            "effect",
-                            "");
         return true;
     }
     if (tls->trusts_anyone) {
-        link->warnings.warn(link->warnings.context,
-                            "the schema registry's certificate is not checked", "");
+        warnings_say(link->warnings, "", "the schema registry's certificate is not checked");
     }
     link->tls = tls_config_create(tls, error);
     return link->tls != NULL || error_wrap(error, "could not set up TLS for the schema registry");
@@ -157,7 +154,7 @@ static bool registry_link_await_token(const RegistryLink *link, int64_t deadline
             return error_set(error, ERROR_NETWORK, "the issuer of its tokens has not answered");
         }
         latch_wait(link->stop, REGISTRY_TOKEN_POLL_MS);
-        if (link->stop != NULL && !latch_check(link->stop, error)) break;
+        if (!latch_check(link->stop, error)) break;
     }
     return false;
 }
@@ -185,8 +182,8 @@ static const JsonNode *registry_link_try(RegistryLink *link, const RegistryReque
                         ? registry_memory_answer(link->memory, asked, &response, error)
                         : http_ask(&request, &response, error);
     secret_release(&token);
-    Bytes body = buffer_bytes(&response.body);
-    answered = answered && arena_keep(arena, &body, error);
+    Bytes body;
+    answered = answered && arena_keep_buffer(arena, &response.body, &body, error);
     buffer_release(&response.body);
     if (!answered && error->code == ERROR_DENIED) {
         error_hint(error,
@@ -210,10 +207,9 @@ static void registry_link_warn(RegistryLink *link, const Error *fault) {
     if (link->warned || clock_steady_ms() - link->failing_since_ms < REGISTRY_SILENT_MS) return;
     link->warned = true;
     Error warning = *fault;
-    char text[ERROR_TEXT_SIZE];
     error_wrap(&warning, "waiting for the schema registry at %s", link->name);
-    error_text(&warning, text);
-    link->warnings.warn(link->warnings.context, text, "no record is skipped meanwhile");
+    error_hint(&warning, "no record is skipped meanwhile");
+    warnings_give(link->warnings, &warning);
 }
 
 // How much longer this outage may last.
@@ -227,7 +223,7 @@ const JsonNode *registry_link_ask(RegistryLink *link, const RegistryRequest *req
     if (!link->failing) link->failing_since_ms = clock_steady_ms();
     for (int64_t pause_ms = REGISTRY_PAUSE_MIN_MS;;
          pause_ms = MIN(2 * pause_ms, REGISTRY_PAUSE_MAX_MS)) {
-        if (link->stop != NULL && !latch_check(link->stop, error)) return NULL;
+        if (!latch_check(link->stop, error)) return NULL;
         int64_t patience_ms = registry_link_patience_ms(link);
         int64_t try_ms = MAX(REGISTRY_TRY_MIN_MS, MIN(patience_ms, REGISTRY_TRY_MAX_MS));
         arena_reset(arena);

@@ -81,8 +81,7 @@ static bool subscriber_help_itself(Subscriber *subscriber, MemoryChunk *own) {
 static SourceStatus transient_next(Subscriber *subscriber, int64_t timeout_ms,
                                    const Latch *interrupt, MemoryChunk *own, Error *error) {
     for (bool has_waited = false;; has_waited = true) {
-        if (!latch_check(subscriber->stop, error) ||
-            (interrupt != NULL && !latch_check(interrupt, error))) {
+        if (!latch_check(subscriber->stop, error) || !latch_check(interrupt, error)) {
             return SOURCE_FAILED;
         }
         if (subscriber_help_itself(subscriber, own)) return SOURCE_CHUNK;
@@ -112,8 +111,7 @@ static SourceStatus subscriber_next(Source *source, int64_t timeout_ms, const La
     bool may_go_on;
     do {
         bell_wait(&subscriber->bell, subscriber->stop, interrupt, timeout_ms);
-        may_go_on = latch_check(subscriber->stop, error) &&
-                    (interrupt == NULL || latch_check(interrupt, error));
+        may_go_on = latch_check(subscriber->stop, error) && latch_check(interrupt, error);
         pthread_mutex_lock(&memory->lock);
         has_chunk = subscriber->offer == OFFER_MADE;
         if (has_chunk) {

@@ -25,22 +25,12 @@ static void comments_blank(uint8_t *text, size_t size) {
     }
 }
 
-static bool file_read_into(const char *path, bool is_json, Bytes *text, Arena *arena,
-                           Error *error) {
-    Buffer contents = {0};
-    bool is_read = file_read_all(path, REHEARSAL_FILE_BYTES_MAX, &contents, error);
-    if (is_read && is_json) comments_blank(contents.data, contents.size);
-    *text = buffer_bytes(&contents);
-    is_read = is_read && arena_keep(arena, text, error);
-    buffer_release(&contents);
-    return is_read;
-}
-
 // The file's one object has this member, which is an array with something in it.
 static const JsonNode *file_read_list(const char *path, const char *member, Arena *arena,
                                       Error *error) {
     Bytes text;
-    if (!file_read_into(path, true, &text, arena, error)) return NULL;
+    if (!file_keep(path, REHEARSAL_FILE_BYTES_MAX, &text, arena, error)) return NULL;
+    comments_blank((uint8_t *)text.data, text.size);
     const JsonNode *root = json_parse(text, arena, error), *list = json_member(root, member);
     if (json_is(list, JSON_ARRAY) && list->count > 0) return list;
     if (root != NULL) error_set(error, ERROR_DECODE, "it lists no \"%s\"", member);
@@ -53,7 +43,7 @@ bool rehearse_files(const RehearsalFiles *files, const Latch *stop, VerdictListe
     Arena arena = {0};
     Case test = {.name = bytes_of(files->statements)};
     bool is_run =
-        file_read_into(files->statements, false, &test.script, &arena, error) &&
+        file_keep(files->statements, REHEARSAL_FILE_BYTES_MAX, &test.script, &arena, error) &&
         (test.outputs = file_read_list(files->outputs, "outputs", &arena, error)) != NULL &&
         (files->inputs == NULL ||
          (test.inputs = file_read_list(files->inputs, "inputs", &arena, error)) != NULL) &&

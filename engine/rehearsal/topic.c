@@ -84,19 +84,13 @@ static bool topic_set(Stage *stage, const JsonNode *topic, Error *error) {
            error_wrap(error, "could not set up the topic \"%.200s\"", name);
 }
 
-static bool text_mentions(Bytes text, Bytes name) {
-    for (; text.size >= name.size; text = bytes_drop(text, 1)) {
-        if (bytes_equal_any_case(bytes_take(text, name.size), name)) return true;
-    }
-    return false;
-}
-
 // An id that the case gives is taken before any is counted out.
 static bool topic_is_due(const JsonNode *topic, const Bytes *statement) {
     Bytes name;
     return statement == NULL || !json_get_text(json_member(topic, "name"), &name) ||
            part_find(topic, "key", "SchemaId") != NULL ||
-           part_find(topic, "value", "SchemaId") != NULL || text_mentions(*statement, name);
+           part_find(topic, "value", "SchemaId") != NULL ||
+           bytes_contain_any_case(*statement, name);
 }
 
 bool stage_set_topics(Stage *stage, const Bytes *statement, Error *error) {

@@ -121,21 +121,14 @@ SourceStatus feed_next(Feed *feed, const Latch *interrupt, Job *job) {
     return SOURCE_CHUNK;
 }
 
-static void feed_warn(const Feed *feed, const char *message, const char *hint) {
-    Warnings warnings = feed->input->settings->warnings;
-    warnings.warn(warnings.context, message, hint);
-}
-
 static void feed_warn_of_future(Feed *feed) {
     if (feed->warned_of_future) return;
     feed->warned_of_future = true;
-    char message[512];
-    snprintf(
-        message, sizeof message,
+    warnings_say(
+        feed->input->settings->warnings, "check both clocks, or set --max-future off",
         "a row of \"%s\" is stamped further ahead of this host's clock than --max-future; such "
         "rows join their windows but move no watermark",
         feed->input->name);
-    feed_warn(feed, message, "check both clocks, or set --max-future off");
 }
 
 static void feed_warn_of_holding(Feed *feed, int32_t slowest, int64_t now_ms) {
@@ -148,13 +141,11 @@ static void feed_warn_of_holding(Feed *feed, int32_t slowest, int64_t now_ms) {
         feed->warned_of_holding |= watermarks->partitions[partition].watermark != WATERMARK_NONE;
     }
     if (!feed->warned_of_holding) return; // With no rows yet, nothing is held.
-    char message[512];
-    snprintf(message, sizeof message,
-             "partition %" PRId32
-             " of \"%s\" has been quiet for %d s, and holds back the results that "
-             "wait for its time to pass; --idle-partition-timeout lets them go",
-             slowest, feed->input->name, HELD_BACK_WARNING_MS / 1000);
-    feed_warn(feed, message, "add --idle-partition-timeout 10s");
+    warnings_say(feed->input->settings->warnings, "add --idle-partition-timeout 10s",
+                 "partition %" PRId32
+                 " of \"%s\" has been quiet for %d s, and holds back the results that "
+                 "wait for its time to pass; --idle-partition-timeout lets them go",
+                 slowest, feed->input->name, HELD_BACK_WARNING_MS / 1000);
 }
 
 static void feed_stamp_rows(Feed *feed, Job *job) {

@@ -2,19 +2,12 @@
 #include "engine/operator/tap.h"
 #include "engine/run/run.h"
 
-static bool buffer_move_to_arena(Buffer *buffer, Bytes *bytes, Arena *arena, Error *error) {
-    *bytes = buffer_bytes(buffer);
-    bool is_kept = buffer_check(buffer, error) && arena_keep(arena, bytes, error);
-    buffer_release(buffer);
-    return is_kept;
-}
-
 static bool source_mark(const Input *input, Source *source, FeedMark *mark, Arena *arena,
                         Error *error) {
     *mark = (FeedMark){bytes_of(input->name), input_is_topic(input), .watermark = WATERMARK_NONE};
     Buffer place = {0};
     bool saved = source->methods->save(source, &place, error);
-    return buffer_move_to_arena(&place, &mark->place, arena, error) && saved;
+    return arena_keep_buffer(arena, &place, &mark->place, error) && saved;
 }
 
 static bool feed_mark(const Feed *feed, FeedMark *mark, Arena *arena, Error *error) {
@@ -49,7 +42,7 @@ static bool run_save_operators(const Run *run, Snapshot *snapshot, Arena *arena,
     for (size_t at = 0; snapshot->notes != NULL && at < kept.count; at++) {
         Buffer note = {0};
         bool saved = kept.items[at]->methods->save(kept.items[at], &note, error);
-        if (!buffer_move_to_arena(&note, &snapshot->notes[snapshot->note_count++], arena, error) ||
+        if (!arena_keep_buffer(arena, &note, &snapshot->notes[snapshot->note_count++], error) ||
             !saved) {
             return false;
         }
@@ -67,7 +60,7 @@ bool run_pack_snapshot(const Run *run, bool is_finished, Buffer *packed, Arena *
         .rows_out = run->resumed.rows_out + now[COUNTER_ROWS_OUT] - before[COUNTER_ROWS_OUT]};
     Buffer tables = {0};
     tables_save(&run->plant.output.tables, &tables);
-    if (!buffer_move_to_arena(&tables, &snapshot.tables, arena, error) ||
+    if (!arena_keep_buffer(arena, &tables, &snapshot.tables, error) ||
         !run_mark_feeds(run, &snapshot, arena, error) ||
         (!is_finished && !run_save_operators(run, &snapshot, arena, error))) {
         return false;

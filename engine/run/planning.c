@@ -66,12 +66,9 @@ static bool run_assume_column(Run *run, Missing missing, bool *assumed, Error *e
         const Type *owner = missing.owner != NULL ? missing.owner : row;
         if (!input_assume(input, row, owner, missing.name, assumed, error)) return false;
         if (is_blank || !*assumed) continue;
-        char message[512];
-        snprintf(message, sizeof message,
-                 "no record of \"%s\" has had \"%.*s\" so far; it reads as NULL until one does",
-                 input->name, BYTES_SHOWN(missing.name));
-        run->settings->warnings.warn(run->settings->warnings.context, message,
-                                     "--column NAME=TYPE declares it");
+        warnings_say(run->settings->warnings, "--column NAME=TYPE declares it",
+                     "no record of \"%s\" has had \"%.*s\" so far; it reads as NULL until one does",
+                     input->name, BYTES_SHOWN(missing.name));
     }
     return true;
 }

@@ -216,15 +216,11 @@ static bool run_resume_operators(Run *run, Error *error) {
 }
 
 static bool run_report_finished(const Run *run, Error *error) {
-    char message[512];
-    snprintf(message, sizeof message, "the job in \"%s\" has already given its whole answer",
-             run->settings->commit.path);
-    const char *hint = "to compute it again, remove the folder";
-    if (run->settings->follow) {
-        error_set(error, ERROR_CHECKPOINT, "%s", message);
-        return error_hint(error, "%s", hint);
-    }
-    run->settings->warnings.warn(run->settings->warnings.context, message, hint);
+    error_set(error, ERROR_CHECKPOINT, "the job in \"%s\" has already given its whole answer",
+              run->settings->commit.path);
+    error_hint(error, "to compute it again, remove the folder");
+    if (run->settings->follow) return false;
+    warnings_give(run->settings->warnings, error);
     return true;
 }
 

@@ -104,11 +104,8 @@ static bool row_pack(const Service *service, Entry *entry, Bytes *packed, Error 
         if (failure != NULL) is_packed = error_set(error, ERROR_BIND, "%s", failure->reason);
     }
     if (is_packed) packer->append(packer, &rows, &packing, &out);
-    *packed = buffer_bytes(&out);
-    is_packed = is_packed && buffer_check(&out, error) && arena_keep(&entry->arena, packed, error);
     buffer_release(&scratch);
-    buffer_release(&out);
-    return is_packed;
+    return is_packed && arena_keep_buffer(&entry->arena, &out, packed, error);
 }
 
 static bool insert_prepare(Service *service, Entry *entry, Error *error) {
@@ -196,8 +193,8 @@ static bool effects_bear_refusal(Service *service, Bytes name, const char *remna
     }
     char reason[ERROR_TEXT_SIZE];
     error_text(error, reason);
-    service_warn(service, "delete it by other means", "%.*s is dropped, but \"%.100s\" remains: %s",
-                 BYTES_SHOWN(name), remnant, reason);
+    warnings_say(service_warnings(service), "delete it by other means",
+                 "%.*s is dropped, but \"%.100s\" remains: %s", BYTES_SHOWN(name), remnant, reason);
     return true;
 }
 

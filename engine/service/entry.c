@@ -16,10 +16,7 @@ Bytes property_shown(Assignment property) {
     static const char *const signs[] = {"password",  "secret",   "jaas",    "token",  "credential",
                                         "user.info", "keystore", "ssl.key", "api.key"};
     for (size_t row = 0; row < COUNT_OF(signs); row++) {
-        Bytes sign = bytes_of(signs[row]);
-        for (Bytes rest = property.name; rest.size > 0; rest = bytes_drop(rest, 1)) {
-            if (bytes_equal_any_case(bytes_take(rest, sign.size), sign)) return BYTES("[hidden]");
-        }
+        if (bytes_contain_any_case(property.name, bytes_of(signs[row]))) return BYTES("[hidden]");
     }
     bool has_login = bytes_find(property.value, BYTES("://")) != NULL &&
                      bytes_find(property.value, BYTES("@")) != NULL;

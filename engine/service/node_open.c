@@ -71,7 +71,7 @@ static bool node_await_mover(Service *service, uint64_t count, Error *error) {
         if (!ledger_await(ledger, MOVE_WARNING_MS, error)) return false;
         if (clock_steady_ms() < warn_ms) continue;
         warn_ms = INT64_MAX;
-        service_warn(service, "if that node has stopped, start it again",
+        warnings_say(service_warnings(service), "if that node has stopped, start it again",
                      "waiting for another node to move its queries into the cluster");
     }
     return false;

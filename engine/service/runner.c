@@ -52,7 +52,8 @@ static void runner_fail(Runner *runner, const Error *error, const char *detail) 
 static void runner_warn(void *context, const char *message, const char *hint) {
     Runner *runner = context;
     monitor_note_warning(&runner->monitor, message);
-    service_warn(runner->service, hint, "%.*s: %s", BYTES_SHOWN(runner_query(runner)->id), message);
+    warnings_say(service_warnings(runner->service), hint, "%.*s: %s",
+                 BYTES_SHOWN(runner_query(runner)->id), message);
 }
 
 static bool property_is(Assignments properties, const char *name, const char *wanted) {

@@ -220,11 +220,11 @@ static void script_report_left_out(const Script *script) {
         const Action *action = &script->past[at].entry->action;
         const BoundQuery *query = action->query;
         if (query != NULL && catalog_find_query(&service->catalog, query->id) != NULL) {
-            service_warn(service, "add a TERMINATE or a DROP to end it",
+            warnings_say(service_warnings(service), "add a TERMINATE or a DROP to end it",
                          "the statement of %.*s is no longer in the file, but the query goes on",
                          BYTES_SHOWN(query->id));
         } else {
-            service_warn(service, "add a DROP to remove it",
+            warnings_say(service_warnings(service), "add a DROP to remove it",
                          "the statement of %.*s is no longer in the file, but it is still defined",
                          BYTES_SHOWN(action->definition->name));
         }

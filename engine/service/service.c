@@ -71,16 +71,6 @@ void service_detach_inputs(const Service *service, QuerySettings *settings) {
     }
 }
 
-void service_warn(const Service *service, const char *hint, const char *format, ...) {
-    char message[ERROR_TEXT_SIZE + 512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    Warnings warnings = service->settings.queries->warnings;
-    warnings.warn(warnings.context, message, hint);
-}
-
 Bytes service_find_statement(Service *service, Bytes name) {
     pthread_mutex_lock(&service->statement_lock);
     const Entry *maker = annals_find_maker(service, name);

@@ -197,7 +197,8 @@ void adoptions_report_idle(const Service *service) {
                 query != NULL && adoption_is_of(adoption, query) && start_find_group(entry) != NULL;
         }
         if (is_made) continue;
-        service_warn(service, "only a query that is being created can take over from a group",
+        warnings_say(service_warnings(service),
+                     "only a query that is being created can take over from a group",
                      "--adopt has no effect on %.*s", BYTES_SHOWN(adoption->query));
     }
 }

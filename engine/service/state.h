@@ -62,8 +62,9 @@ MUST_CHECK bool service_attach_input(const Service *service, InputSettings *inpu
                                      Error *error);
 void service_detach_inputs(const Service *service, QuerySettings *settings);
 
-void service_warn(const Service *service, const char *hint, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+static inline Warnings service_warnings(const Service *service) {
+    return service->settings.queries->warnings;
+}
 
 // The caller of the rest holds the statement lock.
 

@@ -100,10 +100,7 @@ static bool offsets_find(Topics *topics, const char *topic, const char *group, K
         buffer_printf(&text, "%s%" PRIu32 ":%" PRId64, text.size > 0 ? "," : "", partition,
                       offsets[partition]);
     }
-    *listed = buffer_bytes(&text);
-    bool is_found = buffer_check(&text, error) && arena_keep(arena, listed, error);
-    buffer_release(&text);
-    return is_found;
+    return arena_keep_buffer(arena, &text, listed, error);
 }
 
 static bool kafka_find_edge(Topics *topics, const Definition *definition, KafkaBoundKind edge,

@@ -39,9 +39,7 @@ bool wording_of(Bytes text, Assignments variables, Bytes *wording, Arena *arena,
     Token *tokens = sql_tokens(text, true, &scratch, error);
     bool is_made = tokens != NULL && tokens_substitute(tokens, variables, &text, &scratch, error);
     if (is_made) tokens_write(&words, tokens);
-    *wording = buffer_bytes(&words);
-    is_made = is_made && buffer_check(&words, error) && arena_keep(arena, wording, error);
-    buffer_release(&words);
+    is_made = is_made && arena_keep_buffer(arena, &words, wording, error);
     arena_release(&scratch);
     return is_made;
 }

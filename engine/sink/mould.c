@@ -141,14 +141,12 @@ static bool casting_warn_of_key(const Casting *casting, Error *error) {
     KnownTable *table = tables_meet(options->tables, casting->table, BYTES(""), error);
     if (table == NULL || table->has_warned) return table != NULL;
     table->has_warned = true;
-    char message[512];
-    snprintf(message, sizeof message,
-             "%s%.*s%s has no primary key, so its key is all of its columns: keys are large, and "
-             "each update makes a new one, which compaction cannot fold",
-             table->name.size > 0 ? "table \"" : "the source", BYTES_SHOWN(table->name),
-             table->name.size > 0 ? "\"" : "");
-    options->warnings.warn(options->warnings.context, message,
-                           "give it a primary key, or choose a Custom key");
+    warnings_say(
+        options->warnings, "give it a primary key, or choose a Custom key",
+        "%s%.*s%s has no primary key, so its key is all of its columns: keys are large, and "
+        "each update makes a new one, which compaction cannot fold",
+        table->name.size > 0 ? "table \"" : "the source", BYTES_SHOWN(table->name),
+        table->name.size > 0 ? "\"" : "");
     return true;
 }
 

@@ -133,12 +133,9 @@ static bool sinks_create_topic(const Sinks *sinks, KafkaAdmin *admin, const char
     }
     if (is_compacted) return sinks_refuse_compaction(name, error);
     if (topic.partitions == 0 || topic.partitions == facts->partitions) return true;
-    char message[512];
-    snprintf(message, sizeof message,
-             "topic \"%s\" exists with %" PRIu32 " partitions, and is left so", name,
-             facts->partitions);
-    sinks->access.warnings.warn(sinks->access.warnings.context, message,
-                                "--partitions applies only to a topic that weir creates");
+    warnings_say(sinks->access.warnings, "--partitions applies only to a topic that weir creates",
+                 "topic \"%s\" exists with %" PRIu32 " partitions, and is left so", name,
+                 facts->partitions);
     return true;
 }
 

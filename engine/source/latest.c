@@ -1,6 +1,7 @@
 #include "engine/source/latest.h"
 
 #include "base/memory.h"
+#include "base/pack.h"
 #include "window/rows.h"
 #include "window/sorter.h"
 #include "window/store.h"
@@ -44,10 +45,8 @@ static Latest *latest_of_changes(Source *changes) {
 static void record_append(Buffer *buffer, KeptRecord record) {
     buffer_append_varint(buffer, (uint32_t)record.place.partition);
     buffer_append_varint(buffer, (uint64_t)record.place.offset);
-    buffer_append_varint(buffer, record.schema_id.size);
-    buffer_append(buffer, record.schema_id);
-    buffer_append_varint(buffer, record.lanes.size);
-    buffer_append(buffer, record.lanes);
+    pack_bytes(buffer, record.schema_id);
+    pack_bytes(buffer, record.lanes);
     buffer_append(buffer, record.value);
 }
 
@@ -56,8 +55,8 @@ static KeptRecord record_read(const Latest *latest, Bytes bytes) {
     KeptRecord record = {.place.topic = latest->topic->name};
     record.place.partition = (int32_t)reader_varint(&reader);
     record.place.offset = (int64_t)reader_varint(&reader);
-    record.schema_id = reader_bytes(&reader, reader_varint(&reader));
-    record.lanes = reader_bytes(&reader, reader_varint(&reader));
+    record.schema_id = unpack_bytes(&reader);
+    record.lanes = unpack_bytes(&reader);
     record.value = reader_rest(&reader);
     return record;
 }

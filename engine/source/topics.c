@@ -119,8 +119,7 @@ static bool topics_search_if_due(TopicsSource *topics, Error *error) {
 static bool topics_rest(const TopicsSource *topics, const Latch *interrupt, int64_t rest_ms,
                         Error *error) {
     latch_wait(interrupt != NULL ? interrupt : topics->options.stop, rest_ms);
-    return latch_check(topics->options.stop, error) &&
-           (interrupt == NULL || latch_check(interrupt, error));
+    return latch_check(topics->options.stop, error) && latch_check(interrupt, error);
 }
 
 static SourceStatus topics_wrap(TopicsSource *topics, Member *member, Chunk *inner, Chunk **chunk,

@@ -16,3 +16,11 @@ TEST(finding_agrees_with_memmem) {
         CHECK(bytes_find(text, part) == memmem(text.data, text.size, part.data, part.size));
     }
 }
+
+TEST(a_part_is_found_in_any_case_and_nothing_else_is) {
+    CHECK(bytes_contain_any_case(BYTES("ssl.KeyStore"), BYTES("keystore")));
+    CHECK(bytes_contain_any_case(BYTES("Token.url"), BYTES("tOKEN")));
+    CHECK(bytes_contain_any_case(BYTES(""), BYTES("")));
+    CHECK(!bytes_contain_any_case(BYTES("a toke"), BYTES("token")));
+    CHECK(!bytes_contain_any_case(BYTES("[a"), BYTES("{a"))); // These differ as cases do.
+}
