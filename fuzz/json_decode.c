@@ -1,10 +1,12 @@
 // The input is eight bytes that choose the wanted fields, then records on lines; the first is the
-// sample. Learned layouts and every kernel give the parser's answers, and a record that has been
-// observed is never a misfit. The same holds of layouts when values are coerced, as ksqlDB does.
+// sample. Learned layouts, their shortcuts and every kernel give the parser's answers, and a record
+// that has been observed is never a misfit. The same holds of layouts when values are coerced, as
+// ksqlDB does.
 #include "base/reader.h"
 #include "base/value/connect.h"
 #include "fuzz/fuzz.h"
 #include "test/unit/json/decoding.h"
+#include "json/shortcut.h"
 
 enum { RECORDS_MAX = 12 };
 
@@ -17,6 +19,13 @@ static void check_walks(const Type *wanted, const JsonSample *sample, const Byte
     CHECK(decoder != NULL);
     Bytes *parsed = decode_to_lines(decoder, wanted, records, count, arena);
     CHECK(json_decoder_parsed_count(decoder) == count);
+    Bytes alike[JSON_SHORTCUT_WITNESSES_MIN];
+    for (size_t row = 0; row < COUNT_OF(alike); row++) {
+        alike[row] = records[0];
+    }
+    for (uint32_t round = 0; round < count % 3; round++) {
+        decode_to_lines(decoder, wanted, alike, COUNT_OF(alike), arena);
+    }
     Bytes *walked = decode_to_lines(decoder, wanted, records, count, arena);
     for (uint32_t row = 0; row < count; row++) {
         CHECK(bytes_equal(walked[row], parsed[row]));

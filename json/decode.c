@@ -173,6 +173,7 @@ bool json_decode(JsonDecoder *decoder, const Bytes *records, Batch *batch, Arena
         JsonFiller filler = {block, batch->columns, first, &decoder->converter};
         bool finished[JSON_BLOCK_ROWS];
         json_walk(&decoder->layout, decoder->scanner, &filler, count, finished);
+        if (memchr(finished, false, count) == NULL) continue;
         for (uint32_t row = first; row < first + count; row++) {
             if (LIKELY(finished[row - first])) continue;
             if (!json_decode_by_parsing(decoder, records[row], batch->columns, row, failures,

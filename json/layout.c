@@ -77,7 +77,7 @@ static JsonState *json_state_inside(JsonLesson *lesson, JsonState *parent,
 
 static JsonPattern json_pattern_of(Bytes text) {
     JsonPattern pattern = {.size = (uint8_t)text.size, .advance = (uint8_t)text.size};
-    memcpy(pattern.lowest, text.data, text.size);
+    memcpy(pattern.highest, text.data, text.size);
     memset(pattern.range + text.size, UINT8_MAX, JSON_SCAN_WIDTH - text.size);
     return pattern;
 }
@@ -118,7 +118,7 @@ static bool json_learn_text(JsonLesson *lesson, const uint8_t *end, JsonEdge edg
     edge.pattern = json_pattern_of(text);
     if (edge.step == JSON_STEP_NUMBER || edge.step == JSON_STEP_ANY) edge.pattern.advance--;
     if (edge.step == JSON_STEP_NUMBER) {
-        edge.pattern.lowest[edge.pattern.advance] = '-';
+        edge.pattern.highest[edge.pattern.advance] = '9';
         edge.pattern.range[edge.pattern.advance] = '9' - '-';
     }
     edge.opened = lesson->opened;
@@ -209,6 +209,28 @@ bool json_layout_learn(JsonLayout *layout, Bytes text, const JsonNode *record, E
     }
     JsonLesson lesson = {.layout = layout, .text = text.data, .error = error};
     return json_learn_record(&lesson, text, record) || !lesson.failed;
+}
+
+void json_layout_add_before(JsonLayout *layout, JsonState *state, const JsonEdge *edge,
+                            const JsonEdge *added, size_t count) {
+    size_t size = count * sizeof *added;
+    if (state->edge_count + count > JSON_STATE_EDGES_MAX ||
+        layout->arena.held + size > JSON_LAYOUT_BYTES_MAX / 2) {
+        return;
+    }
+    Error unheard;
+    JsonEdge *copies = arena_reserve(&layout->arena, size, &unheard);
+    if (copies == NULL) return;
+    memcpy(copies, added, size);
+    size_t place = state->edge_count;
+    do {
+        place--;
+        state->edges[place + count] = state->edges[place];
+    } while (state->edges[place] != edge);
+    for (size_t at = 0; at < count; at++) {
+        state->edges[place + at] = &copies[at];
+    }
+    state->edge_count += (uint32_t)count;
 }
 
 void json_layout_release(JsonLayout *layout) {

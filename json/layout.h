@@ -35,7 +35,8 @@ typedef struct {
     JsonKind kind;   // Of the value.
     bool repeats;    // It leads to an array's next element.
     uint32_t opened; // How many of the arrays and objects around the value open in its text.
-    bool usual;      // When last tried, it took nearly all the rows that it was offered.
+    bool usual;      // When last tried, nearly all rows matched it, with a simple value.
+    bool is_shortcut, is_considered; // See shortcut.h.
     size_t word_size;
     JsonState *to; // NULL at the end.
 } JsonEdge;
@@ -69,6 +70,11 @@ typedef struct {
 // Adds, within the limits, the edges for a record that was parsed from `text` and that converted.
 MUST_CHECK bool json_layout_learn(JsonLayout *layout, Bytes text, const JsonNode *record,
                                   Error *error);
+
+// Puts copies of some edges before one of a state's. They serve only speed, so where there is no
+// room or no memory, it adds none.
+void json_layout_add_before(JsonLayout *layout, JsonState *state, const JsonEdge *edge,
+                            const JsonEdge *added, size_t count);
 
 void json_layout_release(JsonLayout *layout);
 

@@ -8,89 +8,91 @@
 #include <arm_neon.h>
 #endif
 
-// The instruction sets share the loops. Each supplies three questions about JSON_SCAN_WIDTH bytes:
+// The instruction sets share the loops. Each supplies four questions about JSON_SCAN_WIDTH bytes:
 //   matches     whether they are at a pattern
 //   first_stop  bits, of which the lowest is at the first byte that is not plain
 //   non_digits  a bit for each byte that is not a digit
+//   outside     a bit for each byte that is not in a range, which spans at most 128
 typedef bool JsonMatches(const JsonPattern *pattern, const uint8_t *at);
 typedef uint32_t JsonClassify(const uint8_t *at);
-typedef bool JsonPass(const uint8_t *start, const uint8_t **next, JsonClassify *classify);
+typedef uint32_t JsonOutside(const uint8_t *at, uint8_t lowest, uint8_t highest);
+typedef bool JsonPass(const uint8_t *start, const uint8_t *end, const uint8_t **next,
+                      JsonClassify *classify);
 
 #define JSON_SORT_PARAMETERS \
     JsonBlock *block, const JsonPattern *pattern, JsonRows rows, JsonRows *hits, JsonRows *misses
 
-#define JSON_LAST_BIT (UINT32_C(1) << (JSON_SCAN_WIDTH - 1))
-
-// The place of the lowest bit, or the last place if there is none.
-static ALWAYS_INLINE size_t json_first_place(uint32_t bits) {
-    return (uint32_t)__builtin_ctz(bits | JSON_LAST_BIT);
+// The place of the lowest bit, or the place after the last if there is none.
+static ALWAYS_INLINE size_t json_first_place(uint64_t bits) {
+    return (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << JSON_SCAN_WIDTH);
 }
 
+// In these loops one index counts up to zero for the rows and for the list that they mostly join,
+// whose base moves back for each row that does not. That spares every row two instructions.
 static ALWAYS_INLINE void json_match_rows(const JsonBlock *block, const JsonPattern *shared,
                                           JsonRows rows, JsonRows *hits, JsonRows *misses,
                                           JsonMatches *matches) {
     const JsonPattern pattern = *shared; // No store can alias a copy, so it stays in registers.
-    uint8_t *hit = hits->rows, *miss = misses->rows;
-    for (const uint8_t *at = rows.rows; at < rows.rows + rows.count; at++) {
-        uint8_t row = *at;
+    const uint8_t *row_base = rows.rows + rows.count;
+    uint8_t *hit = hits->rows, *miss_base = misses->rows + rows.count;
+    for (ptrdiff_t at = -(ptrdiff_t)rows.count; at != 0; at++) {
+        uint8_t row = row_base[at];
         size_t matched = matches(&pattern, block->cursors[row]);
-        *hit = *miss = row;
+        *hit = miss_base[at] = row;
         hit += matched;
-        miss += matched ^ 1;
+        miss_base -= matched;
     }
     hits->count = (size_t)(hit - hits->rows);
-    misses->count = (size_t)(miss - misses->rows);
+    misses->count = rows.count - hits->count;
 }
 
-// Takes only plain bytes, and nothing as long as the scan is wide.
-static ALWAYS_INLINE bool json_pass_short_string(const uint8_t *start, const uint8_t **next,
-                                                 JsonClassify *first_stop) {
+// Takes only plain bytes, and no more than the scan is wide.
+static ALWAYS_INLINE bool json_pass_short_string(const uint8_t *start, const uint8_t *end,
+                                                 const uint8_t **next, JsonClassify *first_stop) {
     const uint8_t *stop = start + json_first_place(first_stop(start));
     *next = stop + 1;
-    return *stop == '"';
+    return LIKELY(stop < end) && LIKELY(*stop == '"');
 }
 
-// Takes no exponent, and nothing as long as the scan is wide.
-static ALWAYS_INLINE bool json_pass_short_number(const uint8_t *start, const uint8_t **next,
-                                                 JsonClassify *non_digits) {
-    uint32_t sign = start[0] == '-', stops = non_digits(start) ^ sign;
+// Takes no exponent, and no more than the scan is wide.
+static ALWAYS_INLINE bool json_pass_short_number(const uint8_t *start, const uint8_t *end,
+                                                 const uint8_t **next, JsonClassify *non_digits) {
+    size_t sign = start[0] == '-';
+    uint64_t stops = non_digits(start) ^ sign;
     size_t size = json_first_place(stops);
-    bool leading_zero = (uint16_t)(load_be16(start + sign) - ('0' << 8 | '0')) < 10;
-    if (UNLIKELY(size == sign || leading_zero)) return false;
+    bool leading_zero = (load_le32(start + sign) & 0xf0ff) == ('0' << 8 | '0');
+    if (UNLIKELY(size == sign) || UNLIKELY(leading_zero)) return false;
     if (start[size] == '.') {
         size_t point = size;
         size = json_first_place(stops & (stops - 1));
         if (UNLIKELY(size <= point + 1)) return false;
     }
     *next = start + size;
-    return (start[size] | 0x20) != 'e' && size < JSON_SCAN_WIDTH - 1;
+    return LIKELY(*next < end) && (LIKELY(**next == ',') || (**next | 0x20) == '}');
 }
 
-// Sorts three ways: `unusual` gets the rows that match, but whose value `pass` does not take.
+// Leaves in `misses` the rows that do not match, and also those whose value `pass` does not take.
 static ALWAYS_INLINE void json_step_rows(JsonBlock *block, const JsonPattern *shared, JsonRows rows,
-                                         JsonRows *hits, JsonRows *misses, JsonRows *unusual,
-                                         JsonMatches *matches, JsonPass *pass,
-                                         JsonClassify *classify) {
+                                         JsonRows *hits, JsonRows *misses, JsonMatches *matches,
+                                         JsonPass *pass, JsonClassify *classify) {
     const JsonPattern pattern = *shared;
-    uint8_t *hit = hits->rows, *miss = misses->rows, *left = unusual->rows;
-    for (const uint8_t *at = rows.rows; at < rows.rows + rows.count; at++) {
-        uint8_t row = *at;
+    const uint8_t *row_base = rows.rows + rows.count;
+    uint8_t *hit_base = hits->rows + rows.count, *miss = misses->rows;
+    for (ptrdiff_t at = -(ptrdiff_t)rows.count; at != 0; at++) {
+        size_t row = row_base[at];
         const uint8_t *cursor = block->cursors[row], *start = cursor + pattern.advance, *next;
-        if (UNLIKELY(!matches(&pattern, cursor))) {
-            *miss++ = row;
-            continue;
-        }
-        block->starts[row] = start;
-        if (LIKELY(pass(start, &next, classify) && next <= block->ends[row])) {
+        if (LIKELY(matches(&pattern, cursor)) &&
+            LIKELY(pass(start, block->ends[row], &next, classify))) {
+            block->starts[row] = start;
             block->cursors[row] = next;
-            *hit++ = row;
+            hit_base[at] = (uint8_t)row;
         } else {
-            *left++ = row;
+            *miss++ = (uint8_t)row;
+            hit_base--;
         }
     }
-    hits->count = (size_t)(hit - hits->rows);
-    misses->count = (size_t)(miss - misses->rows);
-    unusual->count = (size_t)(left - unusual->rows);
+    hits->count = (size_t)(hit_base - hits->rows);
+    misses->count = rows.count - hits->count;
 }
 
 static ALWAYS_INLINE const uint8_t *json_pass_any_string(const uint8_t *at, const uint8_t *end,
@@ -110,60 +112,102 @@ static ALWAYS_INLINE const uint8_t *json_pass_any_string(const uint8_t *at, cons
     return NULL;
 }
 
-static ALWAYS_INLINE void json_step_strings(JSON_SORT_PARAMETERS, JsonMatches *matches,
-                                            JsonClassify *first_stop) {
-    uint8_t room[JSON_BLOCK_ROWS];
-    JsonRows unusual = {room, 0};
-    json_step_rows(block, pattern, rows, hits, misses, &unusual, matches, json_pass_short_string,
-                   first_stop);
-    block->escaped_count = 0;
-    for (size_t at = 0; at < unusual.count; at++) {
-        uint8_t row = room[at];
-        bool escaped = false;
-        block->cursors[row] =
-            json_pass_any_string(block->starts[row], block->ends[row], &escaped, first_stop);
-        if (block->cursors[row] == NULL) continue;
-        hits->rows[hits->count++] = block->escaped[block->escaped_count] = row;
-        block->escaped_count += escaped;
+// Takes the rest of a string without a branch on what it holds, if that is short and has only the
+// commonest escapes and the characters of two or three bytes whose first byte vouches for them.
+static ALWAYS_INLINE const uint8_t *json_pass_common_string(const uint8_t *at, const uint8_t *end,
+                                                            bool *escaped, JsonOutside *outside) {
+    uint64_t quotes = ~outside(at, '"', '"'), backslashes = ~outside(at, '\\', '\\');
+    size_t size = json_first_place(quotes & ~(backslashes << 1));
+    uint64_t inside = (UINT64_C(1) << size) - 1;
+    uint64_t twos = ~outside(at, 0xc2, 0xdf), threes = ~outside(at, 0xe1, 0xec);
+    uint64_t tails = ~outside(at, 0x80, 0xbf);
+    uint64_t faults = outside(at, ' ', 0x7f) ^ (twos | threes | tails);
+    faults |= tails ^ ((twos | threes) << 1 | threes << 2);
+    faults |= backslashes << 1 & ~quotes & outside(at, 'n', 'n') & outside(at, '/', '/');
+    if ((faults & (inside << 1 | 1)) != 0 || size == JSON_SCAN_WIDTH || at + size >= end) {
+        return NULL;
     }
+    *escaped = (backslashes & inside) != 0;
+    return at + size + 1;
 }
 
-static ALWAYS_INLINE void json_step_numbers(JSON_SORT_PARAMETERS, JsonMatches *matches,
-                                            JsonClassify *non_digits) {
-    uint8_t room[JSON_BLOCK_ROWS];
-    JsonRows unusual = {room, 0};
-    json_step_rows(block, pattern, rows, hits, misses, &unusual, matches, json_pass_short_number,
-                   non_digits);
-    for (size_t at = 0; at < unusual.count; at++) {
-        uint8_t row = room[at];
-        const uint8_t *start = block->starts[row], *end = block->ends[row];
-        block->cursors[row] = start < end ? json_skip_number(start, end) : NULL;
-        if (block->cursors[row] != NULL) hits->rows[hits->count++] = row;
+// Short plain strings are first sorted from the rest, so that no branch depends on the mixture.
+static ALWAYS_INLINE size_t json_pass_strings(JsonBlock *block, size_t advance, JsonRows rows,
+                                              JsonClassify *first_stop, JsonOutside *outside) {
+    uint8_t room[JSON_BLOCK_ROWS], *passed = rows.rows, *open = room;
+    for (size_t at = 0; at < rows.count; at++) {
+        size_t row = rows.rows[at];
+        const uint8_t *start = block->cursors[row] + advance;
+        const uint8_t *stop = start + json_first_place(first_stop(start));
+        if (UNLIKELY(stop >= block->ends[row])) continue;
+        size_t closed = *stop == '"';
+        block->starts[row] = start;
+        block->cursors[row] = stop + closed;
+        *passed = *open = (uint8_t)row;
+        passed += closed;
+        open += closed ^ 1;
     }
+    block->awkward_count = (size_t)(open - room);
+    for (const uint8_t *at = room; at < open; at++) {
+        uint8_t row = *at;
+        bool escaped = false;
+        const uint8_t *stop = block->cursors[row], *end = block->ends[row];
+        const uint8_t *next =
+            outside == NULL ? NULL : json_pass_common_string(stop, end, &escaped, outside);
+        if (next == NULL) next = json_pass_any_string(stop, end, &escaped, first_stop);
+        if (next == NULL) continue;
+        block->cursors[row] = next;
+        *passed++ = block->escaped[block->escaped_count] = row;
+        block->escaped_count += escaped;
+    }
+    return (size_t)(passed - rows.rows);
+}
+
+static ALWAYS_INLINE size_t json_pass_numbers(JsonBlock *block, size_t advance, JsonRows rows,
+                                              JsonClassify *non_digits) {
+    uint8_t *passed = rows.rows;
+    for (size_t at = 0; at < rows.count; at++) {
+        uint8_t row = rows.rows[at];
+        const uint8_t *start = block->cursors[row] + advance, *end = block->ends[row], *next;
+        if (!json_pass_short_number(start, end, &next, non_digits)) {
+            block->awkward_count++;
+            next = start < end ? json_skip_number(start, end) : NULL;
+            if (next == NULL) continue;
+        }
+        block->starts[row] = start;
+        block->cursors[row] = next;
+        *passed++ = row;
+    }
+    return (size_t)(passed - rows.rows);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` is an attribute.
-#define JSON_DEFINE_SCANNER(name, target)                                                       \
+#define JSON_DEFINE_SCANNER(name, target, outside)                                              \
     target static void json_match_##name(JSON_SORT_PARAMETERS) {                                \
         json_match_rows(block, pattern, rows, hits, misses, json_matches_##name);               \
     }                                                                                           \
     target static void json_step_string_##name(JSON_SORT_PARAMETERS) {                          \
-        json_step_strings(block, pattern, rows, hits, misses, json_matches_##name,              \
-                          json_first_stop_##name);                                              \
+        json_step_rows(block, pattern, rows, hits, misses, json_matches_##name,                 \
+                       json_pass_short_string, json_first_stop_##name);                         \
     }                                                                                           \
     target static void json_step_number_##name(JSON_SORT_PARAMETERS) {                          \
-        json_step_numbers(block, pattern, rows, hits, misses, json_matches_##name,              \
-                          json_non_digits_##name);                                              \
+        json_step_rows(block, pattern, rows, hits, misses, json_matches_##name,                 \
+                       json_pass_short_number, json_non_digits_##name);                         \
     }                                                                                           \
-    static const JsonScanner json_scanner_##name = {json_match_##name, json_step_string_##name, \
-                                                    json_step_number_##name};
+    target static size_t json_strings_##name(JsonBlock *block, size_t advance, JsonRows rows) { \
+        return json_pass_strings(block, advance, rows, json_first_stop_##name, outside);        \
+    }                                                                                           \
+    target static size_t json_numbers_##name(JsonBlock *block, size_t advance, JsonRows rows) { \
+        return json_pass_numbers(block, advance, rows, json_non_digits_##name);                 \
+    }                                                                                           \
+    static const JsonScanner json_scanner_##name = {                                            \
+        json_match_##name,                                                                      \
+        {json_step_string_##name, json_strings_##name},                                         \
+        {json_step_number_##name, json_numbers_##name}};
 // NOLINTEND(bugprone-macro-parentheses)
 
 static inline bool json_matches_scalar(const JsonPattern *pattern, const uint8_t *at) {
-    for (size_t place = 0; place < pattern->size; place++) {
-        if ((uint8_t)(at[place] - pattern->lowest[place]) > pattern->range[place]) return false;
-    }
-    return true;
+    return json_pattern_matches(pattern, at);
 }
 
 static inline uint32_t json_first_stop_scalar(const uint8_t *at) {
@@ -182,7 +226,7 @@ static inline uint32_t json_non_digits_scalar(const uint8_t *at) {
     return bits;
 }
 
-JSON_DEFINE_SCANNER(scalar, )
+JSON_DEFINE_SCANNER(scalar, , NULL) // Ranges would cost more than the branches that they save.
 
 #if defined(__x86_64__)
 
@@ -195,8 +239,9 @@ static inline uint32_t json_bits_sse2(__m128i low, __m128i high) {
 }
 
 static inline __m128i json_excess_sse2(const JsonPattern *pattern, const uint8_t *at, size_t half) {
-    __m128i above = _mm_sub_epi8(json_load_sse2(at + half), json_load_sse2(pattern->lowest + half));
-    return _mm_subs_epu8(above, json_load_sse2(pattern->range + half));
+    __m128i below =
+        _mm_sub_epi8(json_load_sse2(pattern->highest + half), json_load_sse2(at + half));
+    return _mm_subs_epu8(below, json_load_sse2(pattern->range + half));
 }
 
 static inline bool json_matches_sse2(const JsonPattern *pattern, const uint8_t *at) {
@@ -216,41 +261,56 @@ static inline uint32_t json_first_stop_sse2(const uint8_t *at) {
                           json_stops_sse2(json_load_sse2(at + 16)));
 }
 
-// The digits are moved to the bottom of the signed range.
-static inline __m128i json_others_sse2(__m128i bytes) {
-    return _mm_cmpgt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(128 - '0')), _mm_set1_epi8(-128 + 9));
+// The sum saturates, so its high bit is set if the byte is too far below the highest.
+static inline __m128i json_others_sse2(__m128i bytes, uint8_t lowest, uint8_t highest) {
+    __m128i below = _mm_sub_epi8(_mm_set1_epi8((char)highest), bytes);
+    return _mm_adds_epu8(below, _mm_set1_epi8((char)(INT8_MAX - (highest - lowest))));
+}
+
+static inline uint32_t json_outside_sse2(const uint8_t *at, uint8_t lowest, uint8_t highest) {
+    return json_bits_sse2(json_others_sse2(json_load_sse2(at), lowest, highest),
+                          json_others_sse2(json_load_sse2(at + 16), lowest, highest));
 }
 
 static inline uint32_t json_non_digits_sse2(const uint8_t *at) {
-    return json_bits_sse2(json_others_sse2(json_load_sse2(at)),
-                          json_others_sse2(json_load_sse2(at + 16)));
+    return json_outside_sse2(at, '0', '9');
 }
 
-JSON_DEFINE_SCANNER(sse2, )
+JSON_DEFINE_SCANNER(sse2, , json_outside_sse2)
 
 TARGET_AVX2 static inline __m256i json_load_avx2(const uint8_t *at) {
     return _mm256_loadu_si256((const void *)at);
 }
 
 TARGET_AVX2 static inline bool json_matches_avx2(const JsonPattern *pattern, const uint8_t *at) {
-    __m256i above = _mm256_sub_epi8(json_load_avx2(at), json_load_avx2(pattern->lowest));
-    __m256i excess = _mm256_subs_epu8(above, json_load_avx2(pattern->range));
+    __m256i below = _mm256_sub_epi8(json_load_avx2(pattern->highest), json_load_avx2(at));
+    __m256i excess = _mm256_subs_epu8(below, json_load_avx2(pattern->range));
     return _mm256_testz_si256(excess, excess);
 }
 
+// A byte's low half picks the least value that it may have. One beyond ASCII picks zero, and as a
+// signed byte is below that.
 TARGET_AVX2 static inline uint32_t json_first_stop_avx2(const uint8_t *at) {
-    __m256i bytes = json_load_avx2(at), flipped = _mm256_xor_si256(bytes, _mm256_set1_epi8(2));
-    __m256i low = _mm256_cmpgt_epi8(_mm256_set1_epi8(' ' + 1), flipped);
+    const int64_t spaces = 0x2020202020202020, to_quote = ('"' + 1 - ' ') << 8 * ('"' & 0xf);
+    __m256i least = _mm256_set_epi64x(spaces, spaces + to_quote, spaces, spaces + to_quote);
+    __m256i bytes = json_load_avx2(at);
+    __m256i low = _mm256_cmpgt_epi8(_mm256_shuffle_epi8(least, bytes), bytes);
     __m256i backslashes = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\'));
     return (uint32_t)_mm256_movemask_epi8(_mm256_or_si256(low, backslashes));
 }
 
-TARGET_AVX2 static inline uint32_t json_non_digits_avx2(const uint8_t *at) {
-    __m256i moved = _mm256_add_epi8(json_load_avx2(at), _mm256_set1_epi8(128 - '0'));
-    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(moved, _mm256_set1_epi8(-128 + 9)));
+TARGET_AVX2 static inline uint32_t json_outside_avx2(const uint8_t *at, uint8_t lowest,
+                                                     uint8_t highest) {
+    __m256i below = _mm256_sub_epi8(_mm256_set1_epi8((char)highest), json_load_avx2(at));
+    __m256i room = _mm256_set1_epi8((char)(INT8_MAX - (highest - lowest)));
+    return (uint32_t)_mm256_movemask_epi8(_mm256_adds_epu8(below, room));
 }
 
-JSON_DEFINE_SCANNER(avx2, TARGET_AVX2)
+TARGET_AVX2 static inline uint32_t json_non_digits_avx2(const uint8_t *at) {
+    return json_outside_avx2(at, '0', '9');
+}
+
+JSON_DEFINE_SCANNER(avx2, TARGET_AVX2, json_outside_avx2)
 
 #elif defined(__aarch64__)
 
@@ -264,8 +324,8 @@ static inline uint32_t json_bits_neon(uint8x16_t low, uint8x16_t high) {
 
 static inline uint8x16_t json_excess_neon(const JsonPattern *pattern, const uint8_t *at,
                                           size_t half) {
-    uint8x16_t above = vsubq_u8(vld1q_u8(at + half), vld1q_u8(pattern->lowest + half));
-    return vqsubq_u8(above, vld1q_u8(pattern->range + half));
+    uint8x16_t below = vsubq_u8(vld1q_u8(pattern->highest + half), vld1q_u8(at + half));
+    return vqsubq_u8(below, vld1q_u8(pattern->range + half));
 }
 
 static inline bool json_matches_neon(const JsonPattern *pattern, const uint8_t *at) {
@@ -284,15 +344,20 @@ static inline uint32_t json_first_stop_neon(const uint8_t *at) {
     return json_bits_neon(json_stops_neon(vld1q_u8(at)), json_stops_neon(vld1q_u8(at + 16)));
 }
 
-static inline uint8x16_t json_others_neon(uint8x16_t bytes) {
-    return vcgtq_u8(vsubq_u8(bytes, vdupq_n_u8('0')), vdupq_n_u8(9));
+static inline uint8x16_t json_others_neon(uint8x16_t bytes, uint8_t lowest, uint8_t highest) {
+    return vcgtq_u8(vsubq_u8(bytes, vdupq_n_u8(lowest)), vdupq_n_u8((uint8_t)(highest - lowest)));
+}
+
+static inline uint32_t json_outside_neon(const uint8_t *at, uint8_t lowest, uint8_t highest) {
+    return json_bits_neon(json_others_neon(vld1q_u8(at), lowest, highest),
+                          json_others_neon(vld1q_u8(at + 16), lowest, highest));
 }
 
 static inline uint32_t json_non_digits_neon(const uint8_t *at) {
-    return json_bits_neon(json_others_neon(vld1q_u8(at)), json_others_neon(vld1q_u8(at + 16)));
+    return json_outside_neon(at, '0', '9');
 }
 
-JSON_DEFINE_SCANNER(neon, )
+JSON_DEFINE_SCANNER(neon, , json_outside_neon)
 
 #endif
 

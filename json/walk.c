@@ -1,9 +1,11 @@
 #include "json/walk.h"
 
 #include "json/parse.h"
+#include "json/shortcut.h"
 #include "json/token.h"
 
 typedef struct {
+    JsonLayout *layout;
     const JsonScanner *scanner;
     const JsonFiller *filler;
     bool *finished;
@@ -32,18 +34,22 @@ static void json_step(const JsonWalk *walk, JsonEdge *edge, JsonRows rows, JsonR
                       JsonRows *misses) {
     JsonBlock *block = walk->filler->block;
     const JsonScanner *scanner = walk->scanner;
-    JsonSort *step = edge->step == JSON_STEP_STRING   ? scanner->step_string
-                     : edge->step == JSON_STEP_NUMBER ? scanner->step_number
-                                                      : NULL;
-    (step != NULL && edge->usual ? step : scanner->match)(block, &edge->pattern, rows, hits,
-                                                          misses);
-    if (edge->step == JSON_STEP_END) return;
-    if (step == NULL) {
-        hits->count = json_step_others(block, edge, *hits);
-    } else if (!edge->usual && hits->count > 0) {
-        step(block, &edge->pattern, *hits, hits, &(JsonRows){misses->rows, 0});
+    const JsonValueScanner *values = edge->step == JSON_STEP_STRING   ? &scanner->string
+                                     : edge->step == JSON_STEP_NUMBER ? &scanner->number
+                                                                      : NULL;
+    size_t offered = rows.count;
+    block->escaped_count = block->awkward_count = 0;
+    if (values != NULL && edge->usual) {
+        values->quickly(block, &edge->pattern, rows, hits, misses);
+        rows = *misses;
+        if (rows.count == 0) return;
     }
-    edge->usual = misses->count <= rows.count / 8;
+    JsonRows matched = {.rows = hits->rows + hits->count};
+    scanner->match(block, &edge->pattern, rows, &matched, misses);
+    hits->count += values != NULL ? values->surely(block, edge->pattern.advance, matched)
+                   : edge->step != JSON_STEP_END ? json_step_others(block, edge, matched)
+                                                 : matched.count;
+    edge->usual = misses->count + block->awkward_count <= offered / 16;
 }
 
 static size_t json_drop_failed(const JsonBlock *block, JsonRows rows) {
@@ -102,6 +108,11 @@ static void json_walk_state(JsonWalk *walk, JsonState *state) {
         } else {
             earlier_count = hits.count;
         }
+        if (UNLIKELY(!edge->is_considered)) {
+            uint32_t count = state->edge_count;
+            json_consider_shortcuts(walk->layout, state, edge, walk->filler->block, hits);
+            at += state->edge_count - count;
+        }
     }
 }
 
@@ -123,7 +134,7 @@ void json_walk(JsonLayout *layout, const JsonScanner *scanner, const JsonFiller 
         start->waiting[row] = (uint8_t)row;
     }
     start->waiting_count = count;
-    JsonWalk walk = {scanner, filler, finished, .occupied = {1}};
+    JsonWalk walk = {layout, scanner, filler, finished, .occupied = {1}};
     for (;;) {
         uint32_t rank = json_next_occupied(&walk, walk.sweep);
         if (rank == JSON_STATES_MAX) rank = json_next_occupied(&walk, 0);

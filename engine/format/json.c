@@ -44,10 +44,16 @@ static Decoder *json_format_create_decoder(Format *format, const Type *wanted, E
 static bool json_format_decode(Decoder *base, const Chunk *chunk, uint32_t first, Batch *batch,
                                Arena *arena, Failures *failures, Error *error) {
     JsonFormatDecoder *decoder = (JsonFormatDecoder *)base;
-    for (uint32_t row = 0; row < batch->count; row++) {
-        decoder->bodies[row] = json_record_body(chunk->values[first + row]);
+    const Bytes *records = chunk->values + first;
+    size_t count = batch->count, bare = 0;
+    while (bare < count && records[bare].data[0] == '{') {
+        bare++;
     }
-    return json_decode(decoder->json, decoder->bodies, batch, arena, failures, error);
+    for (size_t row = 0; bare < count && row < count; row++) {
+        decoder->bodies[row] = json_record_body(records[row]);
+    }
+    return json_decode(decoder->json, bare == count ? records : decoder->bodies, batch, arena,
+                       failures, error);
 }
 
 static void json_format_destroy_decoder(Decoder *decoder) {

@@ -18,11 +18,16 @@ static void expect_skip(Bytes record, size_t start) {
         JsonRows rows = {(uint8_t[]){200}, 1}, hits = {(uint8_t[]){0}, 0},
                  misses = {(uint8_t[]){0}, 0};
         const JsonScanner *scanner = json_scanner(level);
-        (start == 1 ? scanner->step_string : scanner->step_number)(&block, &anything, rows, &hits,
-                                                                   &misses);
-        const uint8_t *actual = hits.count == 1 && hits.rows[0] == 200 ? block.cursors[200] : NULL;
-        EXPECT_THAT(misses.count == 0 && actual == expected, "level %d: %.*s", level,
-                    BYTES_SHOWN(record));
+        const JsonValueScanner *values = start == 1 ? &scanner->string : &scanner->number;
+        values->quickly(&block, &anything, rows, &hits, &misses);
+        EXPECT_INT(hits.count + misses.count, 1);
+        EXPECT_THAT(block.cursors[200] == (hits.count == 1 ? expected : record.data),
+                    "quickly, at level %d: %.*s", level, BYTES_SHOWN(record));
+        block.cursors[200] = record.data;
+        block.escaped_count = 0;
+        const uint8_t *actual =
+            values->surely(&block, start, rows) == 1 ? block.cursors[200] : NULL;
+        EXPECT_THAT(actual == expected, "level %d: %.*s", level, BYTES_SHOWN(record));
         if (start == 0 || expected == NULL) continue;
         EXPECT_INT(block.escaped_count,
                    memchr(record.data, '\\', (size_t)(expected - record.data)) != NULL);
@@ -46,10 +51,29 @@ static Bytes scan_sample(size_t size, uint8_t first, uint8_t filler, const char 
 }
 
 TEST(json_string_kernels_agree_with_the_parser) {
-    static const char *const pieces[] = {
-        "\"", "\"", "\"",   "\"",   "\\\"",    "\\\\", "\\u00e9", "\\ud83d\\ude00",
-        "é",  "😀",  "\xc3", "\x1f", " !#\x7f", "\\"};
-    for (size_t round = 0; round < 200 * SCAN_SIZE_MAX; round++) {
+    static const char *const pieces[] = {"\"",
+                                         "\"",
+                                         "\"",
+                                         "\"",
+                                         "\\\"",
+                                         "\\\\",
+                                         "\\u00e9",
+                                         "\\ud83d\\ude00",
+                                         "é",
+                                         "😀",
+                                         "\xc3",
+                                         "\x1f",
+                                         " !#\x7f",
+                                         "\\",
+                                         "\\n",
+                                         "\\/",
+                                         "€",
+                                         "\xe2\x82",
+                                         "\x82",
+                                         "\xc1\xbf",
+                                         "\xe0\x9f\xbf",
+                                         "\xed\xa0\x80"};
+    for (size_t round = 0; round < 600 * SCAN_SIZE_MAX; round++) {
         expect_skip(scan_sample(1 + round % SCAN_SIZE_MAX, '"', 'a', pieces, COUNT_OF(pieces)), 1);
     }
 }
@@ -69,7 +93,7 @@ TEST(json_match_kernels_see_every_byte_of_the_pattern_and_no_more) {
     for (size_t size = 1; size <= JSON_SCAN_WIDTH; size++) {
         JsonPattern pattern = {.size = (uint8_t)size, .advance = (uint8_t)size};
         for (size_t at = 0; at < JSON_SCAN_WIDTH; at++) {
-            pattern.lowest[at] = (uint8_t)(1 + test_random_below(240));
+            pattern.highest[at] = (uint8_t)(14 + test_random_below(240));
             pattern.range[at] = at >= size ? UINT8_MAX : (uint8_t)(test_random() % 2 * 12);
         }
         uint8_t rows[JSON_BLOCK_ROWS], expected[JSON_BLOCK_ROWS];
@@ -77,9 +101,9 @@ TEST(json_match_kernels_see_every_byte_of_the_pattern_and_no_more) {
         for (size_t row = 0; row < JSON_BLOCK_ROWS;
              row++) { // Just inside or outside, at each place.
             size_t place = row / 8, outside = row / 2 % 2;
-            block.cursors[row] = memcpy(records[row], pattern.lowest, JSON_SCAN_WIDTH);
+            block.cursors[row] = memcpy(records[row], pattern.highest, JSON_SCAN_WIDTH);
             size_t shift = row % 2 ? pattern.range[place] + outside : 0 - outside;
-            records[row][place] = (uint8_t)(pattern.lowest[place] + shift);
+            records[row][place] = (uint8_t)(pattern.highest[place] - shift);
             rows[row] = (uint8_t)row;
             if (!outside || place >= size) expected[expected_count++] = (uint8_t)row;
         }

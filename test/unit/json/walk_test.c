@@ -83,9 +83,10 @@ static Bytes random_record(void) {
     return record;
 }
 
-// Returns how many records the second pass of each level left to the parser without need.
+// The first `taught` records are decoded twice beforehand, to learn their edges and shortcuts.
+// Returns how many records the last pass then left to the parser without need.
 static uint64_t expect_plain_answers(const Type *wanted, const JsonSample *sample,
-                                     const Bytes *records, Arena *arena) {
+                                     const Bytes *records, uint32_t taught, Arena *arena) {
     Bytes expected[WALK_RECORDS];
     uint64_t bad_count = 0, needless = 0;
     for (size_t row = 0; row < WALK_RECORDS; row++) {
@@ -97,7 +98,8 @@ static uint64_t expect_plain_answers(const Type *wanted, const JsonSample *sampl
         Error error;
         JsonDecoder *decoder = json_decoder_create(wanted, sample, level, &error);
         CHECK_OK(decoder != NULL, &error);
-        decode_to_lines(decoder, wanted, records, WALK_RECORDS, arena);
+        decode_to_lines(decoder, wanted, records, taught, arena);
+        decode_to_lines(decoder, wanted, records, taught, arena);
         uint64_t parsed_before = json_decoder_parsed_count(decoder);
         Bytes *lines = decode_to_lines(decoder, wanted, records, WALK_RECORDS, arena);
         for (size_t row = 0; row < WALK_RECORDS; row++) {
@@ -125,12 +127,43 @@ TEST(json_walk_agrees_with_the_parser) {
         if (round % 3 == 1) choices &= UINT64_C(0xaaaaaaaaaaaaaaaa); // None is declared.
         const Type *wanted =
             wanted_type(json_sample_row(sample, &arena, &error), round % 2, &choices, &arena);
-        needless += expect_plain_answers(wanted, sample, records, &arena);
+        needless += expect_plain_answers(wanted, sample, records, WALK_RECORDS, &arena);
         json_sample_destroy(sample);
         arena_release(&arena);
     }
     EXPECT_THAT(needless < ROUNDS * WALK_RECORDS / 4, "%" PRIu64 " records were not walked",
                 needless);
+}
+
+// The first records are alike, so their values join the patterns. Each later one is damaged, at
+// every place in turn, by the bytes at the ends of those patterns' ranges.
+TEST(json_shortcuts_take_only_what_the_parser_does) {
+    static const char *const models[] = {
+        "{\"a\":10,\"b\":\"Ax !\",\"n\":1}", "{\"a\":-0.5e1,\"b\":null,\"n\":1}",
+        "{\"n\":1,\"a\":[7,\"z\",-12],\"b\":0}", "{\"a\":1,\"o\":{\"b\":2,\"c\":3},\"n\":1}"};
+    static const char damage[] = "\"!#[\\]\x7f\x80\x1f/019:-.n";
+    enum { ALIKE = 40, DAMAGED = WALK_RECORDS - ALIKE };
+    for (size_t round = 0; round < 3 * COUNT_OF(models); round++) {
+        Error error;
+        Arena arena = {0};
+        Bytes model = bytes_of(models[round / 3]), records[WALK_RECORDS];
+        JsonSample *sample = json_sample_create(&error);
+        CHECK_OK(json_sample_observe(sample, model, &error), &error);
+        for (size_t row = 0; row < WALK_RECORDS; row++) {
+            records[row] = test_padded(model);
+            size_t trial = round % 3 * DAMAGED + row - ALIKE;
+            if (row < ALIKE) continue;
+            ((uint8_t *)records[row].data)[trial % model.size] =
+                (uint8_t)damage[trial / model.size % sizeof damage];
+        }
+        Field inner = {BYTES("c"), type_of(TYPE_BIGINT), false};
+        Field fields[] = {{BYTES("n"), type_of(TYPE_BIGINT), false},
+                          {BYTES("o"), type_struct(&arena, &inner, 1, &error), false}};
+        const Type *wanted = type_struct(&arena, fields, COUNT_OF(fields), &error);
+        expect_plain_answers(wanted, sample, records, ALIKE, &arena);
+        json_sample_destroy(sample);
+        arena_release(&arena);
+    }
 }
 
 // The first timestamp of a block is a model for the others, so each is tried beside its neighbours.
@@ -153,9 +186,9 @@ TEST(json_walk_reads_similar_timestamps_as_the_parser_does) {
         }
         JsonSample *sample = json_sample_create(&error);
         Field field = {BYTES("t"), type_of(TYPE_TIMESTAMP), false};
-        EXPECT_INT(
-            expect_plain_answers(type_struct(&arena, &field, 1, &error), sample, records, &arena),
-            0);
+        EXPECT_INT(expect_plain_answers(type_struct(&arena, &field, 1, &error), sample, records,
+                                        WALK_RECORDS, &arena),
+                   0);
         json_sample_destroy(sample);
         arena_release(&arena);
     }
