@@ -134,7 +134,8 @@ static ALWAYS_INLINE const uint8_t *json_pass_common_string(const uint8_t *at, c
 // Short plain strings are first sorted from the rest, so that no branch depends on the mixture.
 static ALWAYS_INLINE size_t json_pass_strings(JsonBlock *block, size_t advance, JsonRows rows,
                                               JsonClassify *first_stop, JsonOutside *outside) {
-    uint8_t room[JSON_BLOCK_ROWS], *passed = rows.rows, *open = room;
+    uint8_t open[JSON_BLOCK_ROWS] = {0}, *passed = rows.rows;
+    size_t open_count = 0;
     for (size_t at = 0; at < rows.count; at++) {
         size_t row = rows.rows[at];
         const uint8_t *start = block->cursors[row] + advance;
@@ -143,13 +144,13 @@ static ALWAYS_INLINE size_t json_pass_strings(JsonBlock *block, size_t advance, 
         size_t closed = *stop == '"';
         block->starts[row] = start;
         block->cursors[row] = stop + closed;
-        *passed = *open = (uint8_t)row;
+        *passed = open[open_count] = (uint8_t)row;
         passed += closed;
-        open += closed ^ 1;
+        open_count += closed ^ 1;
     }
-    block->awkward_count = (size_t)(open - room);
-    for (const uint8_t *at = room; at < open; at++) {
-        uint8_t row = *at;
+    block->awkward_count = open_count;
+    for (size_t at = 0; at < open_count; at++) {
+        uint8_t row = open[at];
         bool escaped = false;
         const uint8_t *stop = block->cursors[row], *end = block->ends[row];
         const uint8_t *next =

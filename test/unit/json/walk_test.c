@@ -139,7 +139,7 @@ TEST(json_walk_agrees_with_the_parser) {
 // every place in turn, by the bytes at the ends of those patterns' ranges.
 TEST(json_shortcuts_take_only_what_the_parser_does) {
     static const char *const models[] = {
-        "{\"a\":10,\"b\":\"Ax !\",\"n\":1}", "{\"a\":-0.5e1,\"b\":null,\"n\":1}",
+        "{\"b\":\"Ax !\",\"n\":1,\"a\":10}", "{\"a\":-0.5e1,\"b\":null,\"n\":1}",
         "{\"n\":1,\"a\":[7,\"z\",-12],\"b\":0}", "{\"a\":1,\"o\":{\"b\":2,\"c\":3},\"n\":1}"};
     static const char damage[] = "\"!#[\\]\x7f\x80\x1f/019:-.n";
     enum { ALIKE = 40, DAMAGED = WALK_RECORDS - ALIKE };
