@@ -34,21 +34,23 @@ static void json_step(const JsonWalk *walk, JsonEdge *edge, JsonRows rows, JsonR
                       JsonRows *misses) {
     JsonBlock *block = walk->filler->block;
     const JsonScanner *scanner = walk->scanner;
-    const JsonValueScanner *values = edge->step == JSON_STEP_STRING   ? &scanner->string
-                                     : edge->step == JSON_STEP_NUMBER ? &scanner->number
-                                                                      : NULL;
+    bool is_scanned = edge->step == JSON_STEP_STRING || edge->step == JSON_STEP_NUMBER;
+    JsonValueScanner values = edge->step == JSON_STEP_STRING ? scanner->string : scanner->number;
     size_t offered = rows.count;
     block->escaped_count = block->awkward_count = 0;
-    if (values != NULL && edge->usual) {
-        values->quickly(block, &edge->pattern, rows, hits, misses);
+    if (is_scanned && edge->usual) {
+        values.quickly(block, &edge->pattern, rows, hits, misses);
         rows = *misses;
         if (rows.count == 0) return;
     }
     JsonRows matched = {.rows = hits->rows + hits->count};
     scanner->match(block, &edge->pattern, rows, &matched, misses);
-    hits->count += values != NULL ? values->surely(block, edge->pattern.advance, matched)
-                   : edge->step != JSON_STEP_END ? json_step_others(block, edge, matched)
-                                                 : matched.count;
+    if (is_scanned) {
+        matched.count = values.surely(block, edge->pattern.advance, matched);
+    } else if (edge->step != JSON_STEP_END) {
+        matched.count = json_step_others(block, edge, matched);
+    }
+    hits->count += matched.count;
     edge->usual = misses->count + block->awkward_count <= offered / 16;
 }
 
