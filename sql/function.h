@@ -78,17 +78,17 @@ struct Function {
     TypeKind result; // TYPE_UNUSED (0): the first argument's type, unless `bind` sets another.
     Kernel *run;
     bool (*bind)(Binding *binding, Error *error); // May be NULL.
-    int variant;                                  // For a kernel that serves several rows,
-    const void *settings;                         // as is this.
+    const void *settings;                         // For a kernel that serves several rows,
+    int variant;                                  // as is this.
     uint8_t optional_count;                       // So many of the last parameters may be left out.
-    bool variadic;                                // The last parameter may be repeated.
-    bool takes_names;                             // Arguments may be written `name := value`.
+    bool variadic : 1;                            // The last parameter may be repeated.
+    bool takes_names : 1;                         // Arguments may be written `name := value`.
     // Otherwise a NULL argument makes the result NULL, and neither hook nor kernel sees a constant
     // NULL or TYPE_NULL, unless the hook is needed for the result's type (`result` is 0).
-    bool sees_nulls;
+    bool sees_nulls : 1;
     // For the hottest kernels: a constant argument has only row 0. See `call_row_mask`.
-    bool takes_constants;
-    bool varies; // Its result is not decided by its arguments, as with a random number.
+    bool takes_constants : 1;
+    bool varies : 1; // Its result is not decided by its arguments, as with a random number.
     // Optional, for a BOOLEAN result that never fails: writes the selected rows for which it is
     // true, and returns their number. It has no `result`, and must pass over NULL rows itself.
     // It also serves where `run` is NULL.

@@ -68,7 +68,7 @@ static bool reading_gather(Reading *reading, TableRows *rows, Error *error) {
 }
 
 static bool reading_compute(Reading *reading, TableRows rows, Buffer *lines, Error *error) {
-    static const QuerySettings strict = {.skip_bad_records = false};
+    const QuerySettings strict = {.skip_bad_records = false};
     static const Sinks no_sinks;
     const TableLookup *lookup = reading->lookup;
     Batch batch;

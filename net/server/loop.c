@@ -1,9 +1,10 @@
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/value/calendar.h"
 #include "net/server/parts.h"
 
 enum { TICK_MS = 1000, EVENTS_MAX = 256 };
@@ -81,12 +82,12 @@ static void loop_visit_peers(Loop *loop, void (*visit)(Peer *peer)) {
 }
 
 static void loop_set_date(Loop *loop) {
-    time_t now = (time_t)(clock_wall_us() / 1000000);
-    struct tm parts;
-    if (gmtime_r(&now, &parts) == NULL ||
-        strftime(loop->date, sizeof loop->date, "%a, %d %b %Y %H:%M:%S GMT", &parts) == 0) {
-        loop->date[0] = '\0';
-    }
+    int64_t now_us = clock_wall_us(), today = timestamp_to_date(now_us);
+    CivilDate date = date_to_civil(today);
+    CivilTime time = time_to_civil(floor_modulo(now_us, DAY_US));
+    snprintf(loop->date, sizeof loop->date, "%.3s, %02d %.3s %d %02d:%02d:%02d GMT",
+             calendar_weekday_names[date_weekday(today)], date.day,
+             calendar_month_names[date.month - 1], date.year, time.hour, time.minute, time.second);
 }
 
 // The doorbell and the tick come after the events, since they may free any peer.

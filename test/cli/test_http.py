@@ -1,10 +1,13 @@
 """HTTP/1.1 and HTTP/2 themselves: framing, flow control and limits."""
 
 import contextlib
+import email.utils
 import json
 import random
 import socket
 import subprocess
+import time
+import urllib.request
 
 import h2.config
 import h2.connection
@@ -51,6 +54,13 @@ def test_pipelined_requests_are_answered_in_order_however_they_are_cut(serve):
             status, body = read_response(stream)
             assert (status, b"KsqlServerInfo" in body) == (200, request == INFO)
         assert stream.read() == b""
+
+
+def test_a_response_is_dated(serve):
+    before = int(time.time())
+    with urllib.request.urlopen(f"{serve().url}/info") as reply:
+        seconds = range(before, int(time.time()) + 1)
+        assert reply.headers["date"] in [email.utils.formatdate(at, usegmt=True) for at in seconds]
 
 
 def test_a_client_that_expects_continue_hears_it_or_the_refusal(serve):
