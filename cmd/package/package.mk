@@ -15,10 +15,11 @@ JOINED := cmd/package/amalgamate.awk cmd/package/package.mk $(call find,$(FOLDER
 build/dist/weir.c: $(SOURCES) $(JOINED)
 	$(AMALGAMATE)
 
-# Static programs. To fit in 2 MiB, only the inner loops are built for speed. The rest of what
+# Static programs. To fit in 2 MB, only the inner loops are built for speed. The rest of what
 # handles each row is balanced, and all else is as small as it can be.
 
-in = $(filter $(foreach folder,$1,$(patsubst %,$(folder)/%.c,$(or $2,%))),$(LIBRARY))
+# A name that matches no file is kept, so that renaming a file here stops the build.
+in = $(foreach name,$(2:%=$1/%.c),$(or $(filter $(name),$(LIBRARY)),$(name)))
 HOT := $(call in,json,scan% fill follow walk split_lines write) $(call in,base,key% checksum% utf8) \
        $(call in,base/compress,%_decode inflate zstd_literals zstd_sequences) \
        $(call in,base/value,number_format number_parse time_parse time_model) \
@@ -46,8 +47,6 @@ STATIC := -std=c11 -g0 -fno-PIE -fno-sanitize=all -fomit-frame-pointer -fno-unwi
           -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections \
           -fno-stack-protector -Xclang -fmerge-functions
 STATIC_LINK := -O2 -s -static -Wl,--gc-sections,-z,stack-size=8388608
-# The code for x86-64 is the largest, and fits only if it is optimised as a whole.
-SHRINK_x86_64 := -flto=full
 LEVEL_hot := -O2 -fno-unroll-loops
 LEVEL_warm := -Os
 # Zig would take a plain -Oz for -Os.
@@ -66,12 +65,24 @@ build/static/main.c: cmd/main.c $(JOINED)
 build/static/unit.c: $(UNIT_SOURCES) $(call find,test test/unit,*.h) $(JOINED)
 	$(AMALGAMATE)
 
+# The code for x86-64 is the largest, and fits only if its cold part and main are shrunk as a whole.
+# A tail call repeats its caller's epilogue, and a large frame lengthens each offset in the caller.
+# `zig cc` passes no options on to the linker's optimiser, so a link of its own makes the object.
+PROGRAM_x86_64 := hot warm shrunk
+build/static/x86_64/cold.o build/static/x86_64/main.o: \
+    STATIC += -flto=full -fno-optimize-sibling-calls -finline-max-stacksize=256
+SHRINK := -enable-machine-outliner -machine-outliner-reruns=2 -apply-ext-tsp-for-size \
+          -tail-merge-size=1 -disable-machine-licm -vectorize-loops=false
+build/static/x86_64/shrunk.o: $(patsubst %,build/static/x86_64/%.o,$(PARTS) main)
+	@cmd/package/zig ld.lld $^ --entry=main --unresolved-symbols=ignore-all -o $(@D)/discarded \
+	    $(SHRINK:%=-mllvm %) --lto-obj-path=$@
+
 define architecture
 build/static/$1/%.o: build/static/%.c
 	@mkdir -p $$(@D)
 	@echo "cc $1 $$<"
-	@cmd/package/zig cc $$(TARGET_$1) $$(STATIC) $$(SHRINK_$1) $$(LEVEL_$$*) -c $$< -o $$@
-build/dist/weir-linux-$1: $(patsubst %,build/static/$1/%.o,$(PARTS) main)
+	@cmd/package/zig cc $$(TARGET_$1) $$(STATIC) $$(LEVEL_$$*) -c $$< -o $$@
+build/dist/weir-linux-$1: $(patsubst %,build/static/$1/%.o,$(or $(PROGRAM_$1),$(PARTS) main))
 	@mkdir -p $$(@D)
 	@cmd/package/zig cc $$(TARGET_$1) $$(STATIC_LINK) $$^ -o $$@
 build/static/$1/unit: $(patsubst %,build/static/$1/%.o,$(PARTS) unit)

@@ -52,9 +52,9 @@ def test_the_checksums_cover_every_file():
 
 
 @pytest.mark.parametrize("architecture", ["x86_64", "aarch64", "armhf"])
-def test_a_program_is_static_and_at_most_2_mib(architecture):
+def test_a_program_is_static_and_at_most_2_mb(architecture):
     program = DIST / f"weir-linux-{architecture}"
-    assert program.stat().st_size <= 2 << 20
+    assert program.stat().st_size <= 2_000_000
     headers = run("readelf", "--program-headers", "--dynamic", program)
     assert "LOAD" in headers and "INTERP" not in headers and "NEEDED" not in headers
 
