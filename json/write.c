@@ -8,7 +8,10 @@
 #include "json/token.h"
 #include "json/tree.h"
 
-enum { JSON_COPY_SIZE = 16 }; // Short text is copied in one move of this size.
+enum {
+    JSON_COPY_SIZE = 32,   // Most names are copied in one move of this size.
+    JSON_SHORT_SIZE = 256, // Room for any number or time, and for most texts.
+};
 
 struct JsonRowWriter {
     uint32_t column_count;
@@ -73,7 +76,7 @@ static ALWAYS_INLINE bool json_copy_plain(uint8_t *to, Bytes text) {
     return stops == 0;
 }
 
-static ALWAYS_INLINE void json_write_text(Buffer *buffer, Bytes text) {
+void json_write_string(Buffer *buffer, Bytes text) {
     uint8_t *to = buffer_reserve(buffer, text.size + 2);
     if (to == NULL) return;
     if (LIKELY(json_copy_plain(to + 1, text))) {
@@ -82,10 +85,6 @@ static ALWAYS_INLINE void json_write_text(Buffer *buffer, Bytes text) {
     } else {
         json_write_string_slowly(buffer, text);
     }
-}
-
-void json_write_string(Buffer *buffer, Bytes text) {
-    json_write_text(buffer, text);
 }
 
 // A string that holds the value's SQL text.
@@ -179,7 +178,7 @@ static ALWAYS_INLINE size_t json_format_short(uint8_t *to, const Vector *vector,
     }
 }
 
-static ALWAYS_INLINE void json_write_any(Buffer *buffer, const Vector *vector, uint32_t row) {
+void json_write_value(Buffer *buffer, const Vector *vector, uint32_t row) {
     const Type *type = vector->type;
     TypeKind kind = type->layout == LAYOUT_NONE || vector->nulls[row] ? TYPE_NULL : type->kind;
     switch (kind) {
@@ -187,21 +186,17 @@ static ALWAYS_INLINE void json_write_any(Buffer *buffer, const Vector *vector, u
     case TYPE_DECIMAL:
         decimal_format(buffer, vector_words(vector, row), decimal_word_count(type), type->scale);
         break;
-    case TYPE_TEXT: json_write_text(buffer, vector->texts[row]); break;
+    case TYPE_TEXT: json_write_string(buffer, vector->texts[row]); break;
     case TYPE_BLOB: json_write_quoted(buffer, vector, row); break;
     case TYPE_JSON: json_minify(buffer, vector->texts[row]); break;
     case TYPE_LIST: json_write_list(buffer, vector->children, vector->lists[row]); break;
     case TYPE_MAP: json_write_map(buffer, vector->children, vector->lists[row]); break;
     case TYPE_STRUCT: json_write_struct(buffer, vector, row); break;
     default: {
-        uint8_t *to = buffer_reserve(buffer, MAX((int)NUMBER_TEXT_SIZE, (int)TIME_TEXT_SIZE) + 2);
+        uint8_t *to = buffer_reserve(buffer, JSON_SHORT_SIZE);
         if (to != NULL) buffer->size += json_format_short(to, vector, row, kind);
     }
     }
-}
-
-void json_write_value(Buffer *buffer, const Vector *vector, uint32_t row) {
-    json_write_any(buffer, vector, row);
 }
 
 const JsonRowWriter *json_row_writer_create(const Type *row, Arena *arena, Error *error) {
@@ -224,21 +219,36 @@ const JsonRowWriter *json_row_writer_create(const Type *row, Arena *arena, Error
     return made ? writer : NULL;
 }
 
-static ALWAYS_INLINE void json_write_opening(Buffer *buffer, Bytes opening) {
-    uint8_t *to = buffer_reserve(buffer, opening.size + JSON_COPY_SIZE);
-    if (to == NULL) return;
-    for (size_t at = 0; at < opening.size; at += JSON_COPY_SIZE) {
-        memcpy(to + at, opening.data + at, JSON_COPY_SIZE);
+// The commonest values, in at most JSON_SHORT_SIZE bytes. Returns 0 for any other.
+static ALWAYS_INLINE size_t json_format_common(uint8_t *to, const Vector *vector, uint32_t row) {
+    TypeKind kind = vector->type->kind;
+    if (kind == TYPE_TEXT && !vector->nulls[row]) {
+        Bytes text = vector->texts[row];
+        bool fits = text.size <= JSON_SHORT_SIZE - 2 && json_copy_plain(to + 1, text);
+        return fits ? json_enclose(to, text.size) : 0;
     }
-    buffer->size += opening.size;
+    if (kind == TYPE_BIGINT && !vector->nulls[row]) {
+        return number_format_int64(to, vector->integers[row]);
+    }
+    if (kind == TYPE_DOUBLE && !vector->nulls[row]) {
+        return json_format_real(to, vector->doubles[row], kind);
+    }
+    return 0;
 }
 
 static ALWAYS_INLINE void json_write_members(Buffer *buffer, const JsonRowWriter *writer,
                                              const Vector *columns, uint32_t row) {
-    if (writer->column_count == 0) buffer_append_byte(buffer, '{');
-    for (uint32_t column = 0; column < writer->column_count; column++) {
-        json_write_opening(buffer, writer->openings[column]);
-        json_write_any(buffer, &columns[column], row);
+    const Bytes *opening = writer->openings, *end = opening + writer->column_count;
+    if (opening == end) buffer_append_byte(buffer, '{');
+    for (const Vector *column = columns; opening < end; opening++, column++) {
+        Bytes text = *opening;
+        uint8_t *to = buffer_reserve(buffer, text.size + JSON_SHORT_SIZE);
+        if (to == NULL) return;
+        memcpy(to, text.data, JSON_COPY_SIZE);
+        if (UNLIKELY(text.size > JSON_COPY_SIZE)) memcpy(to, text.data, text.size);
+        size_t size = json_format_common(to + text.size, column, row);
+        buffer->size += text.size + size;
+        if (size == 0) json_write_value(buffer, column, row);
     }
 }
 

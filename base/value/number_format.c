@@ -154,10 +154,25 @@ static uint8_t *shortest_write(uint8_t *to, ShortestDecimal decimal) {
     return digits_write(to + 2 - point, decimal.digits);
 }
 
+// Most data has few decimals. No two decimals of 15 digits parse to one double, so if this one
+// does, it is the shortest but for its last zeros. NULL if it does not.
+static ALWAYS_INLINE uint8_t *shortest_write_few_places(uint8_t *to, double magnitude) {
+    enum { PLACES = 7, SCALE = 10000000 };
+    if (!(magnitude >= 1e-4 && magnitude < EIGHT_DIGITS)) return NULL;
+    int64_t scaled = (int64_t)(magnitude * SCALE + 0.5), whole = (int64_t)magnitude;
+    if ((double)scaled / SCALE != magnitude) return NULL;
+    to = digits_write_leading(to, (uint32_t)whole);
+    uint64_t places = digits_spread((uint32_t)(scaled - whole * SCALE)); // The first is a zero.
+    store_le64(to, (places | EIGHT_ZERO_DIGITS) - ('0' - '.'));
+    return to + 1 + PLACES - __builtin_clzll(places | 1 << 8) / 8;
+}
+
 static ALWAYS_INLINE size_t shortest_format(uint8_t *to, double value, bool single) {
     *to = '-';
     // The sign of a computed NaN differs between processors.
     uint8_t *at = to + (signbit(value) && !isnan(value));
+    uint8_t *end = single ? NULL : shortest_write_few_places(at, fabs(value));
+    if (end != NULL) return (size_t)(end - to);
     if (UNLIKELY(!isfinite(value))) {
         memcpy(at, isnan(value) ? "nan" : "inf", 4);
         return (size_t)(at + 3 - to);

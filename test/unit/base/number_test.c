@@ -190,6 +190,21 @@ TEST(printing_is_shortest_and_nearest) {
     }
 }
 
+TEST(a_decimal_of_few_places_prints_as_written_and_its_neighbours_do_not) {
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t whole = number_powers_of_ten[test_random_below(10)];
+        whole = round % 2 ? whole - 1 : test_random() % whole;
+        int places = 1 + (int)test_random_below(whole < 10000000 ? 8 : 6);
+        uint64_t fraction = (test_random() % number_powers_of_ten[places]) | 1;
+        char written[32];
+        snprintf(written, sizeof written, "%" PRIu64 ".%0*" PRIu64, whole, places, fraction);
+        double value = strtod(written, NULL);
+        uint8_t ours[NUMBER_TEXT_SIZE];
+        if (value >= 1e-4) EXPECT_TEXT(((Bytes){ours, number_format_double(ours, value)}), written);
+        expect_shortest(nextafter(value, round % 4 < 2 ? 0 : INFINITY), false);
+    }
+}
+
 TEST(rounded_printing_agrees_with_libc) {
     const double edges[] = {0, -0.0, 0.5, 1.5, 2.5, 0.125, 9.9999, 0.00001, 5e-324, INFINITY};
     Buffer ours = {0};
