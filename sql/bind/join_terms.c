@@ -1,6 +1,7 @@
 // join_terms.c: finds in a join's conditions the keys to look up and the bounds on its times.
 #include "base/value/calendar.h"
 #include "sql/bind/step.h"
+#include "sql/function.h"
 
 // `left comparison right` holds when `left - right` is within these bounds.
 typedef struct {
@@ -50,7 +51,10 @@ typedef struct {
     int64_t constant;
 } TimeSum;
 
-enum { TIME_SUM_PARTS_MAX = 64 }; // A larger one counts as a single time.
+enum {
+    TIME_SUM_PARTS_MAX = 64,  // A larger one counts as a single time.
+    SIFTED_PARTS_MAX = 10000, // A larger term is not looked into.
+};
 
 static bool type_is_instant(const Type *type) {
     return type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP ||
@@ -228,10 +232,48 @@ static bool join_take_times(Binder *binder, Step *step, Expressions terms) {
     return join_set_times(binder, step, (TimeBounds){instant, instant, 0, 0});
 }
 
+// Only comparisons and the like are known to fail on no row.
+static bool term_cannot_fail(const Expression *term) {
+    bool is_safe = term->kind == EXPRESSION_CONSTANT || term->kind == EXPRESSION_COLUMN ||
+                   term->kind == EXPRESSION_FIELD || term->kind == EXPRESSION_AND ||
+                   term->kind == EXPRESSION_OR ||
+                   (term->kind == EXPRESSION_CALL && term->function->filter != NULL);
+    for (uint32_t at = 0; is_safe && at < term->argument_count; at++) {
+        is_safe = term_cannot_fail(term->arguments[at]);
+    }
+    return is_safe;
+}
+
+// A second stream's rows that can match nothing need not be held. A term that can fail waits for a
+// pair, since it must not make a bad record of a row that has none.
+static bool join_sift_right(Binder *binder, Step *step, Expressions terms) {
+    const PlanJoin *join = &step->node.join;
+    if (!step->right->reads_stream || join->keep_right || join->kind == JOIN_ASOF) return true;
+    Expressions early = {0};
+    uint32_t width = step_width(step->input);
+    for (uint32_t at = 0; at < terms.count; at++) {
+        const Expression *term = terms.items[at];
+        if (term == NULL || term->weight > SIFTED_PARTS_MAX || !term_cannot_fail(term) ||
+            expression_sides(binder, term, width) != READS_RIGHT) {
+            continue;
+        }
+        if (!expressions_push(binder, &early, make_shifted(binder, term, -(int64_t)width))) {
+            return false;
+        }
+        terms.items[at] = NULL;
+    }
+    if (early.count == 0) return true;
+    const Expression *all = make_choice_of(binder, EXPRESSION_AND, early.items, early.count);
+    step->right = all == NULL ? NULL : step_filter(binder, step->right, all, step->place);
+    if (step->right == NULL) return false;
+    step->node.join.right = &step->right->node;
+    return step_settle(binder, step->right);
+}
+
 bool join_settle(Binder *binder, Step *step) {
     Expressions terms = {0}, rest = {0};
     if (!join_spread_terms(binder, step, &terms) || !join_take_keys(binder, step, terms) ||
-        !join_take_times(binder, step, terms)) {
+        !join_take_times(binder, step, terms) || !join_sift_right(binder, step, terms)) {
         return error_place(binder->error, step->place);
     }
     for (uint32_t at = 0; at < terms.count; at++) {
