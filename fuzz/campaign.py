@@ -55,7 +55,7 @@ class Target:
 
     def add_slice(self, cpu_seconds: float) -> None:
         log = self.log.read_text(errors="replace")
-        edges = [int(count) for count in re.findall(r"^#\d+\s+\w+\s+cov: (\d+)", log, re.M)]
+        edges = [int(count) for count in re.findall(r"(?:INITED|NEW) +cov: (\d+)", log)]
         self.tally.cpu_seconds += cpu_seconds
         self.tally.executions += sum(map(int, re.findall(r"executed_units: (\d+)", log)))
         if edges:
