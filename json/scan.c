@@ -95,23 +95,6 @@ static ALWAYS_INLINE void json_step_rows(JsonBlock *block, const JsonPattern *sh
     misses->count = rows.count - hits->count;
 }
 
-static ALWAYS_INLINE const uint8_t *json_pass_any_string(const uint8_t *at, const uint8_t *end,
-                                                         bool *escaped, JsonClassify *first_stop) {
-    while (at != NULL && at < end) {
-        uint32_t stops = first_stop(at);
-        if (stops == 0) { // A branch, so that the next load need not wait for this one.
-            at += JSON_SCAN_WIDTH;
-            continue;
-        }
-        at += json_first_place(stops);
-        if (at >= end) break;
-        if (*at == '"') return at + 1;
-        *escaped |= *at == '\\';
-        at = *at == '\\' ? json_skip_escape(at, end) : json_skip_non_ascii(at, end);
-    }
-    return NULL;
-}
-
 // Takes the rest of a string without a branch on what it holds, if that is short and has only the
 // commonest escapes and the characters of two or three bytes whose first byte vouches for them.
 static ALWAYS_INLINE const uint8_t *json_pass_common_string(const uint8_t *at, const uint8_t *end,
@@ -129,6 +112,28 @@ static ALWAYS_INLINE const uint8_t *json_pass_common_string(const uint8_t *at, c
     }
     *escaped = (backslashes & inside) != 0;
     return at + size + 1;
+}
+
+static ALWAYS_INLINE const uint8_t *json_pass_any_string(const uint8_t *at, const uint8_t *end,
+                                                         bool *escaped, JsonClassify *first_stop,
+                                                         JsonOutside *outside) {
+    for (bool may_be_common = outside != NULL; at != NULL && at < end;) {
+        uint32_t stops = first_stop(at);
+        if (stops == 0) { // A branch, so that the next load need not wait for this one.
+            at += JSON_SCAN_WIDTH;
+            continue;
+        }
+        at += json_first_place(stops);
+        if (at >= end) break;
+        if (*at == '"') return at + 1;
+        const uint8_t *next =
+            may_be_common ? json_pass_common_string(at, end, escaped, outside) : NULL;
+        if (next != NULL) return next;
+        may_be_common = false;
+        *escaped |= *at == '\\';
+        at = *at == '\\' ? json_skip_escape(at, end) : json_skip_non_ascii(at, end);
+    }
+    return NULL;
 }
 
 // Short plain strings are first sorted from the rest, so that no branch depends on the mixture.
@@ -152,10 +157,8 @@ static ALWAYS_INLINE size_t json_pass_strings(JsonBlock *block, size_t advance, 
     for (size_t at = 0; at < open_count; at++) {
         uint8_t row = open[at];
         bool escaped = false;
-        const uint8_t *stop = block->cursors[row], *end = block->ends[row];
-        const uint8_t *next =
-            outside == NULL ? NULL : json_pass_common_string(stop, end, &escaped, outside);
-        if (next == NULL) next = json_pass_any_string(stop, end, &escaped, first_stop);
+        const uint8_t *next = json_pass_any_string(block->cursors[row], block->ends[row], &escaped,
+                                                   first_stop, outside);
         if (next == NULL) continue;
         block->cursors[row] = next;
         *passed++ = block->escaped[block->escaped_count] = row;

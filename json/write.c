@@ -50,8 +50,34 @@ static NEVER_INLINE void json_write_string_slowly(Buffer *buffer, Bytes text) {
     buffer_append_byte(buffer, '"');
 }
 
+#if defined(__SSE2__) || defined(__ARM_NEON)
+typedef int8_t JsonLanes __attribute__((vector_size(16)));
+
+// As signed bytes, those beyond ASCII are below the controls.
+static ALWAYS_INLINE JsonLanes json_copy_lanes(uint8_t *to, const uint8_t *from) {
+    JsonLanes bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    memcpy(to, &bytes, sizeof bytes);
+    return (bytes < ' ') | (bytes == '"') | (bytes == '\\');
+}
+
+static ALWAYS_INLINE bool json_copy_long_plain(uint8_t *to, Bytes text) {
+    size_t last = text.size - sizeof(JsonLanes);
+    JsonLanes stops = json_copy_lanes(to + last, text.data + last);
+    for (size_t at = 0; at < last; at += sizeof stops) {
+        stops |= json_copy_lanes(to + at, text.data + at);
+    }
+    uint64_t halves[2];
+    memcpy(halves, &stops, sizeof halves);
+    return (halves[0] | halves[1]) == 0;
+}
+#endif
+
 // Copies the text in words that may overlap, and tells whether all of it was plain.
 static ALWAYS_INLINE bool json_copy_plain(uint8_t *to, Bytes text) {
+#if defined(__SSE2__) || defined(__ARM_NEON)
+    if (text.size >= sizeof(JsonLanes)) return json_copy_long_plain(to, text);
+#endif
     const uint8_t *from = text.data;
     uint64_t stops = 0;
     if (text.size >= 8) {

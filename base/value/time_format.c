@@ -7,8 +7,11 @@ static inline uint8_t *time_put(uint8_t *to, Bytes text) {
 }
 
 static inline uint8_t *time_put_pair(uint8_t *to, uint32_t value) {
-    to[0] = (uint8_t)('0' + value / 10);
-    to[1] = (uint8_t)('0' + value % 10);
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    memcpy(to, pairs + 2 * (size_t)value, 2);
     return to + 2;
 }
 

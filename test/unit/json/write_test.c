@@ -22,7 +22,7 @@ TEST(json_strings_are_escaped_and_mended) {
 
 TEST(json_strings_read_back_with_any_ascii_byte_anywhere) {
     Buffer text = {0};
-    uint8_t original[20];
+    uint8_t original[50];
     for (size_t size = 1; size <= sizeof original; size++) {
         for (size_t choice = 0; choice < size * 128; choice++) {
             memset(original, 'a', size);
