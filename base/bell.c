@@ -1,30 +1,34 @@
 #include "base/bell.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 bool bell_open(Bell *bell, Error *error) {
-    return latch_open(&bell->pipe, error);
+    bell->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return bell->descriptor >= 0 ||
+           error_set_errno(error, ERROR_SYSTEM, "could not create an event");
 }
 
 void bell_close(Bell *bell) {
-    latch_close(&bell->pipe);
+    close(bell->descriptor);
 }
 
 void bell_ring(Bell *bell) {
-    CHECK(write(bell->pipe.writer, "", 1) == 1 || errno == EAGAIN); // A full pipe wakes as well.
+    CHECK(eventfd_write(bell->descriptor, 1) == 0);
+}
+
+void bell_hush(Bell *bell) {
+    eventfd_read(bell->descriptor, &(eventfd_t){0}); // It fails if there has been no ring.
 }
 
 void bell_wait(Bell *bell, const Latch *stop, const Latch *interrupt, int64_t timeout_ms) {
     struct pollfd awaited[] = {
-        {.fd = bell->pipe.descriptor, .events = POLLIN},
+        {.fd = bell->descriptor, .events = POLLIN},
         {.fd = stop->descriptor, .events = POLLIN},
         {.fd = interrupt == NULL ? -1 : interrupt->descriptor, .events = POLLIN},
     };
     poll(awaited, COUNT_OF(awaited), (int)MIN(timeout_ms, INT_MAX));
-    uint8_t rings[64];
-    while (read(bell->pipe.descriptor, rings, sizeof rings) == sizeof rings) {
-    }
+    bell_hush(bell);
 }

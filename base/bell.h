@@ -6,13 +6,14 @@
 #include "base/latch.h"
 
 typedef struct {
-    Latch pipe; // Only its descriptors are used.
+    int descriptor; // Readable from a ring until the next hush.
 } Bell;
 
 MUST_CHECK bool bell_open(Bell *bell, Error *error);
 void bell_close(Bell *bell);
 
 void bell_ring(Bell *bell);
+void bell_hush(Bell *bell); // For a waiter that polls the descriptor itself.
 
 // Returns once the bell has rung since the last wait, a latch is raised, or the time has passed
 // (-1: never). `interrupt` may be NULL.

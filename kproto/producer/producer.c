@@ -1,7 +1,4 @@
 // The calls, and the thread that runs the sender between them.
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 #include "base/memory.h"
 #include "kproto/producer/state.h"
 
@@ -18,9 +15,8 @@ static void producer_fail(KafkaProducer *producer, const Error *error) {
     pthread_cond_broadcast(&producer->changed);
 }
 
-static void producer_ring(const KafkaProducer *producer) {
-    uint64_t once = 1;
-    if (producer->has_thread) CHECK(write(producer->bell, &once, sizeof once) == sizeof once);
+static void producer_ring(KafkaProducer *producer) {
+    if (producer->has_thread) bell_ring(&producer->bell);
 }
 
 // Sends what is due, then waits for something to happen, unless told not to.
@@ -71,10 +67,7 @@ static bool producer_await(KafkaProducer *producer, size_t held_max, Error *erro
 
 static bool producer_start_thread(KafkaProducer *producer, Error *error) {
     if (producer->has_thread || producer->admin->network->is_scripted) return true;
-    if (producer->bell < 0) producer->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (producer->bell < 0) {
-        return error_set_errno(error, ERROR_SYSTEM, "could not create an event");
-    }
+    if (producer->bell.descriptor < 0 && !bell_open(&producer->bell, error)) return false;
     if (!latch_open(&producer->closing, error)) return false;
     producer->admin->interrupt = &producer->closing;
     producer->has_thread = thread_start(&producer->thread, producer_run, producer, error);
@@ -172,7 +165,7 @@ KafkaProducer *kafka_producer_open(const KafkaProducerOptions *options, Error *e
     KafkaProducer *producer = memory_allocate(1, sizeof *producer, error);
     if (producer == NULL) return NULL;
     producer->options = *options;
-    producer->bell = -1;
+    producer->bell.descriptor = -1;
     pthread_mutex_init(&producer->lock, NULL);
     pthread_cond_init(&producer->changed, NULL);
     producer->admin = kafka_admin_open(&options->access, error);
@@ -194,7 +187,7 @@ void kafka_producer_close(KafkaProducer *producer) {
     }
     kafka_transaction_abort(producer);
     if (producer->has_thread) latch_close(&producer->closing);
-    if (producer->bell >= 0) close(producer->bell);
+    if (producer->bell.descriptor >= 0) bell_close(&producer->bell);
     kafka_sender_release(&producer->sender);
     kafka_pieces_free(producer->intake, NULL);
     kafka_topics_destroy(producer->topics);

@@ -1,6 +1,5 @@
 // The loop that carries pieces to their leaders. Writing never blocks. Asking for metadata and
 // enlisting partitions do, since little can go on without them, and replies wait in the kernel.
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "kproto/producer/state.h"
@@ -128,15 +127,14 @@ bool kafka_sender_listen(KafkaProducer *producer, Error *error) {
     struct pollfd *polls = (void *)buffer_reserve(&sender->polls, count * sizeof *polls);
     if (polls == NULL) return buffer_check(&sender->polls, error);
     struct pollfd *bell = &polls[KAFKA_ADMIN_LATCHES], *entry = bell;
-    *bell = (struct pollfd){.fd = producer->bell, .events = POLLIN};
+    *bell = (struct pollfd){.fd = producer->bell.descriptor, .events = POLLIN};
     for (KafkaOutlet *outlet = sender->outlets; outlet != NULL; outlet = outlet->next) {
         *++entry = kafka_connection_interest(&outlet->connection,
                                              producer->admin->access.timeout_ms, &sender->wake_ms);
     }
     if (!kafka_admin_poll(producer->admin, polls, count, sender->wake_ms, error)) return false;
     sender->now_ms = kafka_admin_now_ms(producer->admin);
-    uint64_t rings;
-    if (bell->revents != 0) CHECK(read(producer->bell, &rings, sizeof rings) == sizeof rings);
+    if (bell->revents != 0) bell_hush(&producer->bell);
     entry = bell;
     for (KafkaOutlet *outlet = sender->outlets; outlet != NULL; outlet = outlet->next) {
         kafka_connection_polled(&outlet->connection, *++entry);

@@ -2,6 +2,7 @@
 #ifndef KPROTO_PRODUCER_STATE_H
 #define KPROTO_PRODUCER_STATE_H
 
+#include "base/bell.h"
 #include "base/threads.h"
 #include "kproto/admin/call.h"
 #include "kproto/producer/piece.h"
@@ -95,7 +96,7 @@ struct KafkaProducer {
 
     KafkaSender sender;
     pthread_t thread;
-    int bell; // An eventfd that wakes it.
+    Bell bell; // Wakes it. Its descriptor is -1 until the thread starts.
     Latch closing;
 };
 

@@ -1,6 +1,5 @@
 #include <stdio.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,17 +12,15 @@ enum { TICK_MS = 1000, EVENTS_MAX = 256 };
 bool loop_open(Loop *loop, Server *server, Error *error) {
     *loop = (Loop){.server = server,
                    .poller = epoll_create1(EPOLL_CLOEXEC),
-                   .doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                    .lock = PTHREAD_MUTEX_INITIALIZER};
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = loop};
-    if (epoll_ctl(loop->poller, EPOLL_CTL_ADD, loop->doorbell, &event) == 0) return true;
+    if (bell_open(&loop->doorbell, error) &&
+        epoll_ctl(loop->poller, EPOLL_CTL_ADD, loop->doorbell.descriptor, &event) == 0) {
+        return true;
+    }
     error_set_errno(error, ERROR_SYSTEM, "could not set up the server's polling");
     loop_close(loop);
     return false;
-}
-
-void loop_ring(Loop *loop) {
-    eventfd_write(loop->doorbell, 1);
 }
 
 void loop_admit(Loop *loop, Peer *peer) {
@@ -32,7 +29,7 @@ void loop_admit(Loop *loop, Peer *peer) {
     peer->next = loop->arrivals;
     loop->arrivals = peer;
     pthread_mutex_unlock(&loop->lock);
-    loop_ring(loop);
+    bell_ring(&loop->doorbell);
 }
 
 void loop_call(Turn *turn, bool is_back) {
@@ -47,11 +44,11 @@ void loop_call(Turn *turn, bool is_back) {
         loop->called = turn;
     }
     pthread_mutex_unlock(&loop->lock);
-    if (is_first) loop_ring(loop);
+    if (is_first) bell_ring(&loop->doorbell);
 }
 
 static void loop_answer_doorbell(Loop *loop) {
-    eventfd_read(loop->doorbell, &(eventfd_t){0});
+    bell_hush(&loop->doorbell);
     pthread_mutex_lock(&loop->lock);
     Peer *arrivals = loop->arrivals;
     Turn *called = loop->called;
@@ -130,5 +127,5 @@ void loop_close(Loop *loop) {
     buffer_release(&loop->output);
     arena_release(&loop->arena);
     close(loop->poller);
-    close(loop->doorbell);
+    bell_close(&loop->doorbell);
 }

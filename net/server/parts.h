@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "base/bell.h"
 #include "base/threads.h"
 #include "net/server/framing.h"
 #include "net/server/server.h"
@@ -60,7 +61,8 @@ struct Peer {
 struct Loop {
     Server *server;
     pthread_t thread;
-    int poller, doorbell;
+    int poller;
+    Bell doorbell;
     Peer *peers;
     Turn *spare_turns;
     uint32_t spare_count, errand_count;
@@ -118,7 +120,6 @@ MUST_CHECK bool loop_open(Loop *loop, Server *server, Error *error);
 void loop_close(Loop *loop);
 void *loop_run(void *context);
 // Any thread may call these three.
-void loop_ring(Loop *loop);
 void loop_admit(Loop *loop, Peer *peer);
 void loop_call(Turn *turn, bool is_back);
 

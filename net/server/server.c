@@ -148,7 +148,7 @@ void server_close(Server *server) {
     if (server == NULL) return;
     atomic_store(&server->is_closing, true);
     for (uint32_t at = 0; at < server->started_count; at++) {
-        loop_ring(&server->loops[at]);
+        bell_ring(&server->loops[at].doorbell);
     }
     for (uint32_t at = 0; at < server->started_count; at++) {
         pthread_join(server->loops[at].thread, NULL);
