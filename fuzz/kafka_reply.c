@@ -92,18 +92,6 @@ static bool read_group_offsets(WireReader *wire, Error *error) {
     return is_sound;
 }
 
-static bool read_bookmarks(WireReader wire, Error *error) {
-    KafkaBookmark bookmarks[] = {{.topic = "t"}, {.topic = "t", .partition = 2}, {.topic = "u"}};
-    KafkaVerdict verdict;
-    bool is_sound =
-        kafka_bookmarks_fetch_read(&wire, bookmarks, COUNT_OF(bookmarks), &verdict, error);
-    for (size_t at = 0; at < COUNT_OF(bookmarks); at++) {
-        CHECK(bookmarks[at].offset >= 0 ||
-              (bookmarks[at].offset == -1 && bookmarks[at].note.size == 0));
-    }
-    return is_sound;
-}
-
 static bool read_joined(WireReader *wire, Error *error) {
     Arena arena = {0};
     KafkaJoined joined;
@@ -143,8 +131,7 @@ static bool read_reply(WireReader *wire, KafkaApi api, Error *error) {
     case KAFKA_API_SASL_HANDSHAKE: return kafka_handshake_read(wire, "PLAIN", error);
     case KAFKA_API_SASL_AUTHENTICATE:
         return kafka_authenticate_read(wire, &(KafkaSaslReply){0}, error);
-    case KAFKA_API_OFFSET_FETCH:
-        return read_bookmarks(*wire, error) && read_group_offsets(wire, error);
+    case KAFKA_API_OFFSET_FETCH: return read_group_offsets(wire, error);
     case KAFKA_API_JOIN_GROUP: return read_joined(wire, error);
     case KAFKA_API_SYNC_GROUP: return kafka_sync_read(wire, &(Bytes){0}, &verdict, error);
     case KAFKA_API_INIT_PRODUCER: return read_identity(wire, error);

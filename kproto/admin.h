@@ -78,12 +78,6 @@ MUST_CHECK bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, 
 MUST_CHECK bool kafka_admin_commit_offsets(KafkaAdmin *admin, const char *group, const char *topic,
                                            const int64_t *offsets, uint32_t count, Error *error);
 
-// Fills in each bookmark's offset and note, which lies in the arena. Unless they `may_be_unstable`,
-// this waits for those that an open transaction holds.
-MUST_CHECK bool kafka_admin_fetch_bookmarks(KafkaAdmin *admin, const char *group,
-                                            KafkaBookmark *bookmarks, size_t count,
-                                            bool may_be_unstable, Arena *arena, Error *error);
-
 // Waits until the group has no members, and deletes it with its offsets. It may be missing.
 MUST_CHECK bool kafka_admin_delete_group(KafkaAdmin *admin, const char *group, Error *error);
 

@@ -87,9 +87,6 @@ uint64_t kafka_group_version(KafkaGroup *group); // That of the view, cheaply.
 // releases all such tasks as of the view with that version.
 void kafka_group_release(KafkaGroup *group, uint64_t version);
 
-// A stage's topics have more partitions now.
-void kafka_group_grow(KafkaGroup *group, uint32_t stage, uint32_t task_count);
-
 // What a commit says of its maker.
 typedef struct {
     int32_t generation;

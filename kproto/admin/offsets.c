@@ -105,27 +105,6 @@ bool kafka_admin_fetch_offsets(KafkaAdmin *admin, const char *group, const char 
            kafka_admin_load(admin, &admin->group_route, &wanted, false, error);
 }
 
-bool kafka_admin_fetch_bookmarks(KafkaAdmin *admin, const char *group, KafkaBookmark *bookmarks,
-                                 size_t count, bool may_be_unstable, Arena *arena, Error *error) {
-    if (count == 0) return true;
-    if (!admin_aim_at_group(admin, group, bookmarks->topic, error)) return false;
-    KafkaCall call = kafka_call_start(admin, KAFKA_API_OFFSET_FETCH, &admin->group_route);
-    for (bool is_read = false; !is_read;) {
-        if (!kafka_call_next(&call, error)) {
-            return error_wrap(error, "could not fetch offsets from group \"%s\"", group);
-        }
-        kafka_bookmarks_fetch_write(&call.writer, group, bookmarks, count, may_be_unstable);
-        is_read =
-            kafka_call_send(&call, error) &&
-            kafka_bookmarks_fetch_read(&call.reader, bookmarks, count, &call.verdict, error) &&
-            kafka_verdict_check(&call.verdict, error);
-    }
-    for (size_t at = 0; at < count; at++) {
-        if (!arena_keep(arena, &bookmarks[at].note, error)) return false;
-    }
-    return true;
-}
-
 bool kafka_admin_delete_group(KafkaAdmin *admin, const char *group, Error *error) {
     if (!kafka_name_check("group", group, error)) return false;
     KafkaRoute route = {.kind = KAFKA_ROUTE_GROUP, .key = group};

@@ -119,16 +119,6 @@ void kafka_group_release(KafkaGroup *group, uint64_t version) {
     if (has_released) bell_ring(&group->bell);
 }
 
-void kafka_group_grow(KafkaGroup *group, uint32_t stage, uint32_t task_count) {
-    CHECK(stage < group->options.stage_count);
-    Error error;
-    pthread_mutex_lock(&group->lock);
-    group->must_join |= task_count > group->stages[stage].task_count;
-    if (!kafka_holdings_grow(&group->stages[stage], task_count, &error)) group->failure = error;
-    pthread_mutex_unlock(&group->lock);
-    bell_ring(&group->bell);
-}
-
 // The caller of this and the next two holds the lock.
 static bool group_is_current(const KafkaGroup *group) {
     return kafka_admin_now_ms(group->admin) < group->current_until_ms;

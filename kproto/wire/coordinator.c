@@ -60,13 +60,13 @@ static void coordinator_weigh(KafkaVerdict *verdict, int16_t code, Bytes topic) 
     if (code != KAFKA_OK && !has_reason) *verdict = (KafkaVerdict){.code = code, .topic = topic};
 }
 
-// Takes one partition's answer. False if it was not asked for.
-typedef bool OffsetTaker(void *context, Bytes topic, uint32_t partition, int64_t offset,
-                         Bytes note);
-
 // reply := throttle [topic [partition offset leader_epoch note error]] error
-static bool coordinator_read_offsets(WireReader *wire, OffsetTaker *take, void *context,
-                                     KafkaVerdict *verdict, Error *error) {
+bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *offsets, KafkaVerdict *verdict,
+                             Error *error) {
+    offsets->note = BYTES("");
+    for (uint32_t partition = 0; partition < offsets->count; partition++) {
+        offsets->offsets[partition] = COORDINATOR_NONE;
+    }
     *verdict = (KafkaVerdict){0};
     wire_int32(wire);
     for (uint32_t topics = wire_count(wire, 2); topics > 0; topics--) {
@@ -78,33 +78,17 @@ static bool coordinator_read_offsets(WireReader *wire, OffsetTaker *take, void *
             Bytes note = wire_string(wire);
             coordinator_weigh(verdict, wire_int16(wire), topic);
             wire_skip_tags(wire);
-            if (wire->reader.failed || !take(context, topic, partition, offset, note)) {
-                wire->reader.failed = true;
-            }
+            wire->reader.failed |=
+                partition >= offsets->count || !bytes_equal(topic, bytes_of(offsets->topic));
+            if (wire->reader.failed || offset < 0) continue;
+            offsets->offsets[partition] = offset;
+            if (partition == 0) offsets->note = note;
         }
         wire_skip_tags(wire);
     }
     int16_t code = wire_int16(wire);
     if (code != KAFKA_OK) *verdict = (KafkaVerdict){.code = code};
     return wire_check(wire, kafka_api_name(KAFKA_API_OFFSET_FETCH), error);
-}
-
-static bool offsets_take(void *context, Bytes topic, uint32_t partition, int64_t offset,
-                         Bytes note) {
-    KafkaGroupOffsets *offsets = context;
-    if (partition >= offsets->count || !bytes_equal(topic, bytes_of(offsets->topic))) return false;
-    if (offset >= 0) offsets->offsets[partition] = offset;
-    if (offset >= 0 && partition == 0) offsets->note = note;
-    return true;
-}
-
-bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *offsets, KafkaVerdict *verdict,
-                             Error *error) {
-    offsets->note = BYTES("");
-    for (uint32_t partition = 0; partition < offsets->count; partition++) {
-        offsets->offsets[partition] = COORDINATOR_NONE;
-    }
-    return coordinator_read_offsets(wire, offsets_take, offsets, verdict, error);
 }
 
 // How many, from the first on, are of its topic.
@@ -116,9 +100,8 @@ static size_t bookmarks_count_run(const KafkaBookmark *bookmarks, size_t count) 
     return run;
 }
 
-// [topic [partition]], or for a commit [topic [partition offset leader_epoch note]]
-static void bookmarks_write(WireWriter *wire, const KafkaBookmark *bookmarks, size_t count,
-                            bool commits) {
+// [topic [partition offset leader_epoch note]]
+static void bookmarks_write(WireWriter *wire, const KafkaBookmark *bookmarks, size_t count) {
     size_t topic_count = 0;
     for (size_t at = 0; at < count; at += bookmarks_count_run(bookmarks + at, count - at)) {
         topic_count++;
@@ -130,51 +113,12 @@ static void bookmarks_write(WireWriter *wire, const KafkaBookmark *bookmarks, si
         wire_put_count(wire, end - at);
         for (; at < end; at++) {
             wire_put_int32(wire, (int32_t)bookmarks[at].partition);
-            if (!commits) continue;
             wire_put_int64(wire, bookmarks[at].offset);
             if (wire->version >= 2) wire_put_int32(wire, COORDINATOR_NONE);
             wire_put_string(wire, bookmarks[at].note.size > 0 ? bookmarks[at].note : BYTES(""));
             wire_put_no_tags(wire);
         }
     }
-}
-
-void kafka_bookmarks_fetch_write(WireWriter *wire, const char *group,
-                                 const KafkaBookmark *bookmarks, size_t count,
-                                 bool may_be_unstable) {
-    wire_put_text(wire, group);
-    bookmarks_write(wire, bookmarks, count, false);
-    if (wire->version >= 7) wire_put_int8(wire, (int8_t)!may_be_unstable);
-    wire_put_no_tags(wire);
-}
-
-typedef struct {
-    KafkaBookmark *bookmarks;
-    size_t count, next; // Answers mostly come in the order of the questions.
-} BookmarkSearch;
-
-static bool bookmarks_take(void *context, Bytes topic, uint32_t partition, int64_t offset,
-                           Bytes note) {
-    BookmarkSearch *search = context;
-    for (size_t tried = 0; tried < search->count; tried++) {
-        KafkaBookmark *bookmark = &search->bookmarks[search->next++ % search->count];
-        if (bookmark->partition != partition || !bytes_equal(topic, bytes_of(bookmark->topic))) {
-            continue;
-        }
-        if (offset >= 0) *bookmark = (KafkaBookmark){bookmark->topic, partition, offset, note};
-        return true;
-    }
-    return false;
-}
-
-bool kafka_bookmarks_fetch_read(WireReader *wire, KafkaBookmark *bookmarks, size_t count,
-                                KafkaVerdict *verdict, Error *error) {
-    for (size_t at = 0; at < count; at++) {
-        bookmarks[at].offset = COORDINATOR_NONE;
-        bookmarks[at].note = BYTES("");
-    }
-    return coordinator_read_offsets(wire, bookmarks_take, &(BookmarkSearch){bookmarks, count, 0},
-                                    verdict, error);
 }
 
 void kafka_init_producer_write(WireWriter *wire, const KafkaIdentity *identity,
@@ -226,7 +170,7 @@ void kafka_txn_offset_commit_write(WireWriter *wire, const KafkaIdentity *identi
         wire_put_text(wire, speaker->member);
         wire_put_text(wire, NULL); // No instance.
     }
-    bookmarks_write(wire, bookmarks, count, true);
+    bookmarks_write(wire, bookmarks, count);
     wire_put_no_tags(wire);
 }
 

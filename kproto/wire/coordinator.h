@@ -29,16 +29,9 @@ MUST_CHECK bool kafka_offset_fetch_read(WireReader *wire, KafkaGroupOffsets *off
 typedef struct {
     const char *topic;
     uint32_t partition;
-    int64_t offset; // The next to read; negative for none.
+    int64_t offset; // The next to read.
     Bytes note;     // Text. Brokers take 4,096 bytes by default.
 } KafkaBookmark;
-
-void kafka_bookmarks_fetch_write(WireWriter *wire, const char *group,
-                                 const KafkaBookmark *bookmarks, size_t count,
-                                 bool may_be_unstable);
-// The notes are borrowed from the reply.
-MUST_CHECK bool kafka_bookmarks_fetch_read(WireReader *wire, KafkaBookmark *bookmarks, size_t count,
-                                           KafkaVerdict *verdict, Error *error);
 
 typedef struct {
     const char *transactional_id; // NULL without transactions.

@@ -25,7 +25,7 @@ bool kafka_join_read(WireReader *wire, KafkaJoined *joined, KafkaVerdict *verdic
     *verdict = (KafkaVerdict){.code = wire_int16(wire)};
     joined->generation = wire_int32(wire);
     wire_string(wire);
-    joined->leader = wire_string(wire);
+    wire_string(wire);
     joined->member = wire_string(wire);
     joined->letter_count = wire_count(wire, GROUP_LETTER_SIZE_MIN);
     joined->letters = arena_reserve_array(arena, joined->letter_count, sizeof(KafkaLetter), error);

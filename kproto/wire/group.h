@@ -21,7 +21,7 @@ void kafka_join_write(WireWriter *wire, const KafkaSpeaker *speaker, const Kafka
 // Bytes are borrowed from the reply.
 typedef struct {
     int32_t generation;
-    Bytes leader, member;
+    Bytes member;
     KafkaLetter *letters; // For the leader, every member's.
     uint32_t letter_count;
 } KafkaJoined;

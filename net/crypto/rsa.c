@@ -5,7 +5,7 @@
 #include "net/crypto/modular.h"
 #include "net/crypto/secret.h"
 
-size_t rsa_bits(const RsaPublic *key) {
+static size_t rsa_bits(const RsaPublic *key) {
     if (key->modulus.size == 0 || key->modulus.data[0] == 0) return 0;
     return 8 * key->modulus.size + 24 - (size_t)__builtin_clz(key->modulus.data[0]);
 }

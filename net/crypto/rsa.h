@@ -22,8 +22,6 @@ typedef struct {
     size_t salt_size; // For PSS.
 } RsaPadding;
 
-size_t rsa_bits(const RsaPublic *key);
-
 // Its size is within the bounds, and its exponent is odd, above 1 and at most 64 bits long.
 bool rsa_is_usable(const RsaPublic *key);
 

@@ -25,9 +25,8 @@ def check_handover(writer: Callable[..., Writer], kafka: Kafka, commits: bool = 
     wait_until(lambda: owners(second) == "aaaa", "the second member's assignment")
     wait_until(lambda: [grant for _, grant in first("view")] == [1, 2, 0, 0], "two grants' end")
     if commits:
-        first("mark", 3, 17, "a-note")
-        assert second("marked", 3) == [17, "a-note"]
-        assert second("marked", 0) == [-1, ""]
+        first("mark", 3, 17)
+        assert second("offsets", topic, topic, 4) == [-1, -1, -1, 17]
         assert read_values(kafka, topic, 1) == [b"across a rebalance"]
     assert second("view") == [["a", 0]] * 4
 

@@ -25,13 +25,13 @@ def test_a_paused_member_commits_nothing_and_joins_again(writer, broker):
     wait_until(lambda: owners(other) == "bb", "the takeover")
     paused.live.process.send_signal(signal.SIGCONT)
     with pytest.raises(RefusedError, match=r"FENCED.*dropped from the group"):
-        paused("mark", 0, 1, "stale")
+        paused("mark", 0, 1)
     with pytest.raises(RefusedError, match="FENCED"):
         paused("enlist", f"{topic}-a")
 
     other("enlist", f"{topic}-b")
     other.send(topic, [{"value": b"fresh", "partition": 0}])
-    other("mark", 0, 2, "fresh")
+    other("mark", 0, 2)
     assert read_values(broker, topic, 1) == [b"fresh"]
     wait_until(lambda: owners(other, "release") == owners(paused) == "ba", "its return")
     assert paused("view")[1] == ["a", 3]

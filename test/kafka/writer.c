@@ -197,23 +197,11 @@ static bool writer_enlist(Writer *writer, Error *error) {
     return writer->producer != NULL;
 }
 
-// mark PARTITION OFFSET NOTE, which commits
+// mark PARTITION OFFSET, which commits
 static bool writer_mark(Writer *writer, Error *error) {
     KafkaBookmark bookmark = {writer->topic, (uint32_t)writer_number(writer, 1),
-                              writer_number(writer, 2), bytes_of(writer->words[3])};
+                              writer_number(writer, 2), BYTES("")};
     return kafka_producer_commit_bookmarks(writer->producer, &bookmark, 1, error);
-}
-
-// marked PARTITION
-static bool writer_marked(Writer *writer, Error *error) {
-    KafkaBookmark bookmark = {writer->topic, .partition = (uint32_t)writer_number(writer, 1)};
-    if (!kafka_admin_fetch_bookmarks(writer->admin, kafka_group_name(writer->group), &bookmark, 1,
-                                     false, &writer->arena, error)) {
-        return false;
-    }
-    buffer_printf(&writer->answer, "[%" PRId64 ",\"%.*s\"]", bookmark.offset,
-                  BYTES_SHOWN(bookmark.note));
-    return true;
 }
 
 // leave [GROUP], which is then deleted
@@ -234,8 +222,7 @@ static const struct {
     {"commit", writer_commit}, {"create", writer_create}, {"delete", writer_delete},
     {"list", writer_list},     {"store", writer_store},   {"offsets", writer_offsets},
     {"join", writer_join},     {"view", writer_view},     {"release", writer_release},
-    {"enlist", writer_enlist}, {"mark", writer_mark},     {"marked", writer_marked},
-    {"leave", writer_leave},
+    {"enlist", writer_enlist}, {"mark", writer_mark},     {"leave", writer_leave},
 };
 
 static void writer_run(Writer *writer) {
