@@ -4,17 +4,12 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/varint.h"
 
 // An int or a long.
 static inline void avro_put_long(Buffer *out, int64_t value) {
-    uint8_t *start = buffer_reserve(out, 10), *to = start;
-    if (start == NULL) return;
-    uint64_t rest = zigzag_encode(value);
-    for (; rest >= 0x80; rest >>= 7) {
-        *to++ = (uint8_t)(rest | 0x80);
-    }
-    *to++ = (uint8_t)rest;
-    out->size += (size_t)(to - start);
+    uint8_t *start = buffer_reserve(out, VARINT_SIZE_MAX);
+    if (start != NULL) out->size += (size_t)(varint_store(start, zigzag_encode(value)) - start);
 }
 
 // Bytes or a string.

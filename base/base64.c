@@ -53,3 +53,11 @@ bool base64_decode(uint8_t *to, size_t *size, Bytes text) {
     }
     return text.size % 4 != 1;
 }
+
+bool base64_decode_lines(uint8_t *to, size_t *size, Bytes text) {
+    size_t kept = 0;
+    for (size_t index = 0; index < text.size; index++) {
+        if (!ascii_is_space(text.data[index])) to[kept++] = text.data[index];
+    }
+    return base64_decode(to, size, (Bytes){to, kept});
+}

@@ -15,4 +15,7 @@ void base64_append(Buffer *buffer, Bytes bytes);
 // white space and any other byte are refused.
 MUST_CHECK bool base64_decode(uint8_t *to, size_t *size, Bytes text);
 
+// The same, but white space is skipped, as MIME and PEM need.
+MUST_CHECK bool base64_decode_lines(uint8_t *to, size_t *size, Bytes text);
+
 #endif

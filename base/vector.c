@@ -1,6 +1,7 @@
 #include "base/vector.h"
 
 #include "base/value/calendar.h"
+#include "base/value/decimal.h"
 
 bool selection_all(Selection *selection, uint32_t count, Arena *arena, Error *error) {
     uint32_t *rows = arena_reserve_array(arena, count, sizeof *rows, error);
@@ -246,14 +247,6 @@ IntervalLength interval_length(Interval interval) {
 
 #define THREE_WAY(left, right) (((left) > (right)) - ((left) < (right)))
 
-static int vector_compare_words(const uint64_t *left, const uint64_t *right, size_t count) {
-    int order = THREE_WAY((int64_t)left[count - 1], (int64_t)right[count - 1]);
-    for (size_t word = count - 1; order == 0 && word-- > 0;) {
-        order = THREE_WAY(left[word], right[word]);
-    }
-    return order;
-}
-
 int vector_compare(const Vector *left, uint32_t left_row, const Vector *right, uint32_t right_row) {
     const Type *type = left->type;
     if (type->kind == TYPE_UNUSED) return 0;
@@ -268,8 +261,8 @@ int vector_compare(const Vector *left, uint32_t left_row, const Vector *right, u
     case LAYOUT_DOUBLE: return double_compare(left->doubles[left_row], right->doubles[right_row]);
     case LAYOUT_BYTES: return bytes_compare(left->texts[left_row], right->texts[right_row]);
     case LAYOUT_WIDE:
-        return vector_compare_words(vector_words(left, left_row), vector_words(right, right_row),
-                                    type->width / sizeof(uint64_t));
+        return decimal_compare(vector_words(left, left_row), vector_words(right, right_row),
+                               type->width / sizeof(uint64_t));
     case LAYOUT_INTERVAL: {
         IntervalLength ours = interval_length(left->intervals[left_row]);
         IntervalLength theirs = interval_length(right->intervals[right_row]);

@@ -52,23 +52,6 @@ static bool check_wait(const Check *check, struct pollfd *entry, int64_t deadlin
     return is_polled && latch_check(check->access->stop, error);
 }
 
-static bool check_look_up(Check *check, const Address *address, Error *error) {
-    check->endpoints.count = 0;
-    if (lookup_at_once(address, &check->endpoints)) return true;
-    Lookup *lookup = lookup_start(address, error);
-    int64_t deadline_ms = clock_steady_ms() + check->access->timeout_ms;
-    bool is_sound = lookup != NULL;
-    while (is_sound && check->endpoints.count == 0) {
-        struct pollfd entry = {.fd = lookup_descriptor(lookup), .events = POLLIN};
-        is_sound = clock_steady_ms() < deadline_ms
-                       ? check_wait(check, &entry, deadline_ms, error) &&
-                             lookup_collect(lookup, &check->endpoints, error)
-                       : error_set(error, ERROR_NETWORK, "no name server answered");
-    }
-    lookup_release(lookup);
-    return is_sound;
-}
-
 // Until it is greeted; or, given a reader, until the reply is whole.
 static bool check_await(const Check *check, KafkaConnection *connection, WireReader *wire,
                         Error *error) {
@@ -91,7 +74,10 @@ static bool check_await(const Check *check, KafkaConnection *connection, WireRea
 
 // Returns the step that failed, or STEP_END.
 static Step check_connect(Check *check, KafkaConnection *connection, Error *error) {
-    if (!check_look_up(check, &connection->address, error)) return STEP_LOOKUP;
+    if (!lookup_await(&connection->address, check->access->timeout_ms, check->access->stop,
+                      &check->endpoints, error)) {
+        return STEP_LOOKUP;
+    }
     if (kafka_connection_open(connection, clock_steady_ms(), error) &&
         check_await(check, connection, NULL, error)) {
         return STEP_END;

@@ -173,8 +173,7 @@ static bool setting_store_text(char *text, const KafkaSetting *setting, Bytes va
 
 static bool setting_store_codec(char *member, Bytes value, Error *error) {
     for (int64_t codec = COMPRESSION_NONE; codec <= COMPRESSION_ZSTD; codec++) {
-        const char *name =
-            codec == COMPRESSION_NONE ? "none" : compression_name((Compression)codec);
+        const char *name = compression_name((Compression)codec);
         if (!bytes_equal_any_case(value, bytes_of(name))) continue;
         memcpy(member, &codec, sizeof codec);
         return true;
@@ -252,7 +251,7 @@ static bool setting_refuse_or_warn(Bytes name, Bytes value, Warnings warnings, E
         if (!bytes_equal(name, bytes_of(setting_replacements[row].name))) continue;
         error_hint(&warning, "%s", setting_replacements[row].hint);
     }
-    warnings.warn(warnings.context, warning.message, warning.hint);
+    warnings_give(warnings, &warning);
     return true;
 }
 

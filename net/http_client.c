@@ -66,9 +66,10 @@ bool http_begin(HttpCall *call, const HttpRequest *request, Error *error) {
     const Url *base = request->base;
     CHECK(!base->secure || request->tls != NULL);
     const TlsConfig *tls = base->secure ? request->tls : NULL;
-    *call = (HttpCall){.socket = request->kept != NULL
-                                     ? request->kept
-                                     : socket_open_secure(&base->address, tls, error)};
+    *call =
+        (HttpCall){.socket = request->kept != NULL
+                                 ? request->kept
+                                 : socket_open_as(&base->address, base->address.host, tls, error)};
     return call->socket != NULL && http_send(call->socket, request, error);
 }
 

@@ -6,9 +6,10 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "base/latch.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/threads.h"
+#include "net/socket.h"
 
 struct Lookup {
     Address address;
@@ -88,4 +89,23 @@ bool lookup_collect(const Lookup *lookup, Endpoints *endpoints, Error *error) {
     if (endpoints->count > 0) return true;
     error_set(error, ERROR_NETWORK, "%s", gai_strerror(lookup->status));
     return error_wrap(error, "could not find the host of %s", address_name(&lookup->address).text);
+}
+
+bool lookup_await(const Address *address, int64_t timeout_ms, const Latch *stop,
+                  Endpoints *endpoints, Error *error) {
+    if (lookup_at_once(address, endpoints)) return true;
+    Lookup *lookup = lookup_start(address, error);
+    int64_t deadline_ms = clock_steady_ms() + timeout_ms;
+    bool is_sound = lookup != NULL;
+    while (is_sound && endpoints->count == 0) {
+        struct pollfd entries[] = {{.fd = lookup->answered.descriptor, .events = POLLIN},
+                                   {.fd = stop == NULL ? -1 : stop->descriptor, .events = POLLIN}};
+        is_sound = clock_steady_ms() < deadline_ms
+                       ? poll_until(entries, COUNT_OF(entries), deadline_ms, error) &&
+                             (stop == NULL || latch_check(stop, error)) &&
+                             lookup_collect(lookup, endpoints, error)
+                       : error_set(error, ERROR_NETWORK, "no name server answered");
+    }
+    lookup_release(lookup);
+    return is_sound;
 }

@@ -6,6 +6,7 @@
 
 #include <netinet/in.h>
 
+#include "base/latch.h"
 #include "net/address.h"
 
 enum { LOOKUP_ENDPOINTS_MAX = 16 }; // Further ones are left out.
@@ -33,5 +34,9 @@ int lookup_descriptor(const Lookup *lookup); // Readable once the answer is in.
 
 // Leaves `endpoints` alone while there is no answer. A name with no address is ERROR_NETWORK.
 MUST_CHECK bool lookup_collect(const Lookup *lookup, Endpoints *endpoints, Error *error);
+
+// All of that in one call, which blocks. `stop` may be NULL.
+MUST_CHECK bool lookup_await(const Address *address, int64_t timeout_ms, const Latch *stop,
+                             Endpoints *endpoints, Error *error);
 
 #endif

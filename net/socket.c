@@ -52,10 +52,6 @@ Socket *socket_open_as(const Address *address, const char *host, const TlsConfig
     return NULL;
 }
 
-Socket *socket_open_secure(const Address *address, const TlsConfig *tls, Error *error) {
-    return socket_open_as(address, address->host, tls, error);
-}
-
 const TlsSession *socket_tls(const Socket *socket) {
     return socket->tls.session;
 }

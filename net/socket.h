@@ -22,14 +22,12 @@ typedef struct Socket Socket;
 MUST_CHECK Socket *socket_open(const Address *address, Error *error);
 
 // The same with TLS underneath, unless `tls` is NULL; it must outlive the socket. The certificate
-// must name the address's host. The handshake is one more thing that comes first, and its faults
-// are those of net/tls/tls.h: unless they are ERROR_NETWORK, another try will not help.
-MUST_CHECK Socket *socket_open_secure(const Address *address, const TlsConfig *tls, Error *error);
-const TlsSession *socket_tls(const Socket *socket); // NULL without TLS.
-
-// For a server that is reached at another address than its own: the certificate must name `host`.
+// must name `host`, which need not be the address's. The handshake is one more thing that comes
+// first, and its faults are those of net/tls/tls.h: unless they are ERROR_NETWORK, another try will
+// not help.
 MUST_CHECK Socket *socket_open_as(const Address *address, const char *host, const TlsConfig *tls,
                                   Error *error);
+const TlsSession *socket_tls(const Socket *socket); // NULL without TLS.
 
 void socket_close(Socket *socket); // Accepts NULL.
 

@@ -3,7 +3,7 @@
 #include "base/hex.h"
 
 // A % that two hexadecimal digits do not follow stands for itself.
-static bool url_decode(Bytes *decoded, Bytes text, Arena *arena, Error *error) {
+bool url_decode(Bytes *decoded, Bytes text, Arena *arena, Error *error) {
     uint8_t *room = arena_reserve(arena, text.size, error);
     if (room == NULL) return false;
     size_t size = 0;

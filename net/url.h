@@ -17,6 +17,9 @@ typedef struct {
 // ERROR_USAGE, quoting none of the text, since a misplaced secret could be any part of it.
 MUST_CHECK bool url_parse(Url *url, Bytes text, Arena *arena, Error *error);
 
+// Undoes percent escapes. A `%` that begins none stands for itself.
+MUST_CHECK bool url_decode(Bytes *decoded, Bytes text, Arena *arena, Error *error);
+
 // Appends any bytes as one segment of a path.
 void url_append_segment(Buffer *buffer, Bytes segment);
 

@@ -1,5 +1,6 @@
 // block := varint_size { tag literal | tag distance }
 #include "base/compress/encoder.h"
+#include "base/varint.h"
 
 enum {
     SNAPPY_TAG_COPY_1 = 1,
@@ -12,12 +13,7 @@ enum {
 };
 
 static uint8_t *snappy_begin(uint8_t *out, Bytes input) {
-    size_t size = input.size;
-    for (; size >= 0x80; size >>= 7) {
-        *out++ = (uint8_t)(size | 0x80);
-    }
-    *out = (uint8_t)size;
-    return out + 1;
+    return varint_store(out, input.size);
 }
 
 static inline uint8_t *snappy_put_literal_tag(uint8_t *out, size_t size) {

@@ -17,16 +17,6 @@ static bool connect_parse_integer(TypeKind kind, Bytes text, int64_t *value) {
     return parsed && connect_from_integer(kind, connect_to_integer(kind, integer), value);
 }
 
-// MIME's base64 has line breaks.
-static bool connect_parse_blob(uint8_t *room, Bytes text, Bytes *blob) {
-    size_t size = 0;
-    for (size_t at = 0; at < text.size; at++) {
-        if (!ascii_is_space(text.data[at])) room[size++] = text.data[at];
-    }
-    blob->data = room;
-    return base64_decode(room, &blob->size, (Bytes){room, size});
-}
-
 bool connect_parse(Vector *vector, uint32_t row, Bytes text, Arena *arena, Error *error) {
     const Type *type = vector->type;
     bool parsed;
@@ -44,7 +34,8 @@ bool connect_parse(Vector *vector, uint32_t row, Bytes text, Arena *arena, Error
     case TYPE_BLOB: {
         uint8_t *room = arena_reserve(arena, text.size, error);
         if (room == NULL) return false;
-        parsed = connect_parse_blob(room, text, &vector->texts[row]);
+        vector->texts[row].data = room;
+        parsed = base64_decode_lines(room, &vector->texts[row].size, text);
         break;
     }
     default:

@@ -4,6 +4,7 @@
 #include "cmd/help.h"
 #include "cmd/ui/ui.h"
 #include "engine/answer.h"
+#include "net/url.h"
 
 // Clients judge what the API can do by this, and refuse a low number.
 #define KSQL_VERSION "7.6.0"
@@ -97,22 +98,6 @@ static const Route *route_find(const Api *api, Bytes path, Bytes *subject) {
     return NULL;
 }
 
-static bool subject_decode(Bytes *subject, Arena *arena, Error *error) {
-    if (subject->size == 0) return true;
-    uint8_t *text = arena_reserve(arena, subject->size, error);
-    if (text == NULL) return false;
-    size_t size = 0;
-    for (const uint8_t *at = subject->data, *end = at + subject->size; at < end; size++) {
-        bool is_escape = at[0] == '%' && end - at > 2 && ascii_hex_value(at[1]) >= 0 &&
-                         ascii_hex_value(at[2]) >= 0;
-        text[size] =
-            is_escape ? (uint8_t)(ascii_hex_value(at[1]) * 16 + ascii_hex_value(at[2])) : at[0];
-        at += is_escape ? 3 : 1;
-    }
-    *subject = (Bytes){text, size};
-    return true;
-}
-
 static void visit_route(Visit *visit) {
     const Request *request = visit->request;
     const Route *route = route_find(visit->api, request->path, &visit->subject);
@@ -132,7 +117,7 @@ static void visit_route(Visit *visit) {
         visit_refuse(visit, CODE_BAD_METHOD, "this path takes %s", route->method);
     } else if (route->traits & ROUTE_BLOCKS && !visit->may_block) {
         visit->would_block = true;
-    } else if (subject_decode(&visit->subject, visit->arena, &error)) {
+    } else if (url_decode(&visit->subject, visit->subject, visit->arena, &error)) {
         route->respond(visit);
     } else {
         visit_fail(visit, code_of(&error), &error);

@@ -46,10 +46,8 @@ bool kafka_admin_bear(const KafkaAdmin *admin, int64_t since_ms, bool *has_warne
     if (lasted_ms < CALL_WARNING_MS || *has_warned || access->warnings.warn == NULL) return true;
     *has_warned = true;
     Error warning = *error;
-    char text[ERROR_TEXT_SIZE];
     error_wrap(&warning, "waiting for the cluster at %.*s", BYTES_SHOWN(access->brokers));
-    error_text(&warning, text);
-    access->warnings.warn(access->warnings.context, text, warning.hint);
+    warnings_give(access->warnings, &warning);
     return true;
 }
 

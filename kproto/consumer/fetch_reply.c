@@ -26,7 +26,7 @@ static void reply_note_throttle(KafkaConsumer *consumer, KafkaLink *link, int32_
     Error warning;
     error_set(&warning, ERROR_SOURCE, "%s is slowing client \"%s\" down, to keep it within a quota",
               address_name(&link->connection.address).text, consumer->options.settings->client_id);
-    consumer->options.warnings.warn(consumer->options.warnings.context, warning.message, "");
+    warnings_give(consumer->options.warnings, &warning);
 }
 
 static bool reply_read_head(KafkaConsumer *consumer, KafkaLink *link, Error *error) {

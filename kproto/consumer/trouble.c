@@ -4,12 +4,6 @@
 
 enum { TROUBLE_WARNING_MS = 2000 }; // A leader's move is over well before this.
 
-static void trouble_warn(const KafkaConsumer *consumer, const Error *warning) {
-    char text[ERROR_TEXT_SIZE];
-    error_text(warning, text);
-    consumer->options.warnings.warn(consumer->options.warnings.context, text, warning->hint);
-}
-
 static bool trouble_judge(KafkaConsumer *consumer, const KafkaPartition *partition, Error *error) {
     const char *topic = consumer->options.topic;
     uint32_t index = kafka_partition_index(consumer, partition);
@@ -26,7 +20,7 @@ static bool trouble_judge(KafkaConsumer *consumer, const KafkaPartition *partiti
         error_wrap(&warning,
                    "cannot read topic \"%s\", partition %" PRIu32 ", and will keep trying", topic,
                    index);
-        trouble_warn(consumer, &warning);
+        warnings_give(consumer->options.warnings, &warning);
     }
     return true;
 }
@@ -110,6 +104,6 @@ bool kafka_trouble_gap(KafkaConsumer *consumer, Error *error) {
     if (!consumer->options.continue_on_gap) {
         return error_hint(error, "--on-gap continue goes on from what the topic holds now");
     }
-    trouble_warn(consumer, error);
+    warnings_give(consumer->options.warnings, error);
     return true;
 }

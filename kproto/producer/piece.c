@@ -3,20 +3,16 @@
 #include "base/checksum.h"
 #include "base/compress/encode.h"
 #include "base/memory.h"
+#include "base/varint.h"
 
 enum { PIECE_MAGIC = 2, PIECE_TRANSACTIONAL = 0x10, PIECE_SUMMED_FROM = 21 };
 
 static inline size_t piece_number_size(int64_t number) {
-    return (size_t)(70 - __builtin_clzll(zigzag_encode(number) | 1)) / 7;
+    return varint_size(zigzag_encode(number));
 }
 
 static inline uint8_t *piece_put_number(uint8_t *at, int64_t number) {
-    uint64_t rest = zigzag_encode(number);
-    for (; rest >= 0x80; rest >>= 7) {
-        *at++ = (uint8_t)(rest | 0x80);
-    }
-    *at = (uint8_t)rest;
-    return at + 1;
+    return varint_store(at, zigzag_encode(number));
 }
 
 static inline uint8_t *piece_put_bytes(uint8_t *at, Bytes bytes) {

@@ -2,11 +2,6 @@
 
 enum { GROUP_LETTER_SIZE_MIN = 6 };
 
-static void group_put_bytes(WireWriter *wire, Bytes bytes) {
-    wire_put_count(wire, bytes.size);
-    buffer_append(wire->buffer, bytes);
-}
-
 void kafka_join_write(WireWriter *wire, const KafkaSpeaker *speaker, const KafkaJoining *joining) {
     wire_put_text(wire, speaker->group);
     wire_put_int32(wire, joining->session_ms);
@@ -15,7 +10,7 @@ void kafka_join_write(WireWriter *wire, const KafkaSpeaker *speaker, const Kafka
     wire_put_text(wire, "consumer");
     wire_put_count(wire, 1);
     wire_put_text(wire, joining->protocol);
-    group_put_bytes(wire, joining->subscription);
+    wire_put_bytes(wire, joining->subscription);
 }
 
 // reply := throttle error generation protocol leader member [member bytes]
@@ -51,7 +46,7 @@ void kafka_sync_write(WireWriter *wire, const KafkaSpeaker *speaker, const Kafka
     wire_put_count(wire, count);
     for (size_t at = 0; at < count; at++) {
         wire_put_string(wire, letters[at].member);
-        group_put_bytes(wire, letters[at].bytes);
+        wire_put_bytes(wire, letters[at].bytes);
     }
 }
 

@@ -34,8 +34,7 @@ bool kafka_handshake_read(WireReader *wire, const char *mechanism, Error *error)
 }
 
 void kafka_authenticate_write(WireWriter *wire, Bytes message) {
-    wire_put_count(wire, message.size);
-    buffer_append(wire->buffer, message);
+    wire_put_bytes(wire, message);
 }
 
 // reply := error message challenge session

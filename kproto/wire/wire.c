@@ -74,6 +74,11 @@ void wire_put_count(WireWriter *wire, size_t count) {
     }
 }
 
+void wire_put_bytes(WireWriter *wire, Bytes bytes) {
+    wire_put_count(wire, bytes.size);
+    buffer_append(wire->buffer, bytes);
+}
+
 void wire_put_no_tags(WireWriter *wire) {
     if (wire->flexible) buffer_append_byte(wire->buffer, 0);
 }

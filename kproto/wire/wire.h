@@ -66,6 +66,7 @@ static inline void wire_put_int64(WireWriter *wire, int64_t value) {
 void wire_put_string(WireWriter *wire, Bytes text);
 void wire_put_text(WireWriter *wire, const char *text); // NULL is the null string.
 void wire_put_count(WireWriter *wire, size_t count);
+void wire_put_bytes(WireWriter *wire, Bytes bytes);
 void wire_put_no_tags(WireWriter *wire);
 void wire_put_topic(WireWriter *wire, Bytes topic, size_t partition_count); // An array of one.
 

@@ -20,28 +20,13 @@ enum {
     LOOKUP_TIMEOUT_MS = 10 * 1000,
 };
 
-// A name's first address, which for `localhost` is 127.0.0.1.
-static bool endpoint_find(const Address *address, Endpoint *endpoint, Error *error) {
-    Endpoints endpoints;
-    bool is_found = lookup_at_once(address, &endpoints);
-    Lookup *lookup = is_found ? NULL : lookup_start(address, error);
-    if (lookup != NULL) {
-        struct pollfd entry = {.fd = lookup_descriptor(lookup), .events = POLLIN};
-        is_found = poll_until(&entry, 1, clock_steady_ms() + LOOKUP_TIMEOUT_MS, error) &&
-                   lookup_collect(lookup, &endpoints, error) &&
-                   (endpoints.count > 0 || error_set(error, ERROR_NETWORK, "its lookup timed out"));
-        lookup_release(lookup);
-    }
-    if (is_found) *endpoint = endpoints.items[0];
-    return is_found;
-}
-
 static bool server_listen(Server *server, Error *error) {
     const Address *address = &server->settings.address;
-    Endpoint endpoint;
-    if (!endpoint_find(address, &endpoint, error)) {
+    Endpoints endpoints;
+    if (!lookup_await(address, LOOKUP_TIMEOUT_MS, NULL, &endpoints, error)) {
         return error_wrap(error, "could not listen on %s", address_name(address).text);
     }
+    Endpoint endpoint = endpoints.items[0]; // For `localhost`, it is 127.0.0.1.
     bool is_v4 = endpoint.any.sa_family == AF_INET;
     server->is_on_loopback = is_v4 ? ntohl(endpoint.v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
                                    : IN6_IS_ADDR_LOOPBACK(&endpoint.v6.sin6_addr);

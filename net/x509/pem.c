@@ -21,10 +21,6 @@ bool pem_next(Bytes *rest, PemBlock *block) {
 }
 
 bool pem_decode(const PemBlock *block, uint8_t *to, Bytes *der) {
-    size_t size = 0;
-    for (size_t index = 0; index < block->body.size; index++) {
-        if (!ascii_is_space(block->body.data[index])) to[size++] = block->body.data[index];
-    }
     *der = (Bytes){to, 0};
-    return block->is_whole && base64_decode(to, &der->size, (Bytes){to, size});
+    return block->is_whole && base64_decode_lines(to, &der->size, block->body);
 }
