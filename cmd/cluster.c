@@ -4,32 +4,27 @@
 
 #include "engine/source/kafka.h"
 
-static bool cluster_refuse(const char *message, const char *hint, Error *error) {
-    error_set(error, ERROR_USAGE, "%s", message);
-    return error_hint(error, "%s", hint);
-}
-
 static bool cluster_check(const Command *command, Error *error) {
     const ServiceSettings *service = &command->service;
     const char *letters = command->settings.dead_letter_path;
     if (command->brokers == NULL) {
-        return cluster_refuse("--cluster shares its work through Kafka", "add --broker HOST:PORT",
+        return command_refuse("--cluster shares its work through Kafka", "add --broker HOST:PORT",
                               error);
     }
     if (service->state_path == NULL) {
-        return cluster_refuse("a cluster's node keeps its share of the state in a folder",
+        return command_refuse("a cluster's node keeps its share of the state in a folder",
                               "add --state-dir DIR; losing it loses nothing", error);
     }
     if (service->until_caught_up) {
-        return cluster_refuse("a cluster runs until it is stopped",
+        return command_refuse("a cluster runs until it is stopped",
                               "leave out --until-caught-up or --cluster", error);
     }
     if (service->adoption_count > 0) {
-        return cluster_refuse("--adopt is for a process that runs alone",
+        return command_refuse("--adopt is for a process that runs alone",
                               "adopt without --cluster, stop, and start again with it", error);
     }
     return letters == NULL || uri_is_kafka(letters) ||
-           cluster_refuse("a cluster's dead letters go to a topic",
+           command_refuse("a cluster's dead letters go to a topic",
                           "write --dead-letter kafka://HOST:PORT/TOPIC", error);
 }
 
@@ -42,7 +37,7 @@ static const char *cluster_choose_address(Command *command, Error *error) {
         Address named;
         if (gethostname(host, sizeof host - 1) != 0 ||
             !address_set(&named, bytes_of(host), 1, error)) {
-            cluster_refuse("this host has no name that other nodes could use",
+            command_refuse("this host has no name that other nodes could use",
                            "give it one, or add --advertise HOST:PORT to weir serve", error);
             return NULL;
         }
@@ -60,12 +55,12 @@ static const char *cluster_choose_address(Command *command, Error *error) {
 bool cluster_settle(Command *command, Error *error) {
     ClusterNode *node = &command->service.cluster;
     if (command->node_authorities_path != NULL && command->server_tls.certificate.path == NULL) {
-        return cluster_refuse("--cluster-ca is for nodes that serve HTTPS", "add --tls-cert FILE",
+        return command_refuse("--cluster-ca is for nodes that serve HTTPS", "add --tls-cert FILE",
                               error);
     }
     if (node->name == NULL) {
         return (command->advertised.port == 0 && command->node_authorities_path == NULL) ||
-               cluster_refuse("--advertise and --cluster-ca are for a cluster's node",
+               command_refuse("--advertise and --cluster-ca are for a cluster's node",
                               "add --cluster NAME", error);
     }
     node->brokers = command->brokers;

@@ -11,6 +11,7 @@
 #include "cmd/options.h"
 #include "cmd/sink.h"
 #include "cmd/subcommands.h"
+#include "engine/source/kafka.h"
 #include "sql/parse/keyword.h"
 
 static const char *const variable_prefixes[] = {"WEIR_", "UBIK_"};
@@ -197,7 +198,7 @@ static bool command_read_environment(const CommandLine *line, Error *error) {
     return true;
 }
 
-static bool command_refuse(const char *message, const char *hint, Error *error) {
+bool command_refuse(const char *message, const char *hint, Error *error) {
     error_set(error, ERROR_USAGE, "%s", message);
     return error_hint(error, "%s", hint);
 }
@@ -285,8 +286,8 @@ static bool command_settle(Command *command, Error *error) {
         return command_refuse("there is no source to read", "add --from SOURCE", error);
     }
     if (settings->primary_key != NULL && settings->envelope == ENVELOPE_NONE) {
-        error_set(error, ERROR_USAGE, "--primary-key is for change data");
-        return error_hint(error, "say which --envelope the records have");
+        return command_refuse("--primary-key is for change data",
+                              "say which --envelope the records have", error);
     }
     if (settings->schema_path != NULL && settings->format != FORMAT_UNKNOWN &&
         settings->format != FORMAT_AVRO && settings->format != FORMAT_PROTOBUF) {
@@ -309,8 +310,7 @@ static bool command_settle(Command *command, Error *error) {
     if (!command->has_on_error) {
         settings->skip_bad_records = settings->ksql_rules || settings->dead_letter_path != NULL;
     }
-    bool follows_topic = has_source && settings->follow &&
-                         bytes_start_with(bytes_of(settings->inputs[0].uri), BYTES("kafka://"));
+    bool follows_topic = has_source && settings->follow && uri_is_kafka(settings->inputs[0].uri);
     if (settings->ksql_rules && follows_topic && settings->start.kind == KAFKA_BOUND_DEFAULT) {
         settings->start.kind = KAFKA_BOUND_LATEST;
     }

@@ -40,8 +40,7 @@ typedef struct {
 
 typedef struct {
     Verb verb;
-    const char
-        *sql; // For `weir state`, the folder; for `weir user`, the name; for `weir check`, the URI.
+    const char *sql; // Or the folder of `state`, the name of `user`, or the URI of `check`.
     QuerySettings settings;
     const char **paths; // The files that `run` or `test` is given; for `shell`, the URL.
     size_t path_count;
@@ -68,6 +67,8 @@ typedef struct {
 
 // The command borrows the words. Set its settings' `warnings` first, and release its arena after.
 MUST_CHECK bool command_parse(Command *command, char **words, size_t count, Error *error);
+
+bool command_refuse(const char *message, const char *hint, Error *error); // With ERROR_USAGE.
 
 // The value of WEIR_NAME, or else of UBIK_NAME, and which it was. NULL if neither is set.
 const char *command_find_variable(Bytes name, char variable[64]);

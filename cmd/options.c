@@ -1,13 +1,19 @@
 #include "cmd/options.h"
 
 #include "cmd/setters.h"
+#include "sql/parse/keyword.h"
 
 #define STRUCTURE_OPTION(name, options, values, help) \
     {options, values, set_structure, STRUCTURE_##name, help},
+#define FOR(verb) (1U << VERB_##verb)
+#define SERVICES (FOR(RUN) | FOR(SERVE))
+#define READERS (FOR(QUERY) | FOR(DESCRIBE))
+#define HEADING(title, verbs) \
+    { .help = (title), .offset = (verbs) }
 #define SETTING(member) offsetof(Command, settings.member)
 
 static const Option options[] = {
-    {.help = "Sources"},
+    HEADING("Sources", READERS),
     {"from", "SOURCE", set_from, 0,
      "kafka://HOST:PORT/TOPIC, a file, a folder, a glob, or - for standard input"},
     {"table", "NAME=SOURCE", add_input, true, "a table to look rows up in"},
@@ -19,7 +25,7 @@ static const Option options[] = {
     {"end,backfill-end-time,backfill-end-offsets", "WHERE", set_bound, SETTING(end),
      "a time or offsets to stop before"},
 
-    {.help = "Formats, where the bytes do not tell"},
+    HEADING("Formats, where the bytes do not tell", READERS),
     {"schema-registry", "URL", set_text, SETTING(registry_url),
      "for framed Avro and Protobuf; it takes WEIR_SCHEMA_REGISTRY_USER, _PASSWORD, _TOKEN, _CA, "
      "_CERT and _KEY"},
@@ -39,7 +45,7 @@ static const Option options[] = {
     {"header", "yes|no", set_header, 0, "whether a CSV file's first row names its columns"},
     {"skip-lines", "N", set_skip_lines, 0, "lines before a CSV file's table"},
 
-    {.help = "Time"},
+    HEADING("Time", READERS),
     {"watermark-delay", "DURATION", set_watermark_delay, 0,
      "how far out of order rows may come; 5s when following, else no row is late"},
     {"idle-partition-timeout", "DURATION", set_duration, SETTING(idle_timeout_us),
@@ -50,7 +56,7 @@ static const Option options[] = {
      "how often a GROUP BY with no window gives its changed groups; default 2s"},
     {"late-to", "SINK", set_text, SETTING(late_path), "keeps late records there"},
 
-    {.help = "Results"},
+    HEADING("Results", READERS),
     {"rules", "standard|ksql", set_switch, SETTING(ksql_rules),
      "whose SQL a --from query is: DuckDB's, the default, or ksqlDB's"},
     {"to", "SINK", set_text, SETTING(sink.uri),
@@ -65,19 +71,19 @@ static const Option options[] = {
      "reports progress as JSON lines on standard error"},
     {"quiet", NULL, set_flag, offsetof(Command, quiet), "prints only rows, warnings and errors"},
 
-    {.help = "Messages, for --to a topic"},
+    HEADING("Messages, for --to a topic", READERS),
     STRUCTURE_SETTINGS(STRUCTURE_OPTION) // Each is a property of WITH too.
     {"source-serializer", "Confluent|Striim", set_source_serializer, SETTING(reads_length_frames),
      "For reading, where that differs."},
 
-    {.help = "Exactly once"},
+    HEADING("Exactly once", READERS),
     {"checkpoint", "DIR", set_text, SETTING(commit.path),
      "keeps the job's place and state there, and resumes from it after any stop"},
     {"commit-interval", "DURATION", set_milliseconds, SETTING(commit.interval_ms), "default 1s"},
     {"job", "NAME", set_job, 0,
      "names its consumer group and transactions; by default random, and kept in the checkpoint"},
 
-    {.help = "Kafka"},
+    HEADING("Kafka", READERS),
     {"F", "FILE", read_kafka_settings, 0, "a file of client settings, as kcat and Java take them"},
     {"X", "NAME=VALUE", set_kafka_setting, 0, "one client setting; `-X help` lists them"},
     {"to-F", "FILE", set_text, offsetof(Command, sink_kafka_path),
@@ -94,7 +100,7 @@ static const Option options[] = {
     {"on-gap", "stop|continue", set_switch, SETTING(continue_on_gap),
      "when offsets that were to be read are gone; default stop"},
 
-    {.help = "weir run and weir serve"},
+    HEADING("weir run and weir serve", SERVICES | FOR(SHELL)),
     {"broker", "HOST:PORT", set_text, offsetof(Command, brokers),
      "the Kafka cluster, for all but streams of files; several are separated by commas"},
     {"state-dir", "DIR", set_text, offsetof(Command, service.state_path),
@@ -106,7 +112,7 @@ static const Option options[] = {
     {"adopt", "QUERY=GROUP", add_adoption, 0,
      "a new query, named by its id or its sink, starts from that consumer group's offsets"},
 
-    {.help = "Clusters"},
+    HEADING("Clusters", FOR(SERVE)),
     {"cluster", "NAME", set_cluster, 0,
      "shares the statements and the queries with every node that is given this name"},
     {"advertise", "ADDRESS", set_address, offsetof(Command, advertised),
@@ -114,7 +120,7 @@ static const Option options[] = {
     {"cluster-ca", "FILE", set_text, offsetof(Command, node_authorities_path),
      "the authorities to trust for other nodes' HTTPS; by default the system's"},
 
-    {.help = "weir serve"},
+    HEADING("weir serve", FOR(SERVE)),
     {"listen", "ADDRESS", set_address, offsetof(Command, server.address),
      "HOST:PORT; default 127.0.0.1:8088"},
     {"allow-origin", "URL", add_origin, 0,
@@ -126,7 +132,7 @@ static const Option options[] = {
     {"request-timeout", "DURATION", set_milliseconds, offsetof(Command, server.request_timeout_ms),
      "for a request to arrive, and for a client to take some of a reply; default 30s"},
 
-    {.help = "weir shell"},
+    HEADING("weir shell", FOR(SHELL)),
     {"execute,e", "SQL", add_script, false,
      "or -e: runs these statements and exits; may be repeated"},
     {"file,f", "FILE", add_script, true, "or -f: likewise for a file's; - is standard input"},
@@ -136,13 +142,13 @@ static const Option options[] = {
      "the authorities to trust for an https URL; by default the system's"},
     {"history", "FILE", set_text, offsetof(Command, shell.history_path), "default ~/.weir_history"},
 
-    {.help = "weir user"},
+    HEADING("weir user", FOR(USER)),
     {"read-only", NULL, set_flag, offsetof(Command, is_read_only),
      "the user may query and look, and change nothing"},
     {"iterations", "N", set_limit, offsetof(Command, iterations),
      "of the password's hash; default 600000"},
 
-    {.help = "Metrics and access"},
+    HEADING("Metrics and access", SERVICES | FOR(QUERY)),
     {"metrics", "ADDRESS", set_address, offsetof(Command, metrics_address),
      "serves /metrics and /healthcheck there"},
     {"stuck-after", "DURATION", set_milliseconds, offsetof(Command, api.stuck_after_ms),
@@ -156,7 +162,7 @@ static const Option options[] = {
     {"no-auth", NULL, set_flag, offsetof(Command, allows_anybody),
      "lets anybody in, also on an address that is not loopback"},
 
-    {.help = "weir test"},
+    HEADING("weir test", FOR(TEST)),
     {"sql-file,s", "FILE", set_text, offsetof(Command, rehearsal.statements),
      "or -s: the statements"},
     {"input-file,i", "FILE", set_text, offsetof(Command, rehearsal.inputs),
@@ -165,7 +171,7 @@ static const Option options[] = {
      "or -o: {\"outputs\":[...]}"},
     {"extension-dir,e", "DIR", refuse_extensions, 0, "or -e: refused, since weir runs no Java"},
 
-    {.help = "Other"},
+    HEADING("Other", READERS),
     {"workers", "N", set_workers, 0, "threads; by default one for each core that weir may use"},
     {"state-memory-mb", "N", set_state_memory, 0,
      "state beyond this goes to disk; by default half of the memory that weir may use"},
@@ -192,43 +198,24 @@ const char *option_dashes(Bytes name) {
     return name.size == 1 ? "-" : "--";
 }
 
-static bool list_has(const char *list, Bytes name) {
-    for (Bytes rest = bytes_of(list), word; rest.size > 0;) {
-        bytes_cut(&rest, ' ', &word);
-        if (bytes_equal(word, name)) return true;
-    }
-    return false;
-}
-
-// The options under a verb's own heading are for it alone. It shares those that are listed here.
+// An option is for the verbs of its heading, but for the exceptions that are listed here.
 bool option_serves(const Option *option, Verb verb) {
     CHECK(option->names != NULL);
     const Option *heading = option;
     while (heading->names != NULL) {
         heading--;
     }
-    bool is_service = verb == VERB_RUN || verb == VERB_SERVE;
-    bool has_engine = is_service || verb == VERB_SHELL;
-    if (strcmp(heading->help, "weir run and weir serve") == 0) {
-        return list_has("data-dir", option_name(option)) ? is_service : has_engine;
+    size_t verbs = heading->offset;
+    Bytes name = option_name(option);
+    if (words_include("data-dir cluster", name)) verbs = SERVICES;
+    if (words_include("schema-registry output on-error dead-letter quiet F X broker-timeout on-gap "
+                      "commit-interval workers state-memory-mb spill-dir chunk-bytes",
+                      name)) {
+        verbs |= SERVICES | FOR(SHELL);
     }
-    if (strcmp(heading->help, "Clusters") == 0) {
-        return list_has("cluster", option_name(option)) ? is_service : verb == VERB_SERVE;
-    }
-    if (strcmp(heading->help, "weir shell") == 0) return verb == VERB_SHELL;
-    if (strcmp(heading->help, "weir serve") == 0) return verb == VERB_SERVE;
-    if (strcmp(heading->help, "weir user") == 0) return verb == VERB_USER;
-    if (strcmp(heading->help, "Metrics and access") == 0) return is_service || verb == VERB_QUERY;
-    if (verb == VERB_USER) return false;
-    if (verb == VERB_CHECK) {
-        return list_has("F X broker-timeout schema-registry output", option_name(option));
-    }
-    if (strcmp(heading->help, "weir test") == 0) return verb == VERB_TEST;
-    if (verb == VERB_TEST) return list_has("quiet", option_name(option));
-    return !has_engine || list_has("schema-registry output on-error dead-letter quiet F X "
-                                   "broker-timeout on-gap commit-interval "
-                                   "workers state-memory-mb spill-dir chunk-bytes",
-                                   option_name(option));
+    if (words_include("F X broker-timeout schema-registry output", name)) verbs |= FOR(CHECK);
+    if (words_include("quiet", name)) verbs |= FOR(TEST);
+    return (verbs & 1U << verb) != 0;
 }
 
 bool option_is_verb(const Option *option) {

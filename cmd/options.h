@@ -11,7 +11,9 @@ struct Option {
     const char *value; // What --help calls its value. NULL for a flag.
     // A failure says what was expected; the caller adds the option's name.
     bool (*apply)(Command *command, const Option *option, const char *value, Error *error);
-    size_t offset; // Into the command, for an `apply` that serves several options.
+    // Into the command, for an `apply` that serves several options. In a heading, a bit for each
+    // verb that takes its options.
+    size_t offset;
     const char *help;
 };
 

@@ -13,9 +13,13 @@ static const char *definition_kind(const Definition *definition) {
     return definition->is_table ? "table" : "stream";
 }
 
+const char *window_word(WindowKind window) {
+    static const char *const words[] = {NULL, "TUMBLING", "HOPPING", "SESSION"};
+    return words[window];
+}
+
 // Those of one kind, or else the one given.
 static bool page_list_definitions(Page page, bool is_table, const Definition *only, Error *error) {
-    static const char *const windows[] = {"", "TUMBLING", "HOPPING", "SESSION"};
     const Catalog *catalog = &page.reply->catalog;
     Sheet sheet;
     sheet_begin(&sheet, "name,type,topic,key_format,value_format,window", page.output, page.text);
@@ -27,7 +31,8 @@ static bool page_list_definitions(Page page, bool is_table, const Definition *on
         sheet_add_text(&sheet, topic_name_of(definition));
         sheet_add_text(&sheet, encoding_name(definition->key_encoding.kind));
         sheet_add_text(&sheet, encoding_name(definition->value_encoding.kind));
-        sheet_add_text(&sheet, windows[definition->window]);
+        sheet_add_text(&sheet,
+                       definition->window == WINDOW_NONE ? "" : window_word(definition->window));
     }
     return sheet_end(&sheet, error);
 }
@@ -61,12 +66,15 @@ static bool page_list_columns(Page page, bool is_table, const Definition *only, 
     return sheet_end(&sheet, error);
 }
 
-static bool query_uses(const BoundQuery *query, const Definition *definition) {
-    bool uses = query->sink != NULL && bytes_equal(query->sink->name, definition->name);
+bool query_reads(const BoundQuery *query, const Definition *definition) {
     for (uint32_t at = 0; at < query->source_count; at++) {
-        uses |= bytes_equal(query->sources[at]->name, definition->name);
+        if (bytes_equal(query->sources[at]->name, definition->name)) return true;
     }
-    return uses;
+    return false;
+}
+
+bool query_writes(const BoundQuery *query, const Definition *definition) {
+    return query->sink != NULL && bytes_equal(query->sink->name, definition->name);
 }
 
 // All of them, or those that read or write one definition.
@@ -75,7 +83,10 @@ static bool page_list_queries(Page page, const Definition *used, Error *error) {
     sheet_begin(&sheet, "id,state,sink,#rows_in,#rows_out,error,statement", page.output, page.text);
     for (uint32_t at = 0; at < page.reply->query_count; at++) {
         const QueryStatus *status = &page.reply->queries[at];
-        if (used != NULL && !query_uses(status->query, used)) continue;
+        if (used != NULL && !query_reads(status->query, used) &&
+            !query_writes(status->query, used)) {
+            continue;
+        }
         char failure[ERROR_TEXT_SIZE] = "";
         if (status->error.code != ERROR_NONE) error_text(&status->error, failure);
         sheet_add(&sheet, status->query->id);
@@ -125,43 +136,58 @@ static bool page_list_types(Page page, Error *error) {
     return sheet_end(&sheet, error);
 }
 
-// A row for each of its names, or for the one that is wanted. Operators have none.
-static uint32_t sheet_add_function(Sheet *sheet, Bytes wanted, const char *names, const char *kind,
-                                   const char *parameters, const char *summary) {
-    uint32_t count = 0;
+typedef struct {
+    Bytes wanted;
+    void (*visit)(void *context, ListedFunction function);
+    void *context;
+    bool has_found;
+} FunctionSearch;
+
+// Operators have no name that starts with a letter, and further overloads have no summary.
+static void search_names(FunctionSearch *search, const char *names, const char *kind,
+                         const char *parameters, const char *summary) {
     for (Bytes rest = bytes_of(names), name; summary != NULL && rest.size > 0;) {
         bytes_cut(&rest, ',', &name);
         if (!ascii_is_letter(name.data[0])) continue;
-        if (wanted.size > 0 && !bytes_equal_any_case(name, wanted)) continue;
-        sheet_add(sheet, name);
-        sheet_add_text(sheet, ksql_is_table_function(name) ? "table" : kind);
-        sheet_add_text(sheet, parameters);
-        sheet_add_text(sheet, summary);
-        count++;
+        if (search->wanted.size > 0 && !bytes_equal_any_case(name, search->wanted)) continue;
+        search->has_found = true;
+        search->visit(search->context,
+                      (ListedFunction){name, ksql_is_table_function(name) ? "table" : kind,
+                                       parameters == NULL ? "" : parameters, summary});
     }
-    return count;
+}
+
+bool functions_visit(Bytes wanted, void (*visit)(void *context, ListedFunction function),
+                     void *context, Error *error) {
+    FunctionSearch search = {wanted, visit, context, false};
+    const FunctionFamily *family;
+    for (size_t at = 0; (family = ksql_function_family(at)) != NULL; at++) {
+        for (const Function *one = family->functions; one < family->functions + family->count;
+             one++) {
+            search_names(&search, one->names, "scalar", one->manual.parameters,
+                         one->manual.summary);
+        }
+    }
+    const AggregateFunction *one;
+    for (size_t at = 0; (one = ksql_aggregate_at(at)) != NULL; at++) {
+        search_names(&search, one->names, "aggregate", one->manual.parameters, one->manual.summary);
+    }
+    return search.has_found ||
+           error_set(error, ERROR_BIND, "there is no function %.*s", BYTES_SHOWN(wanted));
+}
+
+static void sheet_add_function(void *sheet, ListedFunction function) {
+    sheet_add(sheet, function.name);
+    sheet_add_text(sheet, function.kind);
+    sheet_add_text(sheet, function.parameters);
+    sheet_add_text(sheet, function.summary);
 }
 
 static bool page_list_functions(Page page, Bytes wanted, Error *error) {
     Sheet sheet;
     sheet_begin(&sheet, "name,kind,parameters,result", page.output, page.text);
-    uint32_t count = 0;
-    const FunctionFamily *family;
-    for (size_t at = 0; (family = ksql_function_family(at)) != NULL; at++) {
-        for (const Function *one = family->functions; one < family->functions + family->count;
-             one++) {
-            count += sheet_add_function(&sheet, wanted, one->names, "scalar",
-                                        one->manual.parameters, one->manual.summary);
-        }
-    }
-    const AggregateFunction *aggregate;
-    for (size_t at = 0; (aggregate = ksql_aggregate_at(at)) != NULL; at++) {
-        count += sheet_add_function(&sheet, wanted, aggregate->names, "aggregate",
-                                    aggregate->manual.parameters, aggregate->manual.summary);
-    }
-    return sheet_end(&sheet, error) &&
-           (count > 0 ||
-            error_set(error, ERROR_BIND, "there is no function %.*s", BYTES_SHOWN(wanted)));
+    bool is_found = functions_visit(wanted, sheet_add_function, &sheet, error);
+    return sheet_end(&sheet, error) && is_found;
 }
 
 static const char *step_name(const PlanNode *node) {

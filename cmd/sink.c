@@ -4,18 +4,14 @@
 #include "engine/source/kafka.h"
 #include "sql/encoding.h"
 
-static bool sink_refuse(const char *message, const char *hint, Error *error) {
-    error_set(error, ERROR_USAGE, "%s", message);
-    return error_hint(error, "%s", hint);
-}
-
 // --value-format is --output for the formats that both have, and DSV is not CSV.
 static bool sink_settle_format(Command *command, bool is_topic, Error *error) {
     QuerySettings *settings = &command->settings;
     const StructureValue *format = &settings->sink.structure.of[STRUCTURE_VALUE_FORMAT];
     if (!format->is_given) return true;
     if (command->has_output) {
-        return sink_refuse("--output and --value-format both name the format", "give one", error);
+        return command_refuse("--output and --value-format both name the format", "give one",
+                              error);
     }
     command->has_output = true;
     bool is_csv = bytes_equal_any_case(format->text, BYTES("csv"));
@@ -23,8 +19,8 @@ static bool sink_settle_format(Command *command, bool is_topic, Error *error) {
                        : format->choice == ENCODING_AVRO ? OUTPUT_AVRO
                                                          : OUTPUT_JSON;
     return is_topic || settings->output != OUTPUT_JSON || format->choice == ENCODING_JSON ||
-           sink_refuse("only a topic's messages can have that --value-format",
-                       "choose json, csv or avro, or add --to kafka://HOST:PORT/TOPIC", error);
+           command_refuse("only a topic's messages can have that --value-format",
+                          "choose json, csv or avro, or add --to kafka://HOST:PORT/TOPIC", error);
 }
 
 bool sink_settle_structure(Command *command, Error *error) {
@@ -53,8 +49,8 @@ static bool sink_needs_registry(const QuerySettings *settings) {
 static bool sink_settle_file(Command *command, const char *path, Error *error) {
     Bytes name = bytes_of(path), extension = file_extension(path);
     if (bytes_end_with(name, BYTES(".gz")) || bytes_end_with(name, BYTES(".zst"))) {
-        return sink_refuse("weir does not compress the files that it writes",
-                           "leave out --to, and pipe the results through gzip or zstd", error);
+        return command_refuse("weir does not compress the files that it writes",
+                              "leave out --to, and pipe the results through gzip or zstd", error);
     }
     if (command->has_output) return true;
     command->settings.writes_tabs = bytes_equal_any_case(extension, BYTES("tsv"));
@@ -68,17 +64,17 @@ static bool sink_settle_file(Command *command, const char *path, Error *error) {
 static bool sink_check_topic(const QuerySettings *settings, Error *error) {
     for (uint32_t at = 0; settings->follow && at < settings->input_count; at++) {
         if (strcmp(settings->inputs[at].uri, settings->sink.uri) != 0) continue;
-        return sink_refuse("the query would read its own results, for ever",
-                           "write to another topic", error);
+        return command_refuse("the query would read its own results, for ever",
+                              "write to another topic", error);
     }
     if (settings->output == OUTPUT_TABLE) {
-        return sink_refuse("a topic cannot hold a table for people to read",
-                           "choose --output json, avro or csv", error);
+        return command_refuse("a topic cannot hold a table for people to read",
+                              "choose --output json, avro or csv", error);
     }
     if (sink_needs_registry(settings) && settings->registry_url == NULL &&
         settings->sink.registry_url == NULL) {
-        return sink_refuse("messages of this format need a registry for their schema",
-                           "add --schema-registry URL or --to-schema-registry URL", error);
+        return command_refuse("messages of this format need a registry for their schema",
+                              "add --schema-registry URL or --to-schema-registry URL", error);
     }
     return true;
 }
@@ -89,16 +85,16 @@ bool sink_settle(Command *command, Error *error) {
     bool is_named = sink->uri != NULL && strcmp(sink->uri, "-") != 0;
     bool is_topic = is_named && uri_is_kafka(sink->uri);
     if (!is_topic && (sink->partition_count > 0 || sink->cleanup_policy != NULL)) {
-        return sink_refuse("--partitions and --cleanup-policy describe a topic to create",
-                           "add --to kafka://HOST:PORT/TOPIC", error);
+        return command_refuse("--partitions and --cleanup-policy describe a topic to create",
+                              "add --to kafka://HOST:PORT/TOPIC", error);
     }
     if (is_topic ? !sink_check_topic(settings, error)
                  : is_named && !sink_settle_file(command, sink->uri, error)) {
         return false;
     }
     if (is_named && settings->output == OUTPUT_TABLE && settings->commit.path != NULL) {
-        return sink_refuse("a table for people to read cannot be resumed",
-                           "choose --output json, avro or csv", error);
+        return command_refuse("a table for people to read cannot be resumed",
+                              "choose --output json, avro or csv", error);
     }
     if (is_named && settings->follow && settings->commit.path == NULL) {
         settings->warnings.warn(settings->warnings.context,

@@ -4,11 +4,6 @@
 #include "cmd/api/visit.h"
 #include "cmd/reply.h"
 
-const char *window_word(WindowKind window) {
-    static const char *const words[] = {NULL, "TUMBLING", "HOPPING", "SESSION"};
-    return words[window];
-}
-
 static void put_fields(Buffer *json, const Type *row) {
     put(json, "[");
     for (uint32_t at = 0; at < row->field_count; at++) {
@@ -55,17 +50,6 @@ static void put_columns(Buffer *json, const Definition *definition) {
         put(json, "}");
     }
     put(json, "]");
-}
-
-static bool query_reads(const BoundQuery *query, const Definition *definition) {
-    for (uint32_t at = 0; at < query->source_count; at++) {
-        if (bytes_equal(query->sources[at]->name, definition->name)) return true;
-    }
-    return false;
-}
-
-static bool query_writes(const BoundQuery *query, const Definition *definition) {
-    return query->sink != NULL && bytes_equal(query->sink->name, definition->name);
 }
 
 static void put_users(Buffer *json, const Reply *reply, const Definition *definition,

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cmd/api/visit.h"
 #include "cmd/help.h"
+#include "cmd/reply.h"
 
 enum { OUTAGE_FRESH_MS = 3000 }; // Turns come more often than this, and each renews the remark.
 

@@ -1,5 +1,6 @@
 // The entities that answer SHOW.
 #include "cmd/api/visit.h"
+#include "cmd/reply.h"
 #include "sql/ksql/ksql.h"
 
 const char *query_state_word(QueryState state) {
@@ -108,9 +109,8 @@ static void put_types(Buffer *json, const Catalog *catalog) {
 
 typedef struct {
     Buffer *json;
-    Bytes wanted;     // Empty to list all the names.
-    const char *kind; // Of the last that was found.
-} FunctionSearch;
+    const char *kind; // Of the last overload.
+} Overloads;
 
 static void put_upper(Buffer *json, Bytes name) {
     size_t start = json->size;
@@ -121,9 +121,12 @@ static void put_upper(Buffer *json, Bytes name) {
     put_in_quotes(json, start);
 }
 
-static void put_signature(Buffer *json, Bytes parameters, const char *summary) {
-    put(json, ",{'returnType':'','description':%s,'arguments':[", summary);
-    for (Bytes name; parameters.size > 0;) {
+static void put_overload(void *context, ListedFunction function) {
+    Overloads *overloads = context;
+    Buffer *json = overloads->json;
+    overloads->kind = function.kind;
+    put(json, ",{'returnType':'','description':%s,'arguments':[", function.summary);
+    for (Bytes parameters = bytes_of(function.parameters), name; parameters.size > 0;) {
         bytes_cut(&parameters, ',', &name);
         while (bytes_end_with(name, BYTES("[")) || bytes_end_with(name, BYTES("]"))) {
             name.size--; // The manual's brackets, around what is optional.
@@ -134,46 +137,29 @@ static void put_signature(Buffer *json, Bytes parameters, const char *summary) {
     put(json, "]}");
 }
 
-// Operators have no name that starts with a letter, and further overloads have no summary.
-static void search_visit(FunctionSearch *search, const char *names, const char *kind,
-                         const char *parameters, const char *summary) {
-    for (Bytes rest = bytes_of(names), name; summary != NULL && rest.size > 0;) {
-        bytes_cut(&rest, ',', &name);
-        if (!ascii_is_letter(name.data[0])) continue;
-        if (search->wanted.size > 0 && !bytes_equal_any_case(name, search->wanted)) continue;
-        search->kind = ksql_is_table_function(name) ? "TABLE" : kind;
-        if (search->wanted.size > 0) {
-            put_signature(search->json, bytes_of(parameters == NULL ? "" : parameters), summary);
-            continue;
-        }
-        put(search->json, ",{'type':%s,'category':'OTHER','name':", search->kind);
-        put_upper(search->json, name);
-        put(search->json, "}");
-    }
+static void put_kind_and_name(Buffer *json, const char *kind, Bytes name) {
+    put(json, ",'type':");
+    put_upper(json, bytes_of(kind));
+    put(json, ",'name':");
+    put_upper(json, name);
+}
+
+static void put_function_name(void *json, ListedFunction function) {
+    put(json, ",{'category':'OTHER'");
+    put_kind_and_name(json, function.kind, function.name);
+    put(json, "}");
 }
 
 static bool put_functions(Buffer *json, Bytes wanted, Error *error) {
-    FunctionSearch search = {.json = json, .wanted = wanted};
     put(json, "'@type':%s,'functions':[", wanted.size > 0 ? "describe_function" : "function_names");
-    const FunctionFamily *family;
-    for (size_t at = 0; (family = ksql_function_family(at)) != NULL; at++) {
-        for (const Function *one = family->functions; one < family->functions + family->count;
-             one++) {
-            search_visit(&search, one->names, "SCALAR", one->manual.parameters,
-                         one->manual.summary);
-        }
-    }
-    const AggregateFunction *one;
-    for (size_t at = 0; (one = ksql_aggregate_at(at)) != NULL; at++) {
-        search_visit(&search, one->names, "AGGREGATE", one->manual.parameters, one->manual.summary);
-    }
+    Overloads overloads = {json, ""};
+    bool is_found = wanted.size > 0 ? functions_visit(wanted, put_overload, &overloads, error)
+                                    : functions_visit(wanted, put_function_name, json, error);
     put(json, "]");
-    if (wanted.size == 0) return true;
-    put(json, ",'description':'','author':'','version':'','path':'internal','type':%s,'name':",
-        search.kind);
-    put_upper(json, wanted);
-    return search.kind != NULL ||
-           error_set(error, ERROR_BIND, "there is no function %.*s", BYTES_SHOWN(wanted));
+    if (wanted.size == 0) return is_found;
+    put(json, ",'description':'','author':'','version':'','path':'internal'");
+    put_kind_and_name(json, overloads.kind, wanted);
+    return is_found;
 }
 
 bool put_listing(Visit *visit, const Reply *reply, Error *error) {

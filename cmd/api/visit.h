@@ -139,7 +139,6 @@ MUST_CHECK bool put_description(Visit *visit, const Reply *reply, Error *error);
 void put_query_summary(Buffer *json, const QueryStatus *status);
 void put_schema(Buffer *json, const Type *type);
 const char *query_state_word(QueryState state); // ksqlDB's.
-const char *window_word(WindowKind window);     // NULL for none.
 
 static inline const char *definition_word(const Definition *definition) {
     return definition->is_table ? "TABLE" : "STREAM";
