@@ -85,11 +85,11 @@ static bool avro_compile_skip(AvroCompiler *compiler, AvroTail *tail, const Avro
 static bool avro_compile_refusal(AvroCompiler *compiler, AvroTail *tail, AvroTarget target,
                                  const char *reason, const Type *holder) {
     Failure *refusal = arena_reserve(compiler->arena, sizeof *refusal, compiler->error);
-    Buffer column = {0};
-    type_format_name(&column, target.column);
-    const char *hint = arena_printf(compiler->arena, compiler->error, "add --column '%s=%s'",
-                                    buffer_text(&column), type_name(holder).text);
-    buffer_release(&column);
+    Buffer option = {0};
+    type_format_option(&option, target.column, holder);
+    const char *hint =
+        arena_printf(compiler->arena, compiler->error, "add --column %s", buffer_text(&option));
+    buffer_release(&option);
     if (reason == NULL || refusal == NULL || hint == NULL) return false;
     if (compiler->is_connect) hint = "";
     *refusal = (Failure){target.declared ? ERROR_CONVERSION : ERROR_MISFIT, reason, hint};

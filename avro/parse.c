@@ -1,6 +1,7 @@
 // Schemas are read as leniently as the common libraries read them, since data was written with
 // them: any text is a name, and a logical type that is unknown or invalid is ignored.
 #include "avro/schema.h"
+#include "json/names.h"
 
 // A size that no input reaches, and that sums of sizes stop at.
 #define AVRO_SIZE_BOUND (INT64_C(1) << 48)
@@ -33,12 +34,19 @@ const AvroLogical *avro_connect_logical(TypeKind kind) {
 }
 
 typedef struct {
+    const AvroSchema *schema;
+    uint32_t text; // The number of the text that defined it. A later one may define it again.
+} AvroDefinition;
+
+typedef struct {
     Arena *arena;
+    Arena scratch; // For what the schema does not keep.
     Error *error;
-    const AvroSchema **named; // In the order of their definitions.
-    uint32_t named_count;
-    uint32_t named_before; // How many of them earlier texts defined. Those may be defined again.
-    bool placed;           // The error already says in which field it lies.
+    JsonNames names;             // Full names,
+    AvroDefinition *definitions; // and the newest definition of each.
+    uint32_t definition_count;   // With those that were replaced.
+    uint32_t text;
+    bool placed; // The error already says in which field it lies.
 } AvroParser;
 
 static const AvroSchema *avro_parse_schema(AvroParser *parser, const JsonNode *node, Bytes space);
@@ -52,16 +60,9 @@ static bool avro_parse_limit(AvroParser *parser, uint32_t count, uint32_t limit,
            error_set(parser->error, ERROR_LIMIT, "more than %" PRIu32 " %s", limit, what);
 }
 
-// The newest definition of a full name, from the `first` on.
-static const AvroSchema *avro_parse_find(const AvroParser *parser, Bytes name, uint32_t first) {
-    for (uint32_t at = parser->named_count; at-- > first;) {
-        if (bytes_equal(parser->named[at]->name, name)) return parser->named[at];
-    }
-    return NULL;
-}
-
 // A name with a dot is already full; a leading dot says that it has no namespace.
-static bool avro_parse_qualify(AvroParser *parser, Bytes *name, Bytes space) {
+static bool avro_parse_qualify(AvroParser *parser, Bytes *name, Bytes space,
+                               uint8_t full[AVRO_NAME_BYTES_MAX]) {
     if (avro_short_name(*name).size < name->size || space.size == 0) {
         if (bytes_start_with(*name, BYTES("."))) *name = bytes_drop(*name, 1);
         return true;
@@ -71,8 +72,6 @@ static bool avro_parse_qualify(AvroParser *parser, Bytes *name, Bytes space) {
         return error_set(parser->error, ERROR_LIMIT, "a full name is longer than %d bytes",
                          AVRO_NAME_BYTES_MAX);
     }
-    uint8_t *full = arena_reserve(parser->arena, size, parser->error);
-    if (full == NULL) return false;
     memcpy(full, space.data, space.size);
     full[space.size] = '.';
     memcpy(full + space.size + 1, name->data, name->size);
@@ -80,16 +79,17 @@ static bool avro_parse_qualify(AvroParser *parser, Bytes *name, Bytes space) {
     return true;
 }
 
-static const AvroSchema *avro_parse_reference(AvroParser *parser, Bytes name, Bytes space) {
+// This and `avro_parse_define` are not inlined, lest each level of nesting have room for a name.
+static NEVER_INLINE const AvroSchema *avro_parse_reference(AvroParser *parser, Bytes name,
+                                                           Bytes space) {
+    uint8_t room[AVRO_NAME_BYTES_MAX];
     Bytes full = name;
-    if (!avro_parse_qualify(parser, &full, space)) return NULL;
-    const AvroSchema *schema = avro_parse_find(parser, full, 0);
-    if (schema == NULL) schema = avro_parse_find(parser, name, 0);
-    if (schema == NULL) {
-        error_set(parser->error, ERROR_SCHEMA, "the type \"%.*s\" is not defined",
-                  BYTES_SHOWN(name));
-    }
-    return schema;
+    if (!avro_parse_qualify(parser, &full, space, room)) return NULL;
+    uint32_t number = json_names_find(&parser->names, full, JSON_NO_NAME);
+    if (number == JSON_NO_NAME) number = json_names_find(&parser->names, name, JSON_NO_NAME);
+    if (number != JSON_NO_NAME) return parser->definitions[number].schema;
+    error_set(parser->error, ERROR_SCHEMA, "the type \"%.*s\" is not defined", BYTES_SHOWN(name));
+    return NULL;
 }
 
 static bool avro_parse_aliases(AvroParser *parser, const JsonNode *owner, bool of_type,
@@ -106,42 +106,50 @@ static bool avro_parse_aliases(AvroParser *parser, const JsonNode *owner, bool o
     return true;
 }
 
-static bool avro_parse_define(AvroParser *parser, const JsonNode *node, Bytes space,
-                              AvroSchema *schema) {
+static NEVER_INLINE bool avro_parse_define(AvroParser *parser, const JsonNode *node, Bytes space,
+                                           AvroSchema *schema) {
     if (!json_get_text(json_member(node, "name"), &schema->name) ||
         avro_short_name(schema->name).size == 0) {
         return avro_parse_refuse(parser, schema->kind, "a \"name\"");
     }
     const JsonNode *own_space = json_member(node, "namespace");
     if (json_is(own_space, JSON_STRING)) space = own_space->text;
-    if (!avro_parse_qualify(parser, &schema->name, space)) return false;
-    if (avro_parse_find(parser, schema->name, parser->named_before) != NULL) {
+    uint8_t room[AVRO_NAME_BYTES_MAX];
+    if (!avro_parse_qualify(parser, &schema->name, space, room) ||
+        !arena_keep(parser->arena, &schema->name, parser->error) ||
+        !avro_parse_limit(parser, ++parser->definition_count, AVRO_MEMBERS_MAX, "named types")) {
+        return false;
+    }
+    uint32_t number = json_names_find(&parser->names, schema->name, JSON_NO_NAME);
+    if (number == JSON_NO_NAME) {
+        number = parser->names.count;
+        parser->definitions = arena_grow_array(&parser->scratch, parser->definitions, number,
+                                               sizeof *parser->definitions, parser->error);
+        if (parser->definitions == NULL ||
+            !json_names_add(&parser->names, schema->name, &parser->scratch, parser->error)) {
+            return false;
+        }
+    } else if (parser->definitions[number].text == parser->text) {
         return error_set(parser->error, ERROR_SCHEMA, "the type \"%.*s\" is defined twice",
                          BYTES_SHOWN(schema->name));
     }
-    if (!avro_parse_limit(parser, parser->named_count + 1, AVRO_MEMBERS_MAX, "named types")) {
-        return false;
-    }
-    parser->named = arena_grow_array(parser->arena, parser->named, parser->named_count,
-                                     sizeof *parser->named, parser->error);
-    if (parser->named == NULL) return false;
-    parser->named[parser->named_count++] = schema;
+    parser->definitions[number] = (AvroDefinition){schema, parser->text};
     return avro_parse_aliases(parser, node, true, &schema->aliases);
 }
 
 static bool avro_parse_field(AvroParser *parser, const JsonNode *node, const AvroSchema *record,
-                             AvroField *field) {
+                             JsonNames *taken, AvroField *field) {
     const JsonNode *type = json_member(node, "type");
     if (!json_get_text(json_member(node, "name"), &field->name) || type == NULL) {
         return error_set(parser->error, ERROR_SCHEMA,
                          "each field of \"%.*s\" needs a \"name\" and a \"type\"",
                          BYTES_SHOWN(record->name));
     }
-    for (const AvroField *earlier = record->fields; earlier < field; earlier++) {
-        if (!bytes_equal(earlier->name, field->name)) continue;
+    if (json_names_find(taken, field->name, JSON_NO_NAME) != JSON_NO_NAME) {
         return error_set(parser->error, ERROR_SCHEMA, "\"%.*s\" has two fields named \"%.*s\"",
                          BYTES_SHOWN(record->name), BYTES_SHOWN(field->name));
     }
+    if (!json_names_add(taken, field->name, &parser->scratch, parser->error)) return false;
     size_t space_size = record->name.size - avro_short_name(record->name).size;
     Bytes space = bytes_take(record->name, space_size - (space_size > 0));
     field->default_value = json_member(node, "default");
@@ -165,10 +173,11 @@ static bool avro_parse_record(AvroParser *parser, const JsonNode *node, AvroSche
     record->fields = fields;
     record->is_entry = json_member(node, "connect.internal.type") != NULL ||
                        bytes_equal(record->name, BYTES("io.confluent.connect.avro.MapEntry"));
+    JsonNames taken = {0};
     int64_t size = 0; // The record's own stays -1 meanwhile, so one that holds itself varies.
     for (const JsonNode *member = list->first; member != NULL; member = member->next) {
         AvroField *field = &fields[record->count++];
-        if (!avro_parse_field(parser, member, record, field)) return false;
+        if (!avro_parse_field(parser, member, record, &taken, field)) return false;
         bool varies = size < 0 || field->schema->size < 0;
         size = varies ? -1 : MIN(size + field->schema->size, AVRO_SIZE_BOUND);
     }
@@ -324,7 +333,7 @@ static const AvroSchema *avro_parse_text(AvroParser *parser, Bytes text) {
     if (!arena_keep(parser->arena, &text, parser->error)) return NULL;
     const JsonNode *root = json_parse(text, parser->arena, parser->error);
     if (root == NULL && parser->error->code == ERROR_DECODE) parser->error->code = ERROR_SCHEMA;
-    parser->named_before = parser->named_count;
+    parser->text++;
     return root == NULL ? NULL : avro_parse_schema(parser, root, BYTES(""));
 }
 
@@ -338,6 +347,7 @@ const AvroSchema *avro_schema_parse_all(const Bytes *texts, size_t count, Arena 
         error_wrap(error, "could not read the Avro schema");
         break;
     }
+    arena_release(&parser.scratch);
     return schema;
 }
 
