@@ -21,9 +21,8 @@ MUST_CHECK const AvroEncoding *avro_encoding_create(const AvroSchema *schema, co
                                                     AvroMatching matching, Arena *arena,
                                                     Error *error);
 
-// Appends one value. Fails
-// with ERROR_CONVERSION, having written a part, if the schema cannot hold this value. The caller
-// checks the buffer.
+// Appends one value. Fails with ERROR_CONVERSION, having written a part, if the schema cannot hold
+// this value. The caller checks the buffer.
 MUST_CHECK bool avro_encode_value(const AvroEncoding *encoding, const Vector *vector, uint32_t row,
                                   Buffer *out, Error *error);
 

@@ -2,8 +2,8 @@
 
 #include "kproto/pool.h"
 
-// An outage of the registry is not borne for ever, so that no query is held
-// where TERMINATE cannot reach it: the query fails, and is tried again.
+// An outage of the registry is not borne for ever, so that no query is held where TERMINATE cannot
+// reach it: the query fails, and is tried again.
 static bool commons_open(QuerySettings *settings, Error *error) {
     if (settings->registry_url != NULL) {
         settings->registry = settings_open_registry(settings, settings->registry_url, error);

@@ -119,10 +119,9 @@ typedef struct {
 } ProtobufType;
 
 typedef struct {
-    const ProtobufMessage
-        *file;           // The main one: it holds its messages, and is named as its package.
-    JsonNames names;     // Full names,
-    ProtobufType *types; // and the type of each.
+    const ProtobufMessage *file; // The main one. It holds its messages, and has its package's name.
+    JsonNames names;             // Full names,
+    ProtobufType *types;         // and the type of each.
 } ProtobufSchema;
 
 // Gives the text of an imported file, which must outlive the schema.

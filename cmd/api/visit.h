@@ -146,9 +146,9 @@ static inline const char *definition_word(const Definition *definition) {
 
 // nodes.c. Outside a cluster these put nothing.
 
-void put_shares(Buffer *json, const QueryStatus *status); // An element for each node.
-void put_hosts(Buffer *json, const KafkaGroupView *sharing,
-               const char *state); // A member for each.
+// An element for each node, and a member for each.
+void put_shares(Buffer *json, const QueryStatus *status);
+void put_hosts(Buffer *json, const KafkaGroupView *sharing, const char *state);
 
 // A node that has started again is there twice in a row, until its former self's session ends.
 bool node_is_repeated(const KafkaGroupView *nodes, uint32_t member);

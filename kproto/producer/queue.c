@@ -5,8 +5,8 @@
 
 enum {
     QUEUE_TRUST_MS = 10000,
-    QUEUE_FAR_MS =
-        20, // From a broker this far, full batches repay the work of joining sealed ones.
+    // From a broker this far, full batches repay the work of joining sealed ones.
+    QUEUE_FAR_MS = 20,
 };
 
 void kafka_queue_append(KafkaQueue *queue, KafkaPiece *piece) {

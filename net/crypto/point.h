@@ -24,10 +24,9 @@ typedef struct {
 
 void point_group_set(PointGroup *group, Curve curve);
 
-MUST_CHECK bool point_read(const PointGroup *group, Point *to,
-                           Bytes bytes); // False if off the curve.
-MUST_CHECK bool point_write(const PointGroup *group, uint8_t *to,
-                            const Point *point); // False if neutral.
+// Reading fails for a point that is off the curve, and writing for the neutral one.
+MUST_CHECK bool point_read(const PointGroup *group, Point *to, Bytes bytes);
+MUST_CHECK bool point_write(const PointGroup *group, uint8_t *to, const Point *point);
 
 void point_add(const PointGroup *group, Point *to, const Point *left, const Point *right);
 void point_multiply(const PointGroup *group, Point *to, const Point *point, const uint8_t *scalar);

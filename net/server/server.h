@@ -15,9 +15,8 @@ typedef struct {
     bool has_fellows;        // Some exchanges will be `is_awaited`.
     uint32_t thread_count;
     uint32_t connection_max;
-    uint32_t body_bytes_max; // Of a request that is taken whole.
-    int64_t
-        request_timeout_ms; // For a request to arrive, and for a client to take some of a reply.
+    uint32_t body_bytes_max;    // Of a request that is taken whole.
+    int64_t request_timeout_ms; // For a request to arrive, and for some of a reply to be taken.
 } ServerSettings;
 
 typedef struct {

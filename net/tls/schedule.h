@@ -18,9 +18,8 @@ Bytes tls_transcript_digest(const TlsSession *session, size_t omitted,
 // What a Finished message holds: ours, to follow the transcript, or the peer's that ends it.
 Bytes tls_finished_proof(const TlsSession *session, bool is_ours, uint8_t room[DIGEST_SIZE_MAX]);
 
-// TLS 1.3.
-void tls13_transcript_restart(TlsSession *session,
-                              size_t kept);           // The first hello becomes its digest.
+// TLS 1.3. A restart puts the first hello's digest in its place.
+void tls13_transcript_restart(TlsSession *session, size_t kept);
 void tls13_begin_handshake_keys(TlsSession *session); // After the ServerHello.
 void tls13_derive_traffic(TlsSession *session);       // After the server's Finished.
 void tls13_use_traffic(TlsSession *session, TlsKeys *keys);

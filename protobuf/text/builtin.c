@@ -14,8 +14,7 @@
 
 static const ProtoBuiltin proto_builtins[] = {
     GOOGLE("any", "Any", "message Any { string type_url = 1; bytes value = 2; }"),
-    GOOGLE("descriptor", "FileOptions",
-           ""), // It is imported to declare options, which hold no data.
+    GOOGLE("descriptor", "FileOptions", ""), // Imported to declare options, which hold no data.
     GOOGLE("duration", "Duration", "message Duration { int64 seconds = 1; int32 nanos = 2; }"),
     GOOGLE("empty", "Empty", "message Empty {}"),
     GOOGLE("field_mask", "FieldMask", "message FieldMask { repeated string paths = 1; }"),
