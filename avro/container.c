@@ -27,7 +27,7 @@ static int64_t avro_header_long(AvroHeaderReader *header) {
 static Bytes avro_header_sized(AvroHeaderReader *header) {
     int64_t size = avro_header_long(header);
     if (size < 0 || size > (int64_t)AVRO_HEADER_BYTES_MAX) {
-        avro_header_refuse(header, "declares an impossible length");
+        avro_header_refuse(header, "declares a length below 0 or above 64 MiB");
     }
     return reader_bytes(&header->reader, (uint64_t)size);
 }

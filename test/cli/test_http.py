@@ -240,6 +240,17 @@ def frame(kind, flags, number, payload=b""):
     return len(payload).to_bytes(3) + bytes([kind, flags]) + number.to_bytes(4) + payload
 
 
+def test_one_stream_past_the_limit_is_refused(serve):
+    head = hpack.Encoder().encode([(":method", "POST"), (":path", "/ksql"), (":scheme", "http")])
+    heads = b"".join(frame(1, 4, 2 * n + 1, head) for n in range(129))
+    with serve().connect() as connection, connection.makefile("rb") as stream:
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0) + heads)
+        while (start := stream.read(9))[3] != 3:
+            stream.read(int.from_bytes(start[:3]))
+        assert int.from_bytes(start[5:]) == 2 * 128 + 1
+        assert int.from_bytes(stream.read(4)) == ErrorCodes.REFUSED_STREAM
+
+
 def test_floods_and_broken_frames_end_the_connection(serve):
     server = serve()
     fields = [(":method", "POST"), (":path", "/ksql"), (":scheme", "http")]

@@ -104,6 +104,14 @@ def test_history_outlives_the_shell_in_a_private_file(shell, tmp_path):
     second.type(RIGHT, "weir> SHOW TYPES;")
 
 
+def test_a_history_of_two_mib_loses_its_older_half(shell, tmp_path):
+    file, line = tmp_path / ".weir_history", '"' + "x" * 1021 + '"\n'
+    for count, kept in ((2047, 2047), (2049, 1023)):
+        file.write_text(line * count)
+        shell().enter("SHOW TYPES;")
+        assert file.read_text() == line * kept + '"SHOW TYPES;"\n'
+
+
 def test_a_file_that_is_no_history_is_left_alone(shell, tmp_path):
     notes = tmp_path / "notes"
     notes.write_text("buy milk\n")

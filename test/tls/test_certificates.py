@@ -1,5 +1,6 @@
 """Which servers are trusted, and which files make a configuration."""
 
+import base64
 import dataclasses
 import subprocess
 
@@ -157,6 +158,36 @@ def test_chains(tmp_path, root, ca, make, said):
 )
 def test_hosts(tmp_path, root, ca, name, hosts, host, said):
     expect(dial(server_context(tmp_path, issue(name, root, hosts=hosts)), ca=ca, host=host), said)
+
+
+def test_a_key_that_is_hashed_too_often_is_refused_at_once(tmp_path, leaf, ca):
+    chain, plain = leaf.write(tmp_path, "client")
+    command = ["openssl", "pkcs8", "-topk8", "-iter", "2048", "-in", plain, "-passout", "pass:a"]
+    text = subprocess.check_output(command)
+    # The count takes two bytes more, and the salt gives them up.
+    der = base64.b64decode(b"".join(text.splitlines()[1:-1]))
+    end = der.index(b"\2\2\x08\0")
+    size = 8 if der[end - 10 : end - 8] == b"\4\x08" else 16
+    count = b"\2\4" + (10_000_001).to_bytes(4)
+    der = der[: end - size - 1] + bytes([size - 2]) + bytes(size - 2) + count + der[end + 4 :]
+    first, *_, last = text.splitlines(keepends=True)
+    plain.write_bytes(first + base64.encodebytes(der) + last)
+    assert (
+        "more than 10000000 times" in load(ca=ca, certificate=chain, key=plain, password="a").fault
+    )
+
+
+def test_names_times_constraints_are_bounded(tmp_path, root, ca):
+    """Each list takes 16,384 bytes, but for the one byte that is added."""
+
+    def outcome(more):
+        names = [f"{at:062}" for at in range(255)] + ["localhost", "a" * (51 + more)]
+        excluded = [f"x{at:059}" for at in range(256)]
+        identity = under(root, excluded=excluded, hosts=names)
+        return dial(server_context(tmp_path, identity), ca=ca)
+
+    assert outcome(0).status == 0
+    assert "too many name constraints" in outcome(1).fault
 
 
 def test_the_checks_can_be_turned_off(tmp_path, root, ca):

@@ -30,9 +30,12 @@ def swell(whole):
     return message(whole[0], whole[4:] + b"\0")
 
 
+def in_records(whole):
+    return [whole[at : at + 16000] for at in range(0, len(whole), 16000)]
+
+
 def repeat_certificate(whole, times):
-    longer = message(11, (times * len(whole[8:])).to_bytes(4) + times * whole[8:])
-    return longer[:9000], longer[9000:]
+    return in_records(message(11, (times * len(whole[8:])).to_bytes(4) + times * whole[8:]))
 
 
 @pytest.fixture
@@ -98,8 +101,10 @@ NEW = [
     (lambda h, e, c, v, f: [h, e, message(11, bytes(4)), v, f], "sent no certificate"),
     (lambda h, e, c, v, f: [h, e, flip(c, 11), v, f], "malformed certificate (number 1)"),
     (lambda h, e, c, v, f: [h, e, flip(c, -5), v, f], "signature on the certificate CN=Broker"),
+    (lambda h, e, c, v, f: [h, e, *repeat_certificate(c, 32), v], "whose signature is wrong"),
     (lambda h, e, c, v, f: [h, e, *repeat_certificate(c, 33)], "more than 32 certificates"),
-    (lambda h, e, c, v, f: [h, e, b"\x0b\x10\0\0"], "Certificate of more than 262144 bytes"),
+    (lambda h, e, c, v, f: [h, e, *in_records(message(11, bytes(262140)))], "malformed Cert"),
+    (lambda h, e, c, v, f: [h, e, b"\x0b\3\xff\xfd"], "Certificate of more than 262144 bytes"),
     (lambda h, e, c, v, f: [h, e, c, flip(v, -1), f], "CertificateVerify whose signature is wrong"),
     (
         lambda h, e, c, v, f: [h, e, c, flip(v, 4), f],
@@ -167,10 +172,16 @@ def test_a_hello_stripped_of_tls_13_is_found_out(tmp_path, leaf, ca):
     assert "forced a downgrade" in dial(server_context(tmp_path, leaf), hear=strip, ca=ca).fault
 
 
+def cookie(size):
+    return b"\0\x2c" + (size + 2).to_bytes(2) + size.to_bytes(2) + b"c" * size
+
+
 @pytest.mark.parametrize(
     ("extensions", "times", "said"),
     [
-        (b"\0\x2c\0\x09\0\7biscuit", 2, "a second HelloRetryRequest"),
+        (cookie(7), 2, "a second HelloRetryRequest"),
+        pytest.param(cookie(32768), 2, "a second HelloRetryRequest", id="longest cookie"),
+        pytest.param(cookie(32769), 1, "too long a cookie", id="too long a cookie"),
         (b"\0\x33\0\2\0\x1d", 1, "a key share that we cannot add"),
         (b"\0\x33\0\2\0\x19", 1, "a key share that we cannot add"),
         (b"", 1, "HelloRetryRequest that changes nothing"),
@@ -182,11 +193,12 @@ def test_retries(tmp_path, leaf, ca, extensions, times, said):
     block = b"\0\x2b\0\2\3\4" + extensions
 
     def rewrite(retry, *_):
-        return [record(HANDSHAKE, message(2, retry[9:79] + len(block).to_bytes(2) + block))] * times
+        hello = message(2, retry[9:79] + len(block).to_bytes(2) + block)
+        return [record(HANDSHAKE, each) for each in in_records(hello)] * times
 
     outcome = dial(context, change=at_turn(0, rewrite), hear=lambda b: heard.append(b) or b, ca=ca)
     assert said in outcome.fault
-    assert times == 1 or extensions in b"".join(heard)  # The cookie came back.
+    assert times == 1 or extensions[:99] in b"".join(heard)  # The cookie came back.
 
 
 def at_turn(wanted, rewrite):
@@ -202,6 +214,11 @@ SWITCH = record(CHANGE_CIPHER, b"\1")
         ("1.3", at_turn(0, lambda *_: [b"HTTP/1.1 400 Bad Request\r\n"]), "does not speak TLS"),
         ("1.3", at_turn(0, lambda *_: [record(HANDSHAKE, bytes(16385))]), "longer than TLS allows"),
         ("1.3", at_turn(0, lambda *_: [record(HANDSHAKE, b"")]), "empty handshake record"),
+        (
+            "1.3",
+            at_turn(0, lambda *r: [record(ALERT, b"\1\x70")] * 64 + [record(HANDSHAKE, b"")]),
+            "empty handshake record",
+        ),
         ("1.3", at_turn(0, lambda *r: [record(ALERT, b"\1\x70")] * 65), "64 records in a row"),
         ("1.3", at_turn(0, lambda h, s, *r: [h, s, s, *r]), "sent ChangeCipherSpec where"),
         ("1.3", at_turn(0, lambda h, s, e, *r: [h, s, e, e, *r]), "does not decrypt"),

@@ -1,3 +1,4 @@
+#include "base/vector.h"
 #include "test/unit/test.h"
 
 TEST(arena_hands_out_zeroed_aligned_memory_after_a_reset) {
@@ -39,4 +40,16 @@ TEST(a_grown_array_keeps_its_items) {
     for (size_t at = 0; at < 1000; at++) {
         EXPECT_INT(items[at], at);
     }
+}
+
+TEST(a_vector_holds_as_many_elements_as_its_limit_says) {
+    Arena arena = {.budget = MIB}; // So a count that passes is refused for its memory.
+    Vector vector;
+    Error error;
+    CHECK_OK(vector_create(&vector, type_of(TYPE_BOOLEAN), 1, &arena, &error), &error);
+    EXPECT(!vector_extend(&vector, (1 << 28) - 1, &arena, &error));
+    EXPECT_ERROR(&error, ERROR_LIMIT, "KiB of memory");
+    EXPECT(!vector_extend(&vector, 1 << 28, &arena, &error));
+    EXPECT_ERROR(&error, ERROR_LIMIT, "more than 268435456 list elements");
+    arena_release(&arena);
 }

@@ -152,6 +152,30 @@ TEST(scram_follows_its_rfc_and_believes_no_impostor) {
     }
 }
 
+static bool scram_accepts(int iterations, size_t size, Error *error) {
+    SaslIdentity identity = {
+        .mechanism = SASL_SCRAM_SHA_256, .user = BYTES("user"), .password = BYTES("pencil")};
+    Sasl sasl = {.identity = &identity, .nonce = NONCE};
+    Buffer message = {0}, challenge = {0};
+    sasl_begin(&sasl, BYTES(""), &message);
+    message.size = 0;
+    buffer_printf(&challenge, "%s,i=%d,x=", JOINT_NONCE SALT, iterations);
+    buffer_printf(&challenge, "%0*d", (int)(size - challenge.size), 0);
+    bool is_sound = sasl_answer(&sasl, buffer_bytes(&challenge), &message, error);
+    buffer_release(&message);
+    buffer_release(&challenge);
+    return is_sound;
+}
+
+TEST(scram_bounds_a_challenge_and_its_iterations) {
+    Error error;
+    CHECK_OK(scram_accepts(65536, 4096, &error), &error);
+    EXPECT(!scram_accepts(65537, 4096, &error));
+    EXPECT_ERROR(&error, ERROR_PROTOCOL, "65537 SCRAM iterations");
+    EXPECT(!scram_accepts(4096, 4097, &error));
+    EXPECT_ERROR(&error, ERROR_PROTOCOL, "longer than 4096 bytes");
+}
+
 TEST(oauthbearer_sends_extensions_and_acknowledges_an_objection) {
     SaslIdentity identity = {.mechanism = SASL_OAUTHBEARER, .extensions = BYTES("x=1, y=2")};
     Sasl sasl = {.identity = &identity};

@@ -49,6 +49,7 @@ TEST(only_a_response_that_was_cut_short_is_worth_another_try) {
     } cases[] = {
         {"", ERROR_NETWORK, "closed before the end"},
         {OK "Content-Length: 3\r\n\r\nab", ERROR_NETWORK, "closed before the end"},
+        {OK "Content-Length: 67108864\r\n\r\n", ERROR_NETWORK, "closed before the end"},
         {CHUNKED "1\r\na\r\n", ERROR_NETWORK, "closed before the end"},
         {"\x15\x03\x01", ERROR_PROTOCOL, "is not HTTP"},
         {"HTTP/1.1 OK\r\n", ERROR_PROTOCOL, "no status code"},
@@ -65,6 +66,18 @@ TEST(only_a_response_that_was_cut_short_is_worth_another_try) {
         CHECK(!feed(&response, bytes_of(cases[row].reply), 5, &error));
         EXPECT_ERROR(&error, cases[row].code, cases[row].reason);
         buffer_release(&response.body);
+    }
+}
+
+TEST(headers_may_take_256_kib) {
+    for (size_t size = 256 * KIB; size <= 256 * KIB + 1; size++) {
+        Buffer reply = {0};
+        buffer_printf(&reply, OK "A: %0*d\r\n\r\n", (int)(size - strlen(OK "A: \r\n\r\n")), 0);
+        HttpResponse response = {0};
+        Error error;
+        EXPECT(feed(&response, buffer_bytes(&reply), size, &error) == (size == 256 * KIB));
+        buffer_release(&response.body);
+        buffer_release(&reply);
     }
 }
 

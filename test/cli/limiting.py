@@ -1,0 +1,84 @@
+"""Tries limits of docs/limits.md, each at its last value that works and its first that is refused.
+
+Each run has a cap on memory and on processor time. The sanitizers cannot work under the first, so
+this is the release build.
+"""
+
+import re
+import resource
+import subprocess
+
+import pytest
+from program import PATIENCE_S, ROOT, checked, environment
+
+KIB, MIB = 1 << 10, 1 << 20
+MEMORY_BYTES, CPU_SECONDS = 1024 * MIB, 20
+
+
+class Limits:
+    """A decorator for functions that give the words and the files of a run of some size."""
+
+    def __init__(self):
+        self.cases = []
+
+    def __call__(self, row, most, refusal, step=1, warns=False):
+        """`row` starts the limit's row in the manual. Past one that `warns`, the run goes on."""
+
+        def note(make):
+            self.cases.append(pytest.param(row, most, refusal, step, warns, make, id=make.__name__))
+
+        return note
+
+    def test(self):
+        @pytest.mark.parametrize(("row", "most", "refusal", "step", "warns", "make"), self.cases)
+        def run(tmp_path, row, most, refusal, step, warns, make):
+            manual = (ROOT / "docs/limits.md").read_text().splitlines()
+            [line] = [line for line in manual if line.startswith(f"| {row}")]
+            sizes = (f"{most:,}", f"{most / KIB:g} KiB", f"{most / MIB:g} MiB")
+            assert any(size in line for size in sizes)
+            below = capped(tmp_path, *make(most))
+            assert below.status == 0, below.stderr
+            above = capped(tmp_path, *make(most + step))
+            [complaint] = above.events("warning") if warns else [above.error]
+            assert re.search(refusal, complaint["message"])
+
+        return run
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+
+
+def capped(folder, words, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    done = subprocess.run(
+        [ROOT / "build/weir", *words],
+        cwd=folder,
+        env=environment({"WEIR_WORKERS": "2"}),
+        preexec_fn=cap,
+        capture_output=True,
+        timeout=PATIENCE_S,
+        check=False,
+    )
+    for name in files:
+        (folder / name).unlink()
+    return checked(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def select(expression):
+    return [f"SELECT ({expression}) IS NULL AS nothing"], {}
+
+
+def reading(name, data, *words, sql="SELECT count(*) FROM t", **others):
+    return ["--from", name, *words, sql], {name: data, **others}
+
+
+def statements(text):
+    return ["run", "s.sql", "--until-caught-up"], {"s.sql": text, "t.json": '{"a":1}\n'}
+
+
+def padded(start, size, end=""):
+    return start + " " * (size - len(start) - len(end)) + end
