@@ -143,11 +143,9 @@ static bool avro_match_union(AvroMatcher *matcher, AvroEncoding *node, const Typ
         if (branch->kind == AVRO_NULL) {
             Buffer index = {0};
             avro_put_long(&index, at);
-            node->if_null = buffer_bytes(&index);
-            bool kept = buffer_check(&index, matcher->error) &&
-                        arena_keep(matcher->arena, &node->if_null, matcher->error);
-            buffer_release(&index);
-            if (!kept) return false;
+            if (!arena_keep_buffer(matcher->arena, &index, &node->if_null, matcher->error)) {
+                return false;
+            }
         } else if (avro_choose(branch, type) != AVRO_PUT_NOTHING &&
                    (node->branch < 0 || branch->type == type)) {
             node->branch = (int32_t)at;

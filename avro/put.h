@@ -29,10 +29,7 @@ static inline void avro_put_real(Buffer *out, double value, bool is_float) {
 MUST_CHECK static inline bool avro_add_length(Bytes *raw, Arena *arena, Error *error) {
     Buffer sized = {0};
     avro_put_sized(&sized, *raw);
-    *raw = buffer_bytes(&sized);
-    bool kept = buffer_check(&sized, error) && arena_keep_padded(arena, raw, error);
-    buffer_release(&sized);
-    return kept;
+    return arena_keep_buffer(arena, &sized, raw, error);
 }
 
 #endif

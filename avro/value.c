@@ -85,10 +85,7 @@ static bool avro_read_big_decimal(Bytes bytes, Bytes *text, Arena *arena, Error 
     Buffer buffer = {0};
     decimal_format(&buffer, words, DECIMAL_WORDS_MAX, positional ? (uint32_t)scale : 0);
     if (!positional) buffer_printf(&buffer, "e%" PRId64, -scale);
-    *text = buffer_bytes(&buffer);
-    bool kept = buffer_check(&buffer, error) && arena_keep(arena, text, error);
-    buffer_release(&buffer);
-    return kept;
+    return arena_keep_buffer(arena, &buffer, text, error);
 }
 
 static bool avro_read_uuid(Bytes bytes, Bytes *text, Arena *arena, Error *error) {

@@ -46,15 +46,13 @@ static void run_tell(void *context, const QueryStatus *status, const char *detai
 }
 
 bool run_read_script(Command *command, const char *path, Bytes *script, Error *error) {
-    Buffer contents = {0};
-    bool is_read = file_read_all(path, SCRIPT_BYTES_MAX, &contents, error);
-    if (!is_read && error->code != ERROR_MEMORY && errno != EIO) error->code = ERROR_USAGE;
-    *script = buffer_bytes(&contents);
+    if (!file_keep(path, SCRIPT_BYTES_MAX, script, &command->arena, error)) {
+        if (error->code != ERROR_MEMORY && errno != EIO) error->code = ERROR_USAGE;
+        return false;
+    }
     if (bytes_start_with(*script, BYTES("\xef\xbb\xbf"))) *script = bytes_drop(*script, 3);
-    is_read = is_read && arena_keep(&command->arena, script, error);
-    if (is_read) command->sql = (const char *)script->data;
-    buffer_release(&contents);
-    return is_read;
+    command->sql = (const char *)script->data;
+    return true;
 }
 
 static bool run_conclude(const Run *run, Error *error) {

@@ -102,8 +102,7 @@ bool lookup_await(const Address *address, int64_t timeout_ms, const Latch *stop,
                                    {.fd = stop == NULL ? -1 : stop->descriptor, .events = POLLIN}};
         is_sound = clock_steady_ms() < deadline_ms
                        ? poll_until(entries, COUNT_OF(entries), deadline_ms, error) &&
-                             (stop == NULL || latch_check(stop, error)) &&
-                             lookup_collect(lookup, endpoints, error)
+                             latch_check(stop, error) && lookup_collect(lookup, endpoints, error)
                        : error_set(error, ERROR_NETWORK, "no name server answered");
     }
     lookup_release(lookup);

@@ -19,8 +19,7 @@ typedef struct {
 } ZoneCatalog;
 
 // Loads what is needed to find or to refuse `wanted`, or every zone if that is NULL. Files that are
-// missing or are not zones are passed over, so this fails only if the host is short of memory or
-// of descriptors.
+// missing or are not zones are passed over, so this fails only with ERROR_MEMORY or ERROR_SYSTEM.
 MUST_CHECK bool zone_catalog_load(ZoneCatalog *catalog, const Bytes *wanted, Arena *arena,
                                   Error *error);
 

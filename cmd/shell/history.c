@@ -12,13 +12,6 @@
 #define ENTRY_BYTES_MAX (64 * KIB)
 #define FILE_BYTES_KEPT MIB // A file of twice this size loses its older part.
 
-static bool text_has(Bytes text, Bytes part) {
-    for (; text.size >= part.size; text = bytes_drop(text, 1)) {
-        if (bytes_equal_any_case(bytes_take(text, part.size), part)) return true;
-    }
-    return false;
-}
-
 static bool history_remember(History *history, Bytes text, Error *error) {
     Bytes *entries =
         arena_grow_array(&history->arena, history->entries, history->count, sizeof text, error);
@@ -89,8 +82,9 @@ bool history_attach(History *history, const char *path, Error *error) {
 }
 
 bool history_add(History *history, Bytes text, Error *error) {
-    bool is_private = bytes_start_with(text, BYTES(" ")) || text_has(text, BYTES("password")) ||
-                      text_has(text, BYTES("secret"));
+    bool is_private = bytes_start_with(text, BYTES(" ")) ||
+                      bytes_contain_any_case(text, BYTES("password")) ||
+                      bytes_contain_any_case(text, BYTES("secret"));
     text = bytes_trim(text);
     if (text.size == 0 ||
         (history->count > 0 && bytes_equal(history->entries[history->count - 1], text))) {
@@ -113,7 +107,7 @@ bool history_add(History *history, Bytes text, Error *error) {
 
 size_t history_find(const History *history, size_t end, Bytes part) {
     while (end > 0) {
-        if (text_has(history->entries[--end], part)) return end;
+        if (bytes_contain_any_case(history->entries[--end], part)) return end;
     }
     return history->count;
 }

@@ -23,10 +23,10 @@ static void reply_note_throttle(KafkaConsumer *consumer, KafkaLink *link, int32_
     }
     if (!link->is_throttled || consumer->has_warned_of_throttle) return;
     consumer->has_warned_of_throttle = true;
-    Error warning;
-    error_set(&warning, ERROR_SOURCE, "%s is slowing client \"%s\" down, to keep it within a quota",
-              address_name(&link->connection.address).text, consumer->options.settings->client_id);
-    warnings_give(consumer->options.warnings, &warning);
+    warnings_say(consumer->options.warnings, "",
+                 "%s is slowing client \"%s\" down, to keep it within a quota",
+                 address_name(&link->connection.address).text,
+                 consumer->options.settings->client_id);
 }
 
 static bool reply_read_head(KafkaConsumer *consumer, KafkaLink *link, Error *error) {

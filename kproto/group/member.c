@@ -94,11 +94,8 @@ static bool leader_write(const KafkaGroup *group, const KafkaRoster *roster, uin
                          KafkaLetter *letter, Arena *arena, Error *error) {
     Buffer bytes = {0};
     kafka_roster_write(&bytes, roster, group->options.stages, member);
-    letter->bytes = buffer_bytes(&bytes);
-    bool is_written = buffer_check(&bytes, error) && arena_keep(arena, &letter->bytes, error) &&
-                      arena_keep(arena, &letter->member, error);
-    buffer_release(&bytes);
-    return is_written;
+    return arena_keep_buffer(arena, &bytes, &letter->bytes, error) &&
+           arena_keep(arena, &letter->member, error);
 }
 
 // Turns the members' letters into those for them. One whose letter is malformed, or who is one too

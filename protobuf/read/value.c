@@ -92,9 +92,8 @@ static bool protobuf_read_decimal(Bytes unscaled, int32_t scale, Vector *vector,
     }
     Buffer buffer = {0};
     decimal_format(&buffer, words, DECIMAL_WORDS_MAX, (uint32_t)scale);
-    Bytes text = buffer_bytes(&buffer);
-    bool kept = buffer_check(&buffer, error) && arena_keep(arena, &text, error);
-    buffer_release(&buffer);
+    Bytes text;
+    bool kept = arena_keep_buffer(arena, &buffer, &text, error);
     if (kept && type->kind == TYPE_DECIMAL) {
         return error_set(error, ERROR_DECODE, "expected %s, but found %.*s", type_name(type).text,
                          BYTES_SHOWN(text));
