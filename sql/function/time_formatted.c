@@ -31,6 +31,7 @@ static bool formats_for_row(Call *call, uint32_t row, RowFormats *formats, Error
     formats->count = time_pattern_compile(&formats->compiled, format, call->arena, error);
     if (formats->count == 1) return true;
     if (error->code != ERROR_RANGE) return false;
+    formats->format = (Bytes){0}; // So that the next row with it fails too.
     call_fail_with(call, row, error);
     return true;
 }
