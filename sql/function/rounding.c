@@ -18,7 +18,7 @@ static ALWAYS_INLINE double round_to_whole(double value, Rounding rounding) {
 
 // Scales, rounds and scales back, as DuckDB does, so that the last digits agree with its own.
 static double round_to_places(double value, int64_t places, Rounding rounding) {
-    uint64_t digits = (uint64_t)(places < 0 ? -places : places);
+    uint64_t digits = places < 0 ? 0 - (uint64_t)places : (uint64_t)places;
     double unit = digits < COUNT_OF(number_exact_powers_of_ten) ? number_exact_powers_of_ten[digits]
                                                                 : pow(10, (double)digits);
     double rounded = places < 0 ? round_to_whole(value / unit, rounding) * unit
