@@ -64,7 +64,8 @@ static void token_write(Buffer *buffer, const Token *token) {
 static bool substitute_all(Token *tokens, Assignments variables, Bytes text, Buffer *written,
                            Arena *arena, Error *error) {
     size_t copied = 0;
-    for (Token *token = tokens; token->kind != TOKEN_END; token++) {
+    for (Token *token = tokens; token->kind != TOKEN_END && written->size <= SQL_BYTES_MAX;
+         token++) {
         bool bare = token->kind == TOKEN_VARIABLE;
         if (!bare && bytes_find(token->text, BYTES("${")) == NULL) continue;
         if (!(bare ? substitute_bare : substitute_quoted)(token, variables, arena, error)) {
@@ -73,14 +74,12 @@ static bool substitute_all(Token *tokens, Assignments variables, Bytes text, Buf
         buffer_append(written, bytes_between(text.data + copied, text.data + token->place.offset));
         token_write(written, token);
         copied = token->place.offset + token->place.size;
-        if (written->size > SQL_BYTES_MAX) {
-            return error_set(error, ERROR_LIMIT,
-                             "with its variables written in, the statement has more than %d bytes",
-                             SQL_BYTES_MAX);
-        }
     }
     buffer_append(written, bytes_drop(text, copied));
-    return buffer_check(written, error);
+    return written->size <= SQL_BYTES_MAX ||
+           error_set(error, ERROR_LIMIT,
+                     "with its variables written in, the statement has more than %d bytes",
+                     SQL_BYTES_MAX);
 }
 
 bool tokens_substitute(Token *tokens, Assignments variables, Bytes *text, Arena *arena,
@@ -89,7 +88,7 @@ bool tokens_substitute(Token *tokens, Assignments variables, Bytes *text, Arena 
     Buffer written = {0};
     bool done = substitute_all(tokens, variables, *text, &written, arena, error);
     Bytes result = buffer_bytes(&written);
-    done = done && arena_keep(arena, &result, error);
+    done = done && buffer_check(&written, error) && arena_keep(arena, &result, error);
     if (done) *text = result;
     buffer_release(&written);
     return done;
