@@ -107,6 +107,11 @@ bool aggregate_rank(AggregateBinding *binding, const Expression *first, bool des
     aggregate_rank_by(binding, orders,
                       (SortKeys){{&first, first != NULL}, &(KeyOrder){.descending = descending}});
     aggregate_rank_by(binding, orders, request->order);
+    for (uint32_t at = binding->settings->value_count; at < binding->arguments.count; at++) {
+        const Expression **key = &binding->arguments.items[at];
+        *key = expression_order_key(binding->builder, *key, error);
+        if (*key == NULL) return false;
+    }
     if (binding->distinct) return aggregate_check_distinct_order(binding, error);
     aggregate_rank_by(binding, orders, request->arrival);
     return true;

@@ -113,7 +113,5 @@ bool pick_bind_by_order(AggregateBinding *binding, Error *error) {
 
 bool pick_bind_by_argument(AggregateBinding *binding, Error *error) {
     if (binding->arguments.count > 2) return top_bind(binding, error);
-    const Expression *key = expression_order_key(
-        binding->builder, binding->arguments.items[--binding->arguments.count], error);
-    return key != NULL && pick_define(binding, key, error);
+    return pick_define(binding, binding->arguments.items[--binding->arguments.count], error);
 }

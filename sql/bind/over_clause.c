@@ -82,6 +82,11 @@ bool over_bind_clause(Scope *scope, Clause inside, const Syntax *call, OverCall 
         !bind_order_in(scope, inside, clause.order, &over->order)) {
         return false;
     }
+    for (uint32_t at = 0; at < over->order.keys.count; at++) {
+        const Expression **key = &over->order.keys.items[at];
+        *key = expression_order_key(&scope->binder->builder, *key, scope->binder->error);
+        if (*key == NULL) return false;
+    }
     // Frames and watermarks count in microseconds.
     const Expression **first = over->order.keys.items;
     if (over->order.keys.count > 0 &&
