@@ -17,7 +17,7 @@
 
 #include "sql/expression.h"
 
-enum { FUNCTION_PARAMETERS_MAX = 8 };
+enum { FUNCTION_PARAMETERS_MAX = 7 };
 #define TEXT_BYTES_MAX (64 * MIB) // Of one value that a function makes.
 
 // A parameter is a TypeKind, to which the argument is cast, or one of these. TYPE_DECIMAL takes any
@@ -72,10 +72,11 @@ typedef struct {
     const Expression *replacement; // Set it when the call is only a way to write this.
 } Binding;
 
+// The program holds many hundreds of these, so their members leave no gaps.
 struct Function {
     const char *names; // In lower case; aliases follow the name after commas: "ceil,ceiling".
     uint8_t parameters[FUNCTION_PARAMETERS_MAX];
-    TypeKind result; // TYPE_UNUSED (0): the first argument's type, unless `bind` sets another.
+    uint8_t result; // A TypeKind. If 0, the first argument's type, unless `bind` sets another.
     Kernel *run;
     bool (*bind)(Binding *binding, Error *error); // May be NULL.
     const void *settings;                         // For a kernel that serves several rows,

@@ -174,7 +174,7 @@ const Expression *binding_finish(Binding *binding, Error *error) {
     const Function *function = binding->function;
     const Expression *null = binding_find_null(binding);
     if (function->result != TYPE_UNUSED) {
-        binding->result = type_of(function->result);
+        binding->result = type_of((TypeKind)function->result);
     } else if (binding->argument_count > 0 && binding->arguments[0] != NULL) {
         binding->result = binding->arguments[0]->type;
     }
