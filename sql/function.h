@@ -120,6 +120,9 @@ void function_format(Buffer *buffer, const Function *function); // "round(DOUBLE
 // For `bind` hooks. Casts an argument in place, as CAST does.
 MUST_CHECK bool binding_cast(Binding *binding, uint32_t argument, const Type *type, Error *error);
 
+// A `bind` hook for a call whose result is its first argument.
+MUST_CHECK bool binding_pass_through(Binding *binding, Error *error);
+
 // Binds a lambda that may name from `least` to `count` parameters of these types. Its body is cast
 // to `result` unless that is NULL; the lambda's type is then the body's.
 MUST_CHECK bool binding_lambda(Binding *binding, uint32_t argument, const Type *const *types,
@@ -151,8 +154,8 @@ MUST_CHECK bool call_keep_text(Call *call, uint32_t row, Error *error);
 
 // Computes a lambda for the selected rows of `parameters`, which are vectors of `count` rows: one
 // for each type that it was bound with. Row i stands in row `owners[i]` of the call, whose columns
-// it reads, and which fails if it does; every one of the `count` owners must be a row of the call
-// or VECTOR_NO_ROW.
+// it reads, and which fails and becomes NULL if it does. Each of the `count` owners must be a row
+// of the call, or VECTOR_NO_ROW where it is not selected.
 MUST_CHECK bool call_lambda(Call *call, uint32_t argument, const Vector *parameters,
                             const uint32_t *owners, uint32_t count, Selection selection,
                             Vector *result, Error *error);

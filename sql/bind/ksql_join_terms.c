@@ -18,14 +18,6 @@ bool keyed_join_columns(const KeyedJoin *join, Columns *columns) {
     return true;
 }
 
-static bool type_holds_map(const Type *type) {
-    if (type->kind == TYPE_LIST) return type_holds_map(type->element);
-    for (uint32_t at = 0; type->kind == TYPE_STRUCT && at < type->field_count; at++) {
-        if (type_holds_map(type->fields[at].type)) return true;
-    }
-    return type->kind == TYPE_MAP;
-}
-
 // Returns its value, over the row of its own side.
 static const Expression *join_read_operand(KeyedJoin *join, const Syntax *syntax, bool *is_right) {
     Scope *scope = join->scope;

@@ -186,7 +186,9 @@ bool call_lambda(Call *call, uint32_t argument, const Vector *parameters, const 
     if (!frame_evaluate(&frame, lambda->arguments[0], selection, result, error)) return false;
     for (uint32_t at = 0; failures.count > 0 && at < selection.count; at++) {
         uint32_t row = selection.rows[at];
+        if (failures_find(&failures, row) == NULL) continue;
         failures_inherit(call->failures, owners[row], &failures, row);
+        vector_set_null(call->result, owners[row]);
     }
     return failures_check(&failures, error);
 }

@@ -170,6 +170,12 @@ static const Expression *binding_find_null(const Binding *binding) {
     return NULL;
 }
 
+bool binding_pass_through(Binding *binding, Error *error) {
+    (void)error;
+    binding->replacement = binding->arguments[0];
+    return true;
+}
+
 const Expression *binding_finish(Binding *binding, Error *error) {
     const Function *function = binding->function;
     const Expression *null = binding_find_null(binding);

@@ -217,12 +217,6 @@ static bool arithmetic_negate(Call *call, Error *error) {
     return true;
 }
 
-bool binding_pass_through(Binding *binding, Error *error) {
-    (void)error;
-    binding->replacement = binding->arguments[0];
-    return true;
-}
-
 #define OPERATES(takes, operation)                                                          \
     {takes, takes}, .run = arithmetic_run, .bind = arithmetic_bind, .variant = (operation), \
                     .takes_constants = true

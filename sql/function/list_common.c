@@ -119,6 +119,11 @@ bool list_pick_rows(Call *call, ListPick *pick, void *context, const Vector *sou
     return done;
 }
 
+bool list_rearrange(Call *call, Error *error) {
+    ListPick *pick = *(ListPick *const *)call->settings;
+    return list_pick_rows(call, pick, NULL, call->arguments->children, error);
+}
+
 bool list_choose_rows(Call *call, uint32_t (*choose)(const Call *call, uint32_t row),
                       const Vector *source, Error *error) {
     uint32_t count = call->result->count;

@@ -26,8 +26,17 @@ static inline uint32_t list_element_at(Span span, int64_t position) {
 // Whether so many elements are within LIST_ELEMENTS_MAX; if not, it fails the row.
 MUST_CHECK bool list_fits(Call *call, uint32_t row, uint64_t count);
 
-// The kernel that counts the elements of a list or a map.
-bool list_length(Call *call, Error *error);
+// Kernels that ksqlDB's functions use too.
+bool list_length(Call *call, Error *error);    // Of a map too.
+bool list_extract(Call *call, Error *error);   // list[position]
+bool list_transform(Call *call, Error *error); // By the lambda that is the second argument.
+bool map_value(Call *call, Error *error);      // map[key]
+bool struct_pack(Call *call, Error *error);
+
+// A list of each map's keys, values or entries, as the row's variant says.
+enum { MAP_KEYS, MAP_VALUES, MAP_ENTRIES }; // The first two are an entry's fields.
+bool map_list(Call *call, Error *error);
+bool map_bind_list(Binding *binding, Error *error);
 
 // The first element of the span that equals a value, NULL equalling NULL; else VECTOR_NO_ROW.
 uint32_t list_find(const Vector *elements, Span span, const Vector *value, uint32_t value_row);
@@ -64,6 +73,13 @@ static inline void list_pick(ListPicker *picker, uint32_t element) {
 // Fills the call's result, which is a list of the type of `source`.
 MUST_CHECK bool list_pick_rows(Call *call, ListPick *pick, void *context, const Vector *source,
                                Error *error);
+
+// The members of a row whose result is what a ListPick takes from its first argument.
+bool list_rearrange(Call *call, Error *error);
+#define PICKS(function)                                     \
+    .run = list_rearrange, .settings = &(ListPick *const) { \
+        function                                            \
+    }
 
 // Fills the call's result with the one element of `source` that `choose` names for each row.
 MUST_CHECK bool list_choose_rows(Call *call, uint32_t (*choose)(const Call *call, uint32_t row),

@@ -9,21 +9,14 @@ static bool list_bind_each(Binding *binding, Error *error) {
            (condition != NULL || list_bind_result(binding, binding->arguments[1]->type, error));
 }
 
-// Leaves each row's span of the spread in the call's result, and makes those that fail NULL.
+// Leaves each row's span of the spread in the call's result.
 static bool list_apply_each(Call *call, ListSpread *spread, Vector *values, Error *error) {
-    if (!list_spread(call, spread, call->result->lists, error) ||
-        !call_lambda(call, 1, spread->columns, spread->owners, spread->all.count, spread->all,
-                     values, error)) {
-        return false;
-    }
-    if (call->failures->count == 0) return true;
-    FOR_SELECTED (row, call->selection) {
-        if (failures_find(call->failures, row) != NULL) vector_set_null(call->result, row);
-    }
-    return true;
+    return list_spread(call, spread, call->result->lists, error) &&
+           call_lambda(call, 1, spread->columns, spread->owners, spread->all.count, spread->all,
+                       values, error);
 }
 
-static bool list_transform(Call *call, Error *error) {
+bool list_transform(Call *call, Error *error) {
     ListSpread spread;
     return list_apply_each(call, &spread, call->result->children, error);
 }

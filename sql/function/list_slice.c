@@ -13,18 +13,11 @@ static bool list_bind_extract(Binding *binding, Error *error) {
     return true;
 }
 
-// A column that has only been null may yet be a list or a text, so its parts have no type either.
-static bool list_bind_unknown(Binding *binding, Error *error) {
-    (void)error;
-    binding->replacement = binding->arguments[0];
-    return true;
-}
-
 static uint32_t list_choose_subscript(const Call *call, uint32_t row) {
     return list_element_at(call->arguments[0].lists[row], list_position_argument(call, 1, row));
 }
 
-static bool list_extract(Call *call, Error *error) {
+bool list_extract(Call *call, Error *error) {
     return list_choose_rows(call, list_choose_subscript, call->arguments->children, error);
 }
 
@@ -57,12 +50,6 @@ static bool list_pop(Call *call, Error *error) {
     }
     call->result->children = call->arguments[0].children;
     return true;
-}
-
-// The setting is the ListPick, which takes from the first argument.
-static bool list_rearrange(Call *call, Error *error) {
-    ListPick *pick = *(ListPick *const *)call->settings;
-    return list_pick_rows(call, pick, NULL, call->arguments->children, error);
 }
 
 static void list_pick_every(ListPicker *picker, Span span, int64_t step) {
@@ -162,8 +149,6 @@ static bool list_grade(Call *call, Error *error) {
 }
 
 // clang-format off
-#define PICKS(function) .run = list_rearrange, .settings = &(ListPick *const){function}
-
 static const Function list_slice_rows[] = {
     {"length,len,array_length", {TYPE_LIST}, TYPE_BIGINT, .run = list_length,
      .manual = {"list", "The number of elements.", "len([1, NULL])", "2"}},
@@ -173,9 +158,11 @@ static const Function list_slice_rows[] = {
      .manual = {"list, position",
                 "One element, or NULL; also written `list[position]`. The first is 1, the last -1.",
                 "list_extract([4, 5, 6], -1)", "6"}},
+    // A column that has only been null may yet be a list or a text, so its parts have no type.
     {"array_extract,list_extract,list_element", {TYPE_NULL, TYPE_BIGINT},
-     .bind = list_bind_unknown},
-    {"array_slice,list_slice", {TYPE_NULL, TYPE_BIGINT, TYPE_BIGINT}, .bind = list_bind_unknown},
+     .bind = binding_pass_through},
+    {"array_slice,list_slice", {TYPE_NULL, TYPE_BIGINT, TYPE_BIGINT},
+     .bind = binding_pass_through},
     {"array_slice,list_slice", {TYPE_LIST, TYPE_BIGINT, TYPE_BIGINT}, .run = list_slice,
      .manual = {"list, first, last[, step]",
                 "A range of elements, also written `list[first:last:step]`.",

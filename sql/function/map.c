@@ -1,8 +1,6 @@
 // Maps: lists of entries whose keys are distinct and not NULL.
 #include "sql/function/list_common.h"
 
-enum { MAP_KEYS, MAP_VALUES, MAP_ENTRIES }; // The first two are an entry's fields.
-
 static const Type *map_part_type(const Binding *binding, int part) {
     const Type *entry = list_element_type(binding, 0);
     return part == MAP_ENTRIES ? entry : entry->fields[part].type;
@@ -89,17 +87,17 @@ static bool map_of_entries(Call *call, Error *error) {
     return map_check_keys(call, error);
 }
 
-// In these, the variant is the part.
-static bool map_bind_list(Binding *binding, Error *error) {
+bool map_bind_list(Binding *binding, Error *error) {
     return list_bind_result(binding, map_part_type(binding, binding->function->variant), error);
 }
 
-static bool map_list(Call *call, Error *error) {
+bool map_list(Call *call, Error *error) {
     (void)error;
     map_share(call, map_part(call->arguments, call->function->variant));
     return true;
 }
 
+// The variant is the part.
 static bool map_bind_contains(Binding *binding, Error *error) {
     static const char *const listers[] = {"map_keys", "map_values", "map_entries"};
     ExpressionBuilder *builder = binding->builder;
@@ -132,7 +130,7 @@ static uint32_t map_find_entry(const Call *call, uint32_t row) {
     return list_find(map_part(map, MAP_KEYS), list_span(map, row), &call->arguments[1], row);
 }
 
-static bool map_value(Call *call, Error *error) {
+bool map_value(Call *call, Error *error) {
     return list_choose_rows(call, map_find_entry, map_part(call->arguments, MAP_VALUES), error);
 }
 

@@ -4,13 +4,7 @@
 #include "sql/function/families.h"
 #include "sql/function/numeric.h"
 
-// The settings of a row: one of these.
-typedef struct {
-    double (*of_one)(double);
-    double (*of_two)(double, double);
-} RealFunction;
-
-static bool real_run(Call *call, Error *error) {
+bool real_run(Call *call, Error *error) {
     (void)error;
     RealFunction real = *(const RealFunction *)call->settings;
     const Vector *given = call->arguments;
@@ -24,7 +18,7 @@ static bool real_run(Call *call, Error *error) {
     return true;
 }
 
-static bool real_pi(Call *call, Error *error) {
+bool real_pi(Call *call, Error *error) {
     (void)error;
     FOR_SELECTED (row, call->selection) {
         call->result->doubles[row] = M_PI;
@@ -41,15 +35,15 @@ static double real_log_gamma(double x) {
     return lgamma_r(x, &sign);
 }
 
-static double real_cotangent(double x) {
+double real_cotangent(double x) {
     return 1 / tan(x);
 }
 
-static double real_degrees(double radians) {
+double real_degrees(double radians) {
     return radians * (180 / M_PI);
 }
 
-static double real_radians(double degrees) {
+double real_radians(double degrees) {
     return degrees * (M_PI / 180);
 }
 
@@ -98,11 +92,6 @@ static bool real_sign(Call *call, Error *error) {
 }
 
 // clang-format off
-#define OF_ONE(function) \
-    {TYPE_DOUBLE}, TYPE_DOUBLE, real_run, .settings = &(const RealFunction){.of_one = (function)}
-#define OF_TWO_AS(kind, function) \
-    {kind, kind}, kind, real_run, .settings = &(const RealFunction){.of_two = (function)}
-#define OF_TWO(function) OF_TWO_AS(TYPE_DOUBLE, function)
 #define TESTS(test) {TYPE_DOUBLE}, TYPE_BOOLEAN, real_test, .variant = (test)
 
 static const Function mathematics_rows[] = {

@@ -7,8 +7,25 @@
 // Fails a row because its result does not fit the call's type.
 void call_fail_overflow(Call *call, uint32_t row);
 
-// A `bind` hook for a call whose result is its first argument.
-MUST_CHECK bool binding_pass_through(Binding *binding, Error *error);
+// The members of a row that computes a function of one or two doubles.
+typedef struct {
+    double (*of_one)(double);
+    double (*of_two)(double, double);
+} RealFunction;
+bool real_run(Call *call, Error *error);
+
+// clang-format off
+#define OF_ONE(function) \
+    {TYPE_DOUBLE}, TYPE_DOUBLE, real_run, .settings = &(const RealFunction){.of_one = (function)}
+#define OF_TWO_AS(kind, function) \
+    {kind, kind}, kind, real_run, .settings = &(const RealFunction){.of_two = (function)}
+#define OF_TWO(function) OF_TWO_AS(TYPE_DOUBLE, function)
+// clang-format on
+
+bool real_pi(Call *call, Error *error);
+double real_cotangent(double x);
+double real_degrees(double radians);
+double real_radians(double degrees);
 
 // Rounds the results, which were computed as doubles, if their type is FLOAT.
 static inline void call_narrow_floats(Call *call) {

@@ -1,5 +1,5 @@
 // Making structs and taking them apart. A struct's fields are its arguments' own vectors.
-#include "sql/function/families.h"
+#include "sql/function/list_common.h"
 
 // The fields of a struct that is being put together, as the arguments of `struct_pack` or `row`.
 typedef struct {
@@ -30,7 +30,7 @@ static bool struct_bind_pack(Binding *binding, Error *error) {
     return binding->result != NULL;
 }
 
-static bool struct_pack(Call *call, Error *error) {
+bool struct_pack(Call *call, Error *error) {
     (void)error;
     for (uint32_t at = 0; at < call->argument_count; at++) {
         call->result->children[at] = call->arguments[at];

@@ -112,7 +112,7 @@ static bool bucket_zoned_rows(Call *call, Error *error) {
     ZoneMemo memo = {0};
     FOR_SELECTED (row, call->selection) {
         Interval width;
-        const Zone *zone = call_find_zone(call, 2, row, &memo);
+        const Zone *zone = call_find_zone(call, 2, row, call->settings, &memo);
         if (zone != NULL && bucket_load_width(call, row, &width) &&
             !bucket_start_in(zone, call->arguments[1].integers[row], width,
                              &call->result->integers[row])) {

@@ -62,11 +62,12 @@ bool binding_load_zones(Binding *binding, uint32_t argument, Error *error) {
     return false;
 }
 
-const Zone *call_find_zone(Call *call, uint32_t argument, uint32_t row, ZoneMemo *memo) {
+const Zone *call_find_zone(Call *call, uint32_t argument, uint32_t row, const ZoneCatalog *catalog,
+                           ZoneMemo *memo) {
     Bytes name = call->arguments[argument].texts[row];
     if (memo->name.data != NULL && bytes_equal(name, memo->name)) return &memo->zone;
     Error reason;
-    bool found = zone_catalog_find(call->settings, name, &memo->zone, &reason);
+    bool found = zone_catalog_find(catalog, name, &memo->zone, &reason);
     memo->name = found ? name : (Bytes){0};
     if (!found) call_fail_with(call, row, &reason);
     return found ? &memo->zone : NULL;

@@ -71,6 +71,7 @@ typedef struct {
 } ZoneMemo;
 
 // NULL when it has failed the row.
-const Zone *call_find_zone(Call *call, uint32_t argument, uint32_t row, ZoneMemo *memo);
+const Zone *call_find_zone(Call *call, uint32_t argument, uint32_t row, const ZoneCatalog *catalog,
+                           ZoneMemo *memo);
 
 #endif

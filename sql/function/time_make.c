@@ -102,7 +102,7 @@ static bool make_zoned_rows(Call *call, Error *error) {
     bool to_local = call->result->type->kind == TYPE_TIMESTAMP;
     ZoneMemo memo = {0};
     FOR_SELECTED (row, call->selection) {
-        const Zone *zone = call_find_zone(call, 0, row, &memo);
+        const Zone *zone = call_find_zone(call, 0, row, call->settings, &memo);
         int64_t time = call->arguments[1].integers[row], *result = &call->result->integers[row];
         if (zone == NULL) continue;
         if (to_local ? zone_to_local(zone, time, result) : zone_to_instant(zone, time, result)) {

@@ -5,10 +5,6 @@
 
 enum { CUBE_COLUMNS_MAX = 16 };
 
-static void length_row(Call *call, uint32_t row) {
-    call->result->integers[row] = call->arguments[0].lists[row].count;
-}
-
 static bool bind_ordered_elements(Binding *binding, Error *error) {
     const Type *element = list_element_type(binding, 0);
     if (binding->function->variant != 0) binding->result = element;
@@ -34,16 +30,6 @@ static uint32_t extreme_choose(const Call *call, uint32_t row) {
 static bool extreme_rows(Call *call, Error *error) {
     return list_choose_rows(call, extreme_choose, call->arguments[0].children, error);
 }
-
-// For a function whose settings are its `ListPick`, and which picks from its first argument.
-static bool pick_rows(Call *call, Error *error) {
-    return list_pick_rows(call, *(ListPick *const *)call->settings, NULL,
-                          call->arguments[0].children, error);
-}
-#define PICKS(function)                          \
-    pick_rows, .settings = (ListPick *const[]) { \
-        (function)                               \
-    }
 
 static void sort_pick(ListPicker *picker, uint32_t row) {
     Call *call = picker->call;
@@ -184,29 +170,25 @@ static bool series_row(Call *call, uint32_t row, Error *error) {
     return true;
 }
 
-bool ksql_bind_list_of_first(Binding *binding, Error *error) {
-    return list_bind_result(binding, binding->arguments[0]->type, error);
-}
-
 // clang-format off
 static const Function array_rows[] = {
-    {"array_length", {TYPE_LIST}, TYPE_INTEGER, COMPUTES(length_row),
+    {"array_length", {TYPE_LIST}, TYPE_INTEGER, list_length,
      .manual = {"array", "The number of elements.", "ARRAY_LENGTH(ARRAY[4, NULL])", "2"}},
     {"array_min", {TYPE_LIST}, .run = extreme_rows, .bind = bind_ordered_elements, .variant = -1,
      .manual = {"array", "The least element.", "ARRAY_MIN(ARRAY[4, NULL, 2])", "2"}},
     {"array_max", {TYPE_LIST}, .run = extreme_rows, .bind = bind_ordered_elements, .variant = 1,
      .manual = {"array", "The greatest element.", "ARRAY_MAX(ARRAY['a', 'b'])", "b"}},
-    {"array_sort", {TYPE_LIST, TYPE_TEXT}, .run = PICKS(sort_pick), .bind = bind_ordered_elements,
+    {"array_sort", {TYPE_LIST, TYPE_TEXT}, PICKS(sort_pick), .bind = bind_ordered_elements,
      .optional_count = 1,
      .manual = {"array[, 'ASC' or 'DESC']", "The elements in order, NULLs last.",
                 "ARRAY_SORT(ARRAY[1, NULL, 3], 'desc')", "[3, 1, null]"}},
-    {"array_distinct", {TYPE_LIST}, .run = PICKS(distinct_pick), .bind = ksql_bind_canonical,
+    {"array_distinct", {TYPE_LIST}, PICKS(distinct_pick), .bind = ksql_bind_canonical,
      .manual = {"array", "The first of each value.", "ARRAY_DISTINCT(ARRAY[2, 1, 2])", "[2, 1]"}},
     {"array_contains", {TYPE_LIST, TAKES_ANY}, TYPE_BOOLEAN, COMPUTES(contains_row),
      .bind = sought_bind, .sees_nulls = true,
      .manual = {"array, value", "Whether an element equals it; false for a NULL array.",
                 "ARRAY_CONTAINS(ARRAY[1, NULL], NULL)", "true"}},
-    {"array_remove", {TYPE_LIST, TAKES_ANY}, .run = PICKS(remove_pick), .bind = sought_bind,
+    {"array_remove", {TYPE_LIST, TAKES_ANY}, PICKS(remove_pick), .bind = sought_bind,
      .sees_nulls = true,
      .manual = {"array, value", "The other elements.", "ARRAY_REMOVE(ARRAY[1, 2, 1], 1)", "[2]"}},
     {"array_concat", {TYPE_LIST, TYPE_LIST}, .run = EACH_ROW(concat_row), .bind = ksql_bind_alike,
@@ -216,18 +198,18 @@ static const Function array_rows[] = {
     {"array_union", {TYPE_LIST, TYPE_LIST}, .run = EACH_ROW(concat_row), .bind = union_bind,
      .manual = {"array, other", "The distinct elements of both.",
                 "ARRAY_UNION(ARRAY[1], ARRAY[1, 2])", "[1, 2]"}},
-    {"array_intersect", {TYPE_LIST, TYPE_LIST}, .run = PICKS(membership_pick),
+    {"array_intersect", {TYPE_LIST, TYPE_LIST}, PICKS(membership_pick),
      .bind = membership_bind, .variant = true,
      .manual = {"array, other", "The distinct elements that the other has too.",
                 "ARRAY_INTERSECT(ARRAY[3, 2, 3], ARRAY[3])", "[3]"}},
-    {"array_except", {TYPE_LIST, TYPE_LIST}, .run = PICKS(membership_pick), .bind = membership_bind,
+    {"array_except", {TYPE_LIST, TYPE_LIST}, PICKS(membership_pick), .bind = membership_bind,
      .manual = {"array, other", "The distinct elements that the other lacks.",
                 "ARRAY_EXCEPT(ARRAY[2, 3, 2], ARRAY[3])", "[2]"}},
     {"array_join", {TYPE_LIST, TYPE_TEXT}, TYPE_TEXT, WRITES(join_row), .optional_count = 1,
      .sees_nulls = true,
      .manual = {"array[, separator]", "The elements as one string, by default with commas.",
                 "ARRAY_JOIN(ARRAY[1, NULL], '-')", "1-null"}},
-    {"slice", {TYPE_LIST, TYPE_INTEGER, TYPE_INTEGER}, .run = PICKS(slice_pick), .sees_nulls = true,
+    {"slice", {TYPE_LIST, TYPE_INTEGER, TYPE_INTEGER}, PICKS(slice_pick), .sees_nulls = true,
      .manual = {"array, from, to", "The elements between two positions, both included; NULL if "
                 "one is outside. A NULL position is that end.",
                 "SLICE(ARRAY[5, 6, 7], 2, NULL)", "[6, 7]"}},
@@ -241,12 +223,6 @@ static const Function array_rows[] = {
 // clang-format on
 
 KSQL_FAMILY(ksql_array_functions, "Arrays", array_rows);
-
-static bool explode_bind(Binding *binding, Error *error) {
-    (void)error;
-    binding->replacement = binding->arguments[0];
-    return true;
-}
 
 // Each bit of `shown` keeps one element, the first by the highest. Keeping a NULL changes nothing,
 // so only subsets of the elements that are present are made.
@@ -278,7 +254,7 @@ static bool cube_row(Call *call, uint32_t row, Error *error) {
 
 // clang-format off
 static const Function table_rows[] = {
-    {"explode", {TYPE_LIST}, .bind = explode_bind,
+    {"explode", {TYPE_LIST}, .bind = binding_pass_through,
      .manual = {"array", "A row for each element. Several in one SELECT advance side by side.",
                 "EXPLODE(ARRAY[1, 2])", "[1, 2]"}},
     {"cube_explode", {TYPE_LIST}, .run = EACH_ROW(cube_row), .bind = ksql_bind_list_of_first,

@@ -14,7 +14,8 @@ static const Field *struct_field_named(const Type *type, Bytes name) {
     return at >= 0 && bytes_equal(type->fields[at].name, name) ? &type->fields[at] : NULL;
 }
 
-bool ksql_is_assignable(const Type *from, const Type *to) {
+// Whether a value of one type may go into a column of the other.
+static bool ksql_is_assignable(const Type *from, const Type *to) {
     if (from->kind != to->kind) {
         return from->kind == TYPE_NULL || ksql_kind_widens(from->kind, to->kind);
     }

@@ -71,3 +71,36 @@ int ksql_order(const Vector *left, uint32_t left_row, const Vector *right, uint3
     return order_bytes(left->texts[left_row], right->texts[right_row],
                        left->type->kind == TYPE_TEXT);
 }
+
+bool ksql_bind_canonical(Binding *binding, Error *error) {
+    for (uint32_t at = 0; at < binding->argument_count; at++) {
+        binding->arguments[at] = ksql_canonical(binding->builder, binding->arguments[at], error);
+        if (binding->arguments[at] == NULL) return false;
+    }
+    return true;
+}
+
+bool ksql_bind_number(Binding *binding, Error *error) {
+    const Type *type = binding->arguments[0]->type;
+    return type_is_numeric(type) ||
+           error_set(error, ERROR_BIND, "%.*s needs a number, not %s",
+                     BYTES_SHOWN(function_name(binding->function)), ksql_type_name(type).text);
+}
+
+bool ksql_bind_list_of_first(Binding *binding, Error *error) {
+    return list_bind_result(binding, binding->arguments[0]->type, error);
+}
+
+bool ksql_bind_alike(Binding *binding, Error *error) {
+    const Expression **items = binding->arguments;
+    for (uint32_t at = 0; at < binding->argument_count; at++) {
+        if (binding->written[at].value->type->kind == TYPE_NULL) {
+            items[at] = binding->written[at].value;
+        }
+    }
+    const Type *type = ksql_unify_strictly(binding->builder, items, binding->argument_count, error);
+    if (type == NULL) return false;
+    binding->result = type;
+    return type->kind != TYPE_NULL ||
+           error_set(error, ERROR_BIND, "every argument is NULL, so the result has no type");
+}

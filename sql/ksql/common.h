@@ -49,9 +49,6 @@ bool ksql_cast_exists(const Type *from, const Type *to);
 // Whether values of one kind serve for another, unasked.
 bool ksql_kind_widens(TypeKind from, TypeKind to);
 
-// Whether a value of one type may go into a column of the other.
-bool ksql_is_assignable(const Type *from, const Type *to);
-
 // As `ksql_unify`, but a literal counts only by its type: '1' is no number, and 1 no STRING.
 MUST_CHECK const Type *ksql_unify_strictly(ExpressionBuilder *builder, const Expression **items,
                                            size_t count, Error *error);
@@ -106,10 +103,6 @@ static inline int64_t ksql_wrap_integer(TypeKind kind, uint64_t bits) {
 static inline int64_t ksql_saturate(double value) {
     if (__builtin_isnan(value)) return 0;
     return value >= 0x1p63 ? INT64_MAX : value <= -0x1p63 ? INT64_MIN : (int64_t)value;
-}
-
-static inline bool type_is_time(const Type *type) {
-    return type->kind >= TYPE_DATE && type->kind <= TYPE_TIMESTAMP;
 }
 
 #endif

@@ -38,19 +38,12 @@ static size_t compare_filter(const Call *call, uint32_t *rows) {
     return kept;
 }
 
-bool ksql_bind_canonical(Binding *binding, Error *error) {
-    for (uint32_t at = 0; at < binding->argument_count; at++) {
-        binding->arguments[at] = ksql_canonical(binding->builder, binding->arguments[at], error);
-        if (binding->arguments[at] == NULL) return false;
-    }
-    return true;
-}
-
 // Where one side is a time, the type in which both are compared; else NULL.
 static const Type *comparison_time_type(const Type *left, const Type *right) {
     const Type *lesser = left->kind < right->kind ? left : right;
     const Type *greater = lesser == left ? right : left;
-    if (type_is_time(lesser) && greater->kind == TYPE_TEXT) return lesser;
+    bool is_time = lesser->kind >= TYPE_DATE && lesser->kind <= TYPE_TIMESTAMP;
+    if (is_time && greater->kind == TYPE_TEXT) return lesser;
     return lesser->kind == TYPE_DATE && greater->kind == TYPE_TIMESTAMP ? greater : NULL;
 }
 

@@ -56,6 +56,8 @@ const FunctionFamily *ksql_function_family(size_t index);
 const AggregateFunction *ksql_aggregate_find(Bytes name);
 const AggregateFunction *ksql_aggregate_at(size_t position); // NULL after the last.
 
+bool type_holds_map(const Type *type); // At any depth. Such a type can be no key.
+
 // A type as ksqlDB spells it: STRING, ARRAY<INTEGER>, STRUCT<`A` DECIMAL(4, 2)>.
 void ksql_type_format(Buffer *buffer, const Type *type);
 TypeName ksql_type_name(const Type *type);

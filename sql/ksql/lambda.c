@@ -31,12 +31,6 @@ static bool lambda_apply(Call *call, uint32_t argument, const ListSpread *spread
                        spread->owners, spread->all.count, spread->all, values, error);
 }
 
-static void lambda_clear_failed(Call *call) {
-    FOR_SELECTED (row, call->selection) {
-        if (failures_find(call->failures, row) != NULL) vector_set_null(call->result, row);
-    }
-}
-
 static bool transform_bind(Binding *binding, Error *error) {
     const Type *types[2], *results[2];
     uint32_t count = lambda_types(binding, types);
@@ -49,14 +43,6 @@ static bool transform_bind(Binding *binding, Error *error) {
     return binding->result != NULL;
 }
 
-static bool transform_array(Call *call, Error *error) {
-    ListSpread spread;
-    bool done = list_spread(call, &spread, call->result->lists, error) &&
-                lambda_apply(call, 1, &spread, call->result->children, error);
-    lambda_clear_failed(call);
-    return done;
-}
-
 static bool transform_map(Call *call, Error *error) {
     ListSpread spread;
     Vector *entries = call->result->children;
@@ -66,7 +52,6 @@ static bool transform_map(Call *call, Error *error) {
         !lambda_apply(call, 2, &spread, &entries->children[1], error)) {
         return false;
     }
-    lambda_clear_failed(call);
     uint32_t *sizes = arena_reserve_array(call->arena, call->result->count, sizeof *sizes, error);
     if (sizes == NULL) return false;
     FOR_SELECTED (row, call->selection) {
@@ -104,12 +89,9 @@ static void filter_pick(ListPicker *picker, uint32_t row) {
 static bool filter_rows(Call *call, Error *error) {
     ListSpread spread;
     Vector truths;
-    if (!list_spread(call, &spread, call->result->lists, error) ||
-        !lambda_apply(call, 1, &spread, &truths, error)) {
-        return false;
-    }
-    lambda_clear_failed(call);
-    return list_pick_rows(call, filter_pick, &truths, spread.columns, error);
+    return list_spread(call, &spread, call->result->lists, error) &&
+           lambda_apply(call, 1, &spread, &truths, error) &&
+           list_pick_rows(call, filter_pick, &truths, spread.columns, error);
 }
 
 static bool reduce_bind(Binding *binding, Error *error) {
@@ -137,7 +119,7 @@ static bool reduce_rows(Call *call, Error *error) {
 
 // clang-format off
 static const Function lambda_rows[] = {
-    {"transform", {TYPE_LIST, TAKES_LAMBDA}, .run = transform_array, .bind = transform_bind,
+    {"transform", {TYPE_LIST, TAKES_LAMBDA}, .run = list_transform, .bind = transform_bind,
      .manual = {"array, x => value", "The value for each element.",
                 "TRANSFORM(ARRAY[1, 2], x => x * 10)", "[10, 20]"}},
     {"transform", {TYPE_MAP, TAKES_LAMBDA, TAKES_LAMBDA}, .run = transform_map,

@@ -41,10 +41,11 @@ bool ksql_bind_text_map(Binding *binding, Error *error) {
     return binding->result != NULL;
 }
 
-static bool type_has_map(const Type *type) {
-    bool found = type->kind == TYPE_MAP || (type->kind == TYPE_LIST && type_has_map(type->element));
+bool type_holds_map(const Type *type) {
+    bool found =
+        type->kind == TYPE_MAP || (type->kind == TYPE_LIST && type_holds_map(type->element));
     for (uint32_t at = 0; !found && at < type->field_count; at++) {
-        found = type_has_map(type->fields[at].type);
+        found = type_holds_map(type->fields[at].type);
     }
     return found;
 }
@@ -85,22 +86,8 @@ const Expression *ksql_canonical(ExpressionBuilder *builder, const Expression *v
                                  Error *error) {
     static KsqlRowKernel *const kernel = canonical_row;
     static const Function ordered = {"map", .run = ksql_run_rows, .settings = &kernel};
-    if (!type_has_map(value->type)) return value;
+    if (!type_holds_map(value->type)) return value;
     return ksql_wrap(builder, &ordered, value, value->type, error);
-}
-
-// The variant is the part: 0 for the keys, 1 for the values.
-static bool map_part(Call *call, Error *error) {
-    (void)error;
-    const Vector *maps = call->arguments;
-    *call->result->children = maps->children->children[call->function->variant];
-    call->result->lists = maps->lists;
-    return true;
-}
-
-static bool map_part_bind(Binding *binding, Error *error) {
-    const Type *entry = list_element_type(binding, 0);
-    return list_bind_result(binding, entry->fields[binding->function->variant].type, error);
 }
 
 static bool map_union(Call *call, Error *error) {
@@ -118,20 +105,6 @@ static bool map_union(Call *call, Error *error) {
         call->result->nulls[row] = maps[0].nulls[row] & maps[1].nulls[row];
     }
     return ksql_map_keep_last(call, error);
-}
-
-bool ksql_bind_alike(Binding *binding, Error *error) {
-    const Expression **items = binding->arguments;
-    for (uint32_t at = 0; at < binding->argument_count; at++) {
-        if (binding->written[at].value->type->kind == TYPE_NULL) {
-            items[at] = binding->written[at].value;
-        }
-    }
-    const Type *type = ksql_unify_strictly(binding->builder, items, binding->argument_count, error);
-    if (type == NULL) return false;
-    binding->result = type;
-    return type->kind != TYPE_NULL ||
-           error_set(error, ERROR_BIND, "every argument is NULL, so the result has no type");
 }
 
 static bool as_map(Call *call, Error *error) {
@@ -183,9 +156,9 @@ static bool entries_bind(Binding *binding, Error *error) {
 
 // clang-format off
 static const Function map_rows[] = {
-    {"map_keys", {TYPE_MAP}, .run = map_part, .bind = map_part_bind, .variant = 0,
+    {"map_keys", {TYPE_MAP}, .run = map_list, .bind = map_bind_list, .variant = MAP_KEYS,
      .manual = {"map", "Its keys.", "MAP_KEYS(MAP('a' := 1))", "[a]"}},
-    {"map_values", {TYPE_MAP}, .run = map_part, .bind = map_part_bind, .variant = 1,
+    {"map_values", {TYPE_MAP}, .run = map_list, .bind = map_bind_list, .variant = MAP_VALUES,
      .manual = {"map", "Its values.", "MAP_VALUES(MAP('a' := 1))", "[1]"}},
     {"map_union", {TYPE_MAP, TYPE_MAP}, .run = map_union, .bind = ksql_bind_alike,
      .sees_nulls = true,

@@ -5,37 +5,8 @@
 #include "base/hash.h"
 #include "base/value/decimal.h"
 #include "sql/function/catalog.h"
+#include "sql/function/numeric.h"
 #include "sql/ksql/common.h"
-
-typedef struct {
-    double (*of_one)(double);
-    double (*of_two)(double, double);
-} RealFunction;
-
-static bool real_rows(Call *call, Error *error) {
-    (void)error;
-    RealFunction function = *(const RealFunction *)call->settings;
-    const double *first = call->arguments[0].doubles;
-    FOR_SELECTED (row, call->selection) {
-        call->result->doubles[row] =
-            call->argument_count == 1
-                ? function.of_one(first[row])
-                : function.of_two(first[row], call->arguments[1].doubles[row]);
-    }
-    return true;
-}
-
-static double cotangent(double angle) {
-    return 1 / tan(angle);
-}
-
-static double degrees(double angle) {
-    return angle * (180 / M_PI);
-}
-
-static double radians(double angle) {
-    return angle * (M_PI / 180);
-}
 
 // One step of Newton's method takes out the last-digit error that some C libraries leave.
 static double cube_root(double value) {
@@ -52,14 +23,6 @@ static double logarithm(double base, double value) {
 // Unlike C's, Java's power of 1 or -1 is NaN when the exponent is not finite.
 static double power(double base, double exponent) {
     return fabs(base) == 1 && !isfinite(exponent) ? NAN : pow(base, exponent);
-}
-
-static bool pi_rows(Call *call, Error *error) {
-    (void)error;
-    FOR_SELECTED (row, call->selection) {
-        call->result->doubles[row] = M_PI;
-    }
-    return true;
 }
 
 static bool random_rows(Call *call, Error *error) {
@@ -121,7 +84,7 @@ static double earth_radius(Bytes unit) {
 }
 
 static double haversine(double angle) {
-    double sine = sin(radians(angle) / 2);
+    double sine = sin(real_radians(angle) / 2);
     return sine * sine;
 }
 
@@ -140,18 +103,9 @@ static void geo_distance_row(Call *call, uint32_t row) {
     double radius = earth_radius(has_unit ? given[4].texts[row] : BYTES(""));
     if (radius == 0) call_fail(call, row, ERROR_RANGE, "the unit must be 'km' or 'mi'");
     double across =
-        haversine(place[3] - place[1]) * cos(radians(place[0])) * cos(radians(place[2]));
+        haversine(place[3] - place[1]) * cos(real_radians(place[0])) * cos(real_radians(place[2]));
     call->result->doubles[row] = 2 * asin(sqrt(haversine(place[2] - place[0]) + across)) * radius;
 }
-
-#define OF_ONE(function)                                                       \
-    {TYPE_DOUBLE}, TYPE_DOUBLE, real_rows, .settings = &(const RealFunction) { \
-        .of_one = (function)                                                   \
-    }
-#define OF_TWO(function)                                                                    \
-    {TYPE_DOUBLE, TYPE_DOUBLE}, TYPE_DOUBLE, real_rows, .settings = &(const RealFunction) { \
-        .of_two = (function)                                                                \
-    }
 
 // clang-format off
 #define EXTREME_OF(kind, sign) \
@@ -185,7 +139,7 @@ static const Function math_rows[] = {
     {"sin", OF_ONE(sin), .manual = {"radians", "The sine.", "SIN(0)", "0.0"}},
     {"cos", OF_ONE(cos), .manual = {"radians", "The cosine.", "COS(PI())", "-1.0"}},
     {"tan", OF_ONE(tan), .manual = {"radians", "The tangent.", "ROUND(TAN(1), 3)", "1.557"}},
-    {"cot", OF_ONE(cotangent), .manual = {"radians", "The cotangent.", "COT(0)", "Infinity"}},
+    {"cot", OF_ONE(real_cotangent), .manual = {"radians", "The cotangent.", "COT(0)", "Infinity"}},
     {"asin", OF_ONE(asin), .manual = {"number", "The arcsine.", "DEGREES(ASIN(1))", "90.0"}},
     {"acos", OF_ONE(acos), .manual = {"number", "The arccosine.", "ACOS(1)", "0.0"}},
     {"atan", OF_ONE(atan), .manual = {"number", "The arctangent.", "DEGREES(ATAN(1))", "45.0"}},
@@ -194,10 +148,11 @@ static const Function math_rows[] = {
     {"sinh", OF_ONE(sinh), .manual = {"number", "The hyperbolic sine.", "ROUND(SINH(1), 3)", "1.175"}},
     {"cosh", OF_ONE(cosh), .manual = {"number", "The hyperbolic cosine.", "COSH(0)", "1.0"}},
     {"tanh", OF_ONE(tanh), .manual = {"number", "The hyperbolic tangent.", "TANH(99)", "1.0"}},
-    {"degrees", OF_ONE(degrees), .manual = {"radians", "In degrees.", "DEGREES(PI())", "180.0"}},
-    {"radians", OF_ONE(radians),
+    {"degrees", OF_ONE(real_degrees),
+     .manual = {"radians", "In degrees.", "DEGREES(PI())", "180.0"}},
+    {"radians", OF_ONE(real_radians),
      .manual = {"degrees", "In radians.", "RADIANS(90)", "1.5707963267948966"}},
-    {"pi", {0}, TYPE_DOUBLE, pi_rows, .manual = {"", "Pi.", "PI()", "3.141592653589793"}},
+    {"pi", {0}, TYPE_DOUBLE, real_pi, .manual = {"", "Pi.", "PI()", "3.141592653589793"}},
     {"random", {0}, TYPE_DOUBLE, random_rows, .varies = true,
      .manual = {"", "A number from 0 up to 1, new in each call.", "RANDOM() < 1", "true"}},
     {"geo_distance", {TYPE_DOUBLE, TYPE_DOUBLE, TYPE_DOUBLE, TYPE_DOUBLE, TYPE_TEXT}, TYPE_DOUBLE,

@@ -50,14 +50,6 @@ static bool map_bind(Binding *binding, Error *error) {
     return binding->replacement != NULL;
 }
 
-static bool struct_make(Call *call, Error *error) {
-    (void)error;
-    for (uint32_t at = 0; at < call->argument_count; at++) {
-        call->result->children[at] = call->arguments[at];
-    }
-    return true;
-}
-
 static bool struct_bind(Binding *binding, Error *error) {
     Arena *arena = binding->builder->arena;
     uint32_t count = binding->argument_count;
@@ -81,24 +73,6 @@ static bool struct_bind(Binding *binding, Error *error) {
     return binding->result != NULL;
 }
 
-static uint32_t array_choose(const Call *call, uint32_t row) {
-    Span span = call->arguments[0].lists[row];
-    int64_t position = call->arguments[1].integers[row];
-    return list_element_at(span, position < 0 ? position + span.count + 1 : position);
-}
-
-static uint32_t map_choose(const Call *call, uint32_t row) {
-    const Vector *map = call->arguments;
-    return list_find(map->children->children, map->lists[row], &call->arguments[1], row);
-}
-
-static bool subscript_rows(Call *call, Error *error) {
-    const Vector *elements = call->arguments[0].children;
-    return call->arguments[0].type->kind == TYPE_MAP
-               ? list_choose_rows(call, map_choose, &elements->children[1], error)
-               : list_choose_rows(call, array_choose, elements, error);
-}
-
 static bool subscript_bind(Binding *binding, Error *error) {
     const Type *subject = binding->arguments[0]->type;
     if (subject->layout != LAYOUT_LIST) {
@@ -107,6 +81,7 @@ static bool subscript_bind(Binding *binding, Error *error) {
     }
     bool is_map = subject->kind == TYPE_MAP;
     const Type *index = is_map ? subject->element->fields[0].type : type_of(TYPE_BIGINT);
+    binding->run = is_map ? map_value : list_extract;
     binding->result = is_map ? subject->element->fields[1].type : subject->element;
     binding->arguments[1] =
         ksql_cast(binding->builder, binding->arguments[1], index, CAST_IMPLICIT, error);
@@ -122,11 +97,11 @@ static const Function nested_rows[] = {
     {"map", {TAKES_ANY}, .bind = map_bind, .optional_count = 1, .variadic = true,
      .sees_nulls = true,
      .manual = {"key := value, ...", "A MAP.", "MAP('a' := 1, 'b' := 2)", "{a=1, b=2}"}},
-    {"struct,struct_pack", {TAKES_ANY}, .run = struct_make, .bind = struct_bind,
+    {"struct,struct_pack", {TAKES_ANY}, .run = struct_pack, .bind = struct_bind,
      .optional_count = 1, .variadic = true, .takes_names = true, .sees_nulls = true,
      .manual = {"name := value, ...", "A STRUCT, whose fields are read as s->name.",
                 "STRUCT(a := 1, b := 'x')", "Struct{A=1,B=x}"}},
-    {"[],array_extract", {TAKES_ANY, TAKES_ANY}, .run = subscript_rows, .bind = subscript_bind,
+    {"[],array_extract", {TAKES_ANY, TAKES_ANY}, .bind = subscript_bind,
      .manual = {"collection, index", "A MAP's value, or an ARRAY's element: the first is 1 and "
                 "the last -1. NULL if there is none.", "ARRAY[5, 6, 7][-1]", "7"}},
 };

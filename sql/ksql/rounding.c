@@ -64,13 +64,6 @@ static void double_row(Call *call, uint32_t row) {
     }
 }
 
-bool ksql_bind_number(Binding *binding, Error *error) {
-    const Type *type = binding->arguments[0]->type;
-    return type_is_numeric(type) ||
-           error_set(error, ERROR_BIND, "%.*s needs a number, not %s",
-                     BYTES_SHOWN(function_name(binding->function)), ksql_type_name(type).text);
-}
-
 static bool rounding_bind(Binding *binding, Error *error) {
     static const TextRowFunction of_decimal = {.compute = decimal_row};
     static const TextRowFunction of_double = {.compute = double_row};

@@ -121,9 +121,9 @@ static bool convert_zone_rows(Call *call, Error *error) {
     const ZoneCatalog *catalogs = call->settings;
     ZoneMemo memos[2] = {0};
     FOR_SELECTED (row, call->selection) {
-        const Zone *from = ksql_call_zone(call, 1, row, &catalogs[0], &memos[0]);
+        const Zone *from = call_find_zone(call, 1, row, &catalogs[0], &memos[0]);
         const Zone *to =
-            from == NULL ? NULL : ksql_call_zone(call, 2, row, &catalogs[1], &memos[1]);
+            from == NULL ? NULL : call_find_zone(call, 2, row, &catalogs[1], &memos[1]);
         if (to == NULL) continue;
         int64_t value = call->arguments[0].integers[row], *result = &call->result->integers[row];
         int64_t shift = (zone_offset_at(to, value) - zone_offset_at(from, value)) * SECOND_US;

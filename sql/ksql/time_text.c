@@ -32,7 +32,7 @@ static bool pattern_rows_prepare(PatternRows *rows, uint32_t row) {
         if (!sound) return false;
     }
     rows->zone = call->argument_count > 2
-                     ? ksql_call_zone(call, 2, row, settings->given, &rows->memo)
+                     ? call_find_zone(call, 2, row, settings->given, &rows->memo)
                      : &utc;
     return rows->zone != NULL;
 }

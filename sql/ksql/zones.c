@@ -95,12 +95,3 @@ const char *zone_name_for(Bytes identifier, const Zone *zone, int64_t instant, b
     }
     return in_full ? found->summer_in_full : found->summer;
 }
-
-const Zone *ksql_call_zone(Call *call, uint32_t argument, uint32_t row, const ZoneCatalog *catalog,
-                           ZoneMemo *memo) {
-    const void *settings = call->settings;
-    call->settings = catalog;
-    const Zone *zone = call_find_zone(call, argument, row, memo);
-    call->settings = settings;
-    return zone;
-}

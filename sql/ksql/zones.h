@@ -23,8 +23,4 @@ const ZoneName *zone_name_at(size_t position); // NULL after the last.
 // What to call a zone at an instant; NULL if the table does not say.
 const char *zone_name_for(Bytes identifier, const Zone *zone, int64_t instant, bool in_full);
 
-// `call_find_zone` for a call whose settings are not the catalog itself.
-const Zone *ksql_call_zone(Call *call, uint32_t argument, uint32_t row, const ZoneCatalog *catalog,
-                           ZoneMemo *memo);
-
 #endif

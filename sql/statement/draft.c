@@ -74,13 +74,6 @@ bool draft_place(Draft *draft) {
                      BYTES_SHOWN(name), TOPIC_BYTES_MAX);
 }
 
-static bool type_holds_map(const Type *type) {
-    for (uint32_t at = 0; at < type->field_count; at++) {
-        if (type_holds_map(type->fields[at].type)) return true;
-    }
-    return type->kind == TYPE_MAP || (type->kind == TYPE_LIST && type_holds_map(type->element));
-}
-
 bool draft_add_column(Draft *draft, DefinedColumn column, Place place) {
     Binder *binder = draft->binder;
     Definition *definition = draft->definition;
