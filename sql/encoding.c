@@ -17,6 +17,10 @@ const EncodingTraits *encoding_traits(EncodingKind kind) {
     return &encodings[kind];
 }
 
+const char *encoding_name(EncodingKind kind) {
+    return encoding_traits(kind)->name;
+}
+
 bool encoding_find(Bytes name, EncodingKind *kind, Error *error) {
     if (bytes_equal_any_case(name, BYTES("DSV"))) name = BYTES("DELIMITED");
     for (*kind = 0; *kind < COUNT_OF(encodings); (*kind)++) {

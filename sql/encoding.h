@@ -12,6 +12,7 @@ typedef struct {
 } EncodingTraits;
 
 const EncodingTraits *encoding_traits(EncodingKind kind);
+const char *encoding_name(EncodingKind kind);
 
 // The name matches in any case. Fails with ERROR_BIND, listing the names.
 MUST_CHECK bool encoding_find(Bytes name, EncodingKind *kind, Error *error);

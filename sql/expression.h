@@ -55,7 +55,7 @@ struct Expression {
 
     // Kept by the builder.
     Bytes spelling; // What tells one constant from another.
-    bool varies;    // It calls such a function, so it is neither folded nor remembered.
+    bool varies;    // It calls a function that `varies`, so it is neither folded nor remembered.
     uint32_t depth, use_count, walk_number;
     uint32_t weight; // Its nodes, counting a shared one at each use, up to UINT32_MAX.
     uint32_t reach;  // 0 if it reads the row; else 1 + its least free parameter; else UINT32_MAX.
@@ -140,7 +140,8 @@ typedef struct {
 MUST_CHECK const Expression *expression_call(ExpressionBuilder *builder, Bytes name,
                                              const Argument *arguments, size_t count, Error *error);
 
-// The same for plain arguments, and always the standard function, whatever the dialect.
+// The same for plain arguments, and always the standard function, whatever the dialect. This
+// and the next take NULL for an argument that could not be made.
 MUST_CHECK const Expression *expression_apply(ExpressionBuilder *builder, const char *name,
                                               const Expression *const *arguments, size_t count,
                                               Error *error);

@@ -15,6 +15,7 @@
 #define SQL_STATEMENT_H
 
 #include "sql/catalog.h"
+#include "sql/encoding.h"
 #include "sql/pull.h"
 
 // Finds the next statement from `*offset` on, and moves past it. `text` lies within `script`, from
@@ -110,8 +111,6 @@ const BoundQuery *catalog_find_maker(const Catalog *catalog, const Definition *d
 
 // The catalog then borrows from the action's arena, and keeps its arrays in this one.
 MUST_CHECK bool catalog_apply(Catalog *catalog, const Action *action, Arena *arena, Error *error);
-
-const char *encoding_name(EncodingKind kind); // As WITH spells it: "JSON_SR".
 
 // The properties of WITH and their meanings, as a table in Markdown.
 void statement_describe_properties(Buffer *text);

@@ -8,8 +8,6 @@
 #include "sql/aggregate/families.h"
 #include "sql/aggregate/retraction.h"
 
-enum { BAG_BATCH_ROWS = 2048 };
-
 typedef struct {
     Bytes key;
     int64_t count;
@@ -151,20 +149,14 @@ static BagItem *bag_list(const Aggregate *aggregate, const Finishing *finishing,
 static bool bag_feed(const Aggregate *inner, Bytes *keys, uint32_t count, uint8_t *state,
                      Arena *arena, Error *error) {
     Vector *arguments = arena_reserve_array(arena, inner->argument_count, sizeof *arguments, error);
-    uint8_t **groups = arena_reserve_array(arena, count, sizeof *groups, error);
-    if (arguments == NULL || groups == NULL) return false;
+    if (arguments == NULL) return false;
     for (uint32_t at = 0; at < inner->argument_count; at++) {
         if (!vector_create(&arguments[at], inner->arguments[at], count, arena, error) ||
             !keys_decode_column(keys, &arguments[at], arena, error)) {
             return false;
         }
     }
-    for (uint32_t row = 0; row < count; row++) {
-        groups[row] = state;
-    }
-    AggregateUpdate update = {arguments, .groups = groups, .arena = arena, .scratch = arena};
-    return selection_all(&update.selection, count, arena, error) &&
-           inner->methods->update(inner, &update, error);
+    return inner_state_feed(inner, state, arguments, count, arena, error);
 }
 
 static bool bag_finish(const Aggregate *aggregate, const Finishing *finishing, Error *error) {
@@ -172,13 +164,12 @@ static bool bag_finish(const Aggregate *aggregate, const Finishing *finishing, E
     Arena *scratch = finishing->scratch;
     size_t item_count;
     BagItem *item = bag_list(aggregate, finishing, &item_count, error);
-    uint8_t *state = arena_allocate(scratch, inner->state_size, error);
+    uint8_t *state = inner_state_start(inner, scratch, error);
     if (item == NULL || state == NULL) return false;
-    if (inner->methods->init != NULL) inner->methods->init(inner, state);
     for (const BagItem *end = item + item_count; item < end;) {
-        Bytes keys[BAG_BATCH_ROWS];
+        Bytes keys[INNER_BATCH_ROWS];
         uint32_t count = 0;
-        for (; item < end && count < BAG_BATCH_ROWS; item += --item->count == 0) {
+        for (; item < end && count < INNER_BATCH_ROWS; item += --item->count == 0) {
             keys[count++] = item->key;
         }
         if (!bag_feed(inner, keys, count, state, scratch, error)) return false;

@@ -4,8 +4,6 @@
 #include "sql/aggregate/families.h"
 #include "sql/aggregate/record.h"
 
-enum { DISTINCT_BATCH_ROWS = 2048 };
-
 typedef struct {
     Aggregate inner;
     uint32_t sources[]; // For each of its arguments, which of ours it is.
@@ -42,30 +40,23 @@ static bool distinct_feed(const Aggregate *aggregate, const Record *records, uin
     const Aggregate *inner = &distinct->inner;
     const Vector *columns = distinct_decode(aggregate, records, count, arena, error);
     Vector *arguments = arena_reserve_array(arena, inner->argument_count, sizeof *arguments, error);
-    uint8_t **groups = arena_reserve_array(arena, count, sizeof *groups, error);
-    if (columns == NULL || arguments == NULL || groups == NULL) return false;
+    if (columns == NULL || arguments == NULL) return false;
     for (uint32_t at = 0; at < inner->argument_count; at++) {
         arguments[at] = columns[distinct->sources[at]];
     }
-    for (uint32_t row = 0; row < count; row++) {
-        groups[row] = state;
-    }
-    AggregateUpdate update = {arguments, .groups = groups, .arena = arena, .scratch = arena};
-    return selection_all(&update.selection, count, arena, error) &&
-           inner->methods->update(inner, &update, error);
+    return inner_state_feed(inner, state, arguments, count, arena, error);
 }
 
 static bool distinct_finish(const Aggregate *aggregate, const Finishing *finishing, Error *error) {
     const Aggregate *inner = &((const Distinct *)aggregate_settings(aggregate)->own)->inner;
     Arena *scratch = finishing->scratch;
     Records records;
-    uint8_t *state = arena_allocate(scratch, inner->state_size, error);
+    uint8_t *state = inner_state_start(inner, scratch, error);
     if (state == NULL || !records_sorted(aggregate, finishing, record_by_value, &records, error)) {
         return false;
     }
-    if (inner->methods->init != NULL) inner->methods->init(inner, state);
-    for (size_t at = 0; at < records.count; at += DISTINCT_BATCH_ROWS) {
-        uint32_t count = (uint32_t)MIN(records.count - at, DISTINCT_BATCH_ROWS);
+    for (size_t at = 0; at < records.count; at += INNER_BATCH_ROWS) {
+        uint32_t count = (uint32_t)MIN(records.count - at, INNER_BATCH_ROWS);
         if (!distinct_feed(aggregate, records.items + at, count, state, scratch, error)) {
             return false;
         }

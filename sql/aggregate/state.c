@@ -1,5 +1,7 @@
 #include "sql/aggregate/state.h"
 
+#include "sql/expression/rows.h"
+
 #include <math.h>
 
 #include "base/widen.h"
@@ -8,16 +10,9 @@ bool update_keep_required(const Aggregate *aggregate, const AggregateUpdate *upd
                           Selection *selection, Error *error) {
     const Vector *argument = update->arguments;
     for (uint32_t rest = aggregate_settings(aggregate)->required; rest > 0; rest /= 2, argument++) {
-        if (rest % 2 == 0 || !vector_has_nulls(argument)) continue;
-        uint32_t *rows =
-            arena_reserve_array(update->scratch, selection->count, sizeof *rows, error);
-        if (rows == NULL) return false;
-        uint32_t kept = 0;
-        FOR_SELECTED (row, *selection) {
-            rows[kept] = row;
-            kept += !argument->nulls[row];
+        if (rest % 2 == 1 && !selection_drop_nulls(selection, argument, update->scratch, error)) {
+            return false;
         }
-        *selection = (Selection){rows, kept};
     }
     return true;
 }
@@ -67,6 +62,24 @@ bool finishing_start_list(const Finishing *finishing, size_t count, Finishing *e
 bool finishing_decode(const Finishing *finishing, Bytes key, Error *error) {
     return key_decode(&(Reader){.input = key}, finishing->vector, finishing->row, finishing->arena,
                       error);
+}
+
+uint8_t *inner_state_start(const Aggregate *inner, Arena *arena, Error *error) {
+    uint8_t *state = arena_allocate(arena, inner->state_size, error);
+    if (state != NULL && inner->methods->init != NULL) inner->methods->init(inner, state);
+    return state;
+}
+
+bool inner_state_feed(const Aggregate *inner, uint8_t *state, const Vector *arguments,
+                      uint32_t count, Arena *arena, Error *error) {
+    uint8_t **groups = arena_reserve_array(arena, count, sizeof *groups, error);
+    if (groups == NULL) return false;
+    for (uint32_t row = 0; row < count; row++) {
+        groups[row] = state;
+    }
+    AggregateUpdate update = {arguments, .groups = groups, .arena = arena, .scratch = arena};
+    return selection_all(&update.selection, count, arena, error) &&
+           inner->methods->update(inner, &update, error);
 }
 
 bool finishing_from_state(const Finishing *finishing, const Aggregate *inner, const uint8_t *state,

@@ -33,7 +33,12 @@ MUST_CHECK bool finishing_start_list(const Finishing *finishing, size_t count, F
 // Makes the result the value that `key` begins with.
 MUST_CHECK bool finishing_decode(const Finishing *finishing, Bytes key, Error *error);
 
-// Makes the result that of another aggregate's state.
+// For a result that another aggregate computes: start a state, feed it all the rows of one batch
+// after another, and make the result that state's.
+enum { INNER_BATCH_ROWS = 2048 };
+MUST_CHECK uint8_t *inner_state_start(const Aggregate *inner, Arena *arena, Error *error);
+MUST_CHECK bool inner_state_feed(const Aggregate *inner, uint8_t *state, const Vector *arguments,
+                                 uint32_t count, Arena *arena, Error *error);
 MUST_CHECK bool finishing_from_state(const Finishing *finishing, const Aggregate *inner,
                                      const uint8_t *state, Error *error);
 

@@ -4,8 +4,7 @@
 #include "base/widen.h"
 #include "sql/aggregate/families.h"
 #include "sql/aggregate/retraction.h"
-
-enum { SUM_DIGITS = 38 };
+#include "sql/cast/range.h"
 
 typedef struct {
     int64_t count;
@@ -180,8 +179,9 @@ bool sum_bind(AggregateBinding *binding, Error *error) {
     if (is_real || binding->function->variant == SUM_MEAN) {
         result = type_of(TYPE_DOUBLE);
     } else if (type->kind == TYPE_DECIMAL) {
-        result = type_decimal(binding->builder->arena, MAX(type->precision, SUM_DIGITS),
-                              type->scale, error);
+        result =
+            type_decimal(binding->builder->arena, MAX(type->precision, DECIMAL_STANDARD_DIGITS_MAX),
+                         type->scale, error);
     }
     size_t words = is_real ? 1 : MIN(decimal_word_count(type) + 1, DECIMAL_WORDS_MAX);
     return aggregate_define(binding, &sum_methods, sizeof(Sum) + words * sizeof(uint64_t), result);

@@ -56,6 +56,13 @@ bool expressions_push(Binder *binder, Expressions *list, const Expression *item)
     return true;
 }
 
+bool expressions_push_all(Binder *binder, Expressions *list, Expressions more) {
+    for (uint32_t at = 0; at < more.count; at++) {
+        if (!expressions_push(binder, list, more.items[at])) return false;
+    }
+    return true;
+}
+
 bool sort_keys_push(Binder *binder, SortKeys *list, const Expression *key, KeyOrder order) {
     if (key == NULL) return false;
     KeyOrder *orders = arena_grow_array(binder->arena, (KeyOrder *)list->orders, list->keys.count,
@@ -86,23 +93,22 @@ bool sort_keys_equal(SortKeys left, SortKeys right) {
             memcmp(left.orders, right.orders, left.keys.count * sizeof *left.orders) == 0);
 }
 
-static bool arguments_exist(const Expression *const *arguments, size_t count) {
-    for (size_t at = 0; at < count; at++) {
-        if (arguments[at] == NULL) return false;
-    }
-    return true;
-}
-
 const Expression *make_call_of(Binder *binder, const char *name, const Expression *const *arguments,
                                size_t count) {
-    if (!arguments_exist(arguments, count)) return NULL;
     return expression_apply(&binder->builder, name, arguments, count, binder->error);
 }
 
 const Expression *make_choice_of(Binder *binder, ExpressionKind kind,
                                  const Expression *const *arguments, size_t count) {
-    if (!arguments_exist(arguments, count)) return NULL;
     return expression_choice(&binder->builder, kind, arguments, count, binder->error);
+}
+
+const Expression *make_standard_choice(Binder *binder, ExpressionKind kind,
+                                       const Expression *const *arguments, size_t count) {
+    binder->builder.standard = true;
+    const Expression *choice = make_choice_of(binder, kind, arguments, count);
+    binder->builder.standard = false;
+    return choice;
 }
 
 const Expression *make_cast(Binder *binder, const Expression *operand, TypeKind kind) {

@@ -54,6 +54,7 @@ void bind_leave(Binder *binder);
 
 MUST_CHECK void *bind_allocate(Binder *binder, size_t count, size_t size);
 MUST_CHECK bool expressions_push(Binder *binder, Expressions *list, const Expression *item);
+MUST_CHECK bool expressions_push_all(Binder *binder, Expressions *list, Expressions more);
 MUST_CHECK bool sort_keys_push(Binder *binder, SortKeys *list, const Expression *key,
                                KeyOrder order);
 MUST_CHECK bool sort_keys_push_all(Binder *binder, SortKeys *list, SortKeys more);
@@ -70,6 +71,9 @@ const Expression *make_call_of(Binder *binder, const char *name, const Expressio
                                size_t count);
 const Expression *make_choice_of(Binder *binder, ExpressionKind kind,
                                  const Expression *const *arguments, size_t count);
+// The same whatever the dialect, for the binder's own formulas.
+const Expression *make_standard_choice(Binder *binder, ExpressionKind kind,
+                                       const Expression *const *arguments, size_t count);
 const Expression *make_cast(Binder *binder, const Expression *operand, TypeKind kind);
 const Expression *make_integer(Binder *binder, TypeKind kind, int64_t value);
 const Expression *make_null(Binder *binder);

@@ -95,7 +95,6 @@ Step *changes_mark_deletes(Binder *binder, Step *result) {
     if (!is_table && !step_retracts(result) && result->flow != FLOW_UPDATES) return result;
     const Type *row = result->node.row;
     Rows rows = {0};
-    Expressions values = {0};
     for (uint32_t at = 0; at <= row->field_count; at++) {
         Column column = {BYTES(""), BYTES(DELETED_MARK), .role = COLUMN_PLAIN};
         if (at < row->field_count) column.name = row->fields[at].name;
@@ -103,12 +102,9 @@ Step *changes_mark_deletes(Binder *binder, Step *result) {
                            ? make_column(binder, row, at)
                            : change_compare(binder, "is not distinct from",
                                             is_table ? CHANGE_TOMBSTONE : CHANGE_RETRACT);
-        if (!columns_push(binder, &rows.columns, column) ||
-            !expressions_push(binder, &values, column.value)) {
-            return NULL;
-        }
+        if (!columns_push(binder, &rows.columns, column)) return NULL;
     }
-    rows.step = step_project(binder, result, values, result->place);
+    rows.step = columns_project(binder, result, rows.columns, result->place);
     if (rows.step == NULL) return NULL;
     rows.step->passes_all = true;
     return select_name_result(binder, &rows, result->place);

@@ -93,12 +93,8 @@ static bool join_gather_columns(Binder *binder, const From *from, Columns left, 
                       BYTES_SHOWN(table));
             return bind_hint(binder, "give each a name of its own with AS");
         }
-        if (!columns_push(binder, all, left.items[at])) return false;
     }
-    for (uint32_t at = 0; at < right.count; at++) {
-        if (!columns_push(binder, all, right.items[at])) return false;
-    }
-    return true;
+    return columns_push_all(binder, all, left) && columns_push_all(binder, all, right);
 }
 
 // A list that reads the rows to its left is walked beside each of them.

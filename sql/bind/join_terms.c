@@ -56,7 +56,7 @@ enum {
     SIFTED_PARTS_MAX = 10000, // A larger term is not looked into.
 };
 
-static bool type_is_instant(const Type *type) {
+static bool type_has_date(const Type *type) {
     return type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP ||
            type->kind == TYPE_TIMESTAMPTZ;
 }
@@ -72,8 +72,8 @@ static bool time_sum_add(TimeSum *sum, const Expression *part, int sign) {
                !__builtin_add_overflow(sum->constant, sign * length, &sum->constant) &&
                sum->constant != INT64_MIN;
     }
-    if (!is_interval && !type_is_instant(part->type)) return false;
-    if (part->kind == EXPRESSION_CAST && type_is_instant(part->arguments[0]->type) &&
+    if (!is_interval && !type_has_date(part->type)) return false;
+    if (part->kind == EXPRESSION_CAST && type_has_date(part->arguments[0]->type) &&
         part->type->kind != TYPE_DATE) {
         return time_sum_add(sum, part->arguments[0], sign);
     }

@@ -3,15 +3,6 @@
 #include "sql/bind/keyed.h"
 #include "sql/ksql/ksql.h"
 
-// The binder's own formulas have standard meanings.
-static const Expression *make_standard_choice(Binder *binder, ExpressionKind kind,
-                                              const Expression *const *arguments, size_t count) {
-    binder->builder.standard = true;
-    const Expression *choice = make_choice_of(binder, kind, arguments, count);
-    binder->builder.standard = false;
-    return choice;
-}
-
 const Expression *keyed_if_tombstone(Binder *binder, const Expression *then,
                                      const Expression *otherwise) {
     const Expression *test = make_call(binder, "=", make_lane(binder, LANE_CHANGE),
@@ -140,11 +131,7 @@ static Step *scan_make(Binder *binder, const Definition *definition, Place place
 
 // Computes the columns, which then read the new step.
 static bool scan_project(Binder *binder, KeyedRows *rows, Place place) {
-    Expressions values = {0};
-    for (uint32_t at = 0; at < rows->columns.count; at++) {
-        if (!expressions_push(binder, &values, rows->columns.items[at].value)) return false;
-    }
-    rows->step = step_project(binder, rows->step, values, place);
+    rows->step = columns_project(binder, rows->step, rows->columns, place);
     if (rows->step != NULL) rows->step->passes_all = binder->options != NULL;
     for (uint32_t at = 0; at < rows->columns.count && rows->step != NULL; at++) {
         rows->columns.items[at].value = make_column(binder, rows->step->node.row, at);

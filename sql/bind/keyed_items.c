@@ -191,9 +191,7 @@ static bool item_bind(Naming *naming, const Syntax *syntax) {
 
 bool keyed_bind_items(Scope *scope, const KeyedRows *rows) {
     Naming naming = {.scope = scope, .rows = rows};
-    for (uint32_t at = 0; at < rows->columns.count; at++) {
-        if (!columns_push(scope->binder, &naming.taken, rows->columns.items[at])) return false;
-    }
+    if (!columns_push_all(scope->binder, &naming.taken, rows->columns)) return false;
     scope->clause = keyed_select_clause;
     for (uint32_t at = 0; at < scope->query->items.count; at++) {
         if (!item_bind(&naming, scope->query->items.items[at])) return false;

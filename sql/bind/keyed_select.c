@@ -109,11 +109,7 @@ bool keyed_resolve_columns(Scope *scope, Columns columns) {
 }
 
 Step *keyed_project(Binder *binder, Step *input, Columns columns, Place place) {
-    Expressions values = {0};
-    for (uint32_t at = 0; at < columns.count; at++) {
-        if (!expressions_push(binder, &values, columns.items[at].value)) return NULL;
-    }
-    Rows rows = {.step = step_project(binder, input, values, place), .columns = columns};
+    Rows rows = {.step = columns_project(binder, input, columns, place), .columns = columns};
     return rows.step == NULL ? NULL : select_name_result(binder, &rows, place);
 }
 

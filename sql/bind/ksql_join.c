@@ -83,19 +83,8 @@ static const Expression *join_from_right(const KeyedJoin *join, const Expression
 static const Expression *join_either(const KeyedJoin *join, const Expression *left,
                                      const Expression *right) {
     if (!join->from->join.keep_right) return left;
-    Binder *binder = join->scope->binder;
-    binder->builder.standard = true;
-    const Expression *either =
-        make_choice(binder, EXPRESSION_COALESCE, left, join_from_right(join, right));
-    binder->builder.standard = false;
-    return either;
-}
-
-static bool expressions_push_all(Binder *binder, Expressions *list, Expressions more) {
-    for (uint32_t at = 0; at < more.count; at++) {
-        if (!expressions_push(binder, list, more.items[at])) return false;
-    }
-    return true;
+    return make_standard_choice(join->scope->binder, EXPRESSION_COALESCE,
+                                ARGUMENTS(left, join_from_right(join, right)));
 }
 
 // Both sides of the equality are the key, and so is all that the left one was known to equal.
@@ -118,13 +107,10 @@ static bool join_add_synthetic_key(Binder *binder, Columns sources, KeyColumn *k
                                    Columns *synthetic) {
     Column column = {BYTES(""), .value = key->joined, .in_key = true};
     Columns taken = {0};
-    for (uint32_t at = 0; at < sources.count + synthetic->count; at++) {
-        Column other =
-            at < sources.count ? sources.items[at] : synthetic->items[at - sources.count];
-        if (!columns_push(binder, &taken, other)) return false;
-    }
     key->is_synthetic = true;
-    return keyed_unused_name(binder, taken, BYTES("ROWKEY"), &column.name) &&
+    return columns_push_all(binder, &taken, sources) &&
+           columns_push_all(binder, &taken, *synthetic) &&
+           keyed_unused_name(binder, taken, BYTES("ROWKEY"), &column.name) &&
            columns_push(binder, synthetic, column) &&
            expressions_push(binder, &key->values, column.value);
 }
@@ -167,10 +153,7 @@ static bool join_describe_result(const KeyedJoin *join, PlanJoin *plan, KeyedRow
             return false;
         }
     }
-    for (uint32_t at = 0; at < sources.count; at++) {
-        if (!columns_push(binder, &rows->columns, sources.items[at])) return false;
-    }
-    return true;
+    return columns_push_all(binder, &rows->columns, sources);
 }
 
 bool keyed_bind_join(Scope *scope, const From *from, KeyedRows *rows) {

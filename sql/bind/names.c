@@ -14,6 +14,14 @@ bool columns_push(Binder *binder, Columns *columns, Column column) {
     return true;
 }
 
+Step *columns_project(Binder *binder, Step *input, Columns columns, Place place) {
+    Expressions values = {0};
+    for (uint32_t at = 0; at < columns.count; at++) {
+        if (!expressions_push(binder, &values, columns.items[at].value)) return NULL;
+    }
+    return step_project(binder, input, values, place);
+}
+
 bool columns_push_all(Binder *binder, Columns *columns, Columns more) {
     for (uint32_t at = 0; at < more.count; at++) {
         if (!columns_push(binder, columns, more.items[at])) return false;

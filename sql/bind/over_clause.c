@@ -1,4 +1,5 @@
 // over_clause.c: the partition, order and frame after OVER, and the steps that compute such calls.
+#include "base/value/calendar.h"
 #include "sql/bind/scope.h"
 
 // Fills in what the clause takes from a named window, which may build on those defined before it.

@@ -4,11 +4,8 @@
 #ifndef SQL_BIND_RULES_H
 #define SQL_BIND_RULES_H
 
-#include "base/value/calendar.h"
 #include "sql/aggregate/aggregates.h"
 #include "sql/bind/step.h"
-
-#define RULES_WINDOW_ORIGIN_US WINDOW_ORIGIN_US
 
 // Of several names that match, the best wins.
 typedef enum { MATCH_NONE, MATCH_OTHER_CASE, MATCH_EXACT } NameMatch;

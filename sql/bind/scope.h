@@ -174,6 +174,7 @@ MUST_CHECK bool scope_permit(Scope *scope, bool allowed, const char *what, const
 // names.c
 MUST_CHECK bool columns_push(Binder *binder, Columns *columns, Column column);
 MUST_CHECK bool columns_push_all(Binder *binder, Columns *columns, Columns more);
+MUST_CHECK Step *columns_project(Binder *binder, Step *input, Columns columns, Place place);
 MUST_CHECK bool columns_push_fields(Binder *binder, Columns *columns, Bytes table,
                                     const Expression *value, bool recursive);
 bool columns_have_table(Columns columns, Bytes table);

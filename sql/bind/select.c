@@ -288,11 +288,7 @@ Step *select_name_result(Binder *binder, Rows *rows, Place place) {
     }
     uint32_t count = rows->columns.count;
     if (step->node.kind != PLAN_PROJECT || key.column_count > 0) {
-        Expressions columns = {0};
-        for (uint32_t at = 0; at < count; at++) {
-            if (!expressions_push(binder, &columns, rows->columns.items[at].value)) return NULL;
-        }
-        step = step_project(binder, step, columns, place);
+        step = columns_project(binder, step, rows->columns, place);
         if (step == NULL) return NULL;
         step->passes_all = true;
     }

@@ -1,6 +1,7 @@
 // settle.c: what time means to each step. A step is `timed` when its time can be traced down to the
 // event time of a scan, or to a time that a timed step below keeps its watermark behind. On an
 // endless stream, a step that holds rows back must be timed or is refused.
+#include "base/value/calendar.h"
 #include "sql/bind/rules.h"
 
 // Where an expression comes from: `value` is the same thing, over the row of `step`.
@@ -156,7 +157,7 @@ static bool settle_time(Binder *binder, Step *step, const Expression *time) {
 
 // The tumbling windows that each hold one value of a key; WINDOW_NONE if it is no window's edge.
 static Windowing origin_windowing(const Binder *binder, Origin origin) {
-    Windowing windowing = {.kind = WINDOW_TUMBLE, .origin_us = RULES_WINDOW_ORIGIN_US, .size = 1};
+    Windowing windowing = {.kind = WINDOW_TUMBLE, .origin_us = WINDOW_ORIGIN_US, .size = 1};
     WindowEdge edge = origin_edge(origin);
     const Windowing *below = &origin.step->node.aggregate.window;
     if (edge == EDGE_START && below->kind != WINDOW_SESSION) {
@@ -222,8 +223,7 @@ static bool settle_over(Binder *binder, Step *step) {
                settle_refuse(binder, step,
                              "on an endless stream, this OVER would wait for rows for ever",
                              "ORDER BY the event time, ascending with NULLS LAST, or PARTITION BY "
-                             "the window of a "
-                             "GROUP BY");
+                             "the window of a GROUP BY");
     }
     if (over_looks_ahead(over)) {
         return step->flow == FLOW_ENDS ||

@@ -166,8 +166,5 @@ bool unnest_plan_from(Scope *scope, const From *from, bool keep_empty) {
         return false;
     }
     scope->rows.step->node.unnest.keep_empty = keep_empty;
-    for (uint32_t at = 0; at < columns.count; at++) {
-        if (!columns_push(binder, &scope->rows.columns, columns.items[at])) return false;
-    }
-    return true;
+    return columns_push_all(binder, &scope->rows.columns, columns);
 }

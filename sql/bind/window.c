@@ -1,5 +1,6 @@
 // window.c: TUMBLE, HOP and SESSION. In GROUP BY one of them is the query's window; the same call
 // after grouping is that window's start. Anywhere else TUMBLE is an ordinary function.
+#include "base/value/calendar.h"
 #include "sql/bind/scope.h"
 
 enum { WINDOW_MONTHS_MAX = 12 * 10000, HOP_OVERLAP_MAX = 1000000 };
@@ -114,7 +115,7 @@ static const Expression *window_read(Scope *scope, const Syntax *call, GroupWind
         return NULL;
     }
     Windowing *windowing = &window->windowing;
-    *windowing = (Windowing){.kind = kind, .origin_us = RULES_WINDOW_ORIGIN_US};
+    *windowing = (Windowing){.kind = kind, .origin_us = WINDOW_ORIGIN_US};
     bool slides_by_months;
     window->time = window_bind_time(scope, arguments[0]);
     if (window->time == NULL ||

@@ -146,6 +146,9 @@ const Expression *expression_choice(ExpressionBuilder *builder, ExpressionKind k
                                     const Expression *const *arguments, size_t count,
                                     Error *error) {
     CHECK(count > 0);
+    for (size_t at = 0; at < count; at++) {
+        if (arguments[at] == NULL) return NULL;
+    }
     const Dialect *dialect = builder_dialect(builder);
     if (dialect != NULL) return dialect->choice(builder, kind, arguments, count, error);
     bool logical = kind == EXPRESSION_AND || kind == EXPRESSION_OR;

@@ -67,7 +67,6 @@ uint32_t coercion_cost(const Expression *value, TypeKind kind) {
 static const Expression *mixed_as_text(ExpressionBuilder *builder, const Expression *mixed,
                                        Error *error) {
     const Expression *arguments[] = {mixed, expression_text(builder, BYTES("$"), error)};
-    if (arguments[1] == NULL) return NULL;
     return expression_apply(builder, "json_extract_string", arguments, COUNT_OF(arguments), error);
 }
 
@@ -261,6 +260,5 @@ const Expression *expression_order_key(ExpressionBuilder *builder, const Express
     if (parts[0] == NULL) return NULL;
     const Expression *branch[] = {expression_apply(builder, "is not null", &value, 1, error),
                                   expression_apply(builder, "row", parts, COUNT_OF(parts), error)};
-    if (branch[0] == NULL || branch[1] == NULL) return NULL;
     return expression_choice(builder, EXPRESSION_CASE, branch, COUNT_OF(branch), error);
 }

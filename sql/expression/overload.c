@@ -236,6 +236,7 @@ const Expression *expression_apply(ExpressionBuilder *builder, const char *name,
     Argument *written = arena_reserve_array(builder->arena, count, sizeof *written, error);
     if (written == NULL) return NULL;
     for (size_t at = 0; at < count; at++) {
+        if (arguments[at] == NULL) return NULL;
         written[at] = (Argument){.value = arguments[at], .name = BYTES("")};
     }
     bool standard = builder->standard;

@@ -11,10 +11,9 @@ static bool conditional_bind_choice(Binding *binding, Error *error) {
 
 static bool conditional_bind_nullif(Binding *binding, Error *error) {
     ExpressionBuilder *builder = binding->builder;
-    const Expression *parts[] = {NULL, NULL, binding->arguments[0]};
-    parts[0] = expression_apply(builder, "=", binding->arguments, 2, error);
-    if (parts[0] != NULL) parts[1] = expression_null(builder, type_of(TYPE_NULL), error);
-    if (parts[1] == NULL) return false;
+    const Expression *parts[] = {expression_apply(builder, "=", binding->arguments, 2, error),
+                                 expression_null(builder, type_of(TYPE_NULL), error),
+                                 binding->arguments[0]};
     binding->replacement = expression_choice(builder, EXPRESSION_CASE, parts, 3, error);
     return binding->replacement != NULL;
 }

@@ -164,8 +164,7 @@ static bool structure_bind_transform(Binding *binding, Error *error) {
     // A cast would leave a string its quotes.
     if (json != NULL && type->kind == TYPE_TEXT) {
         const Expression *pair[] = {json, expression_text(builder, BYTES("$"), error)};
-        json = pair[1] == NULL ? NULL
-                               : expression_apply(builder, "json_extract_string", pair, 2, error);
+        json = expression_apply(builder, "json_extract_string", pair, 2, error);
     }
     if (json != NULL) binding->replacement = expression_cast(builder, json, type, mode, error);
     return binding->replacement != NULL;

@@ -49,7 +49,6 @@ static bool list_bind_add(Binding *binding, Error *error) {
     parts[1 - side] = binding->arguments[1 - added];
     parts[side] =
         expression_apply(binding->builder, "list_value", &binding->arguments[added], 1, error);
-    if (parts[side] == NULL) return false;
     binding->replacement = expression_apply(binding->builder, "list_concat", parts, 2, error);
     return binding->replacement != NULL;
 }

@@ -108,7 +108,6 @@ static bool map_bind_contains(Binding *binding, Error *error) {
     if (part == MAP_ENTRIES) {
         pair[1] = expression_apply(builder, "row", &binding->arguments[1], 2, error);
     }
-    if (pair[0] == NULL || pair[1] == NULL) return false;
     binding->replacement = expression_apply(builder, "list_contains", pair, COUNT_OF(pair), error);
     return binding->replacement != NULL;
 }

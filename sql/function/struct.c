@@ -67,7 +67,7 @@ static const Expression *struct_where_present(ExpressionBuilder *builder, const 
                                               const Expression *value, Error *error) {
     if (value == NULL) return NULL;
     const Expression *parts[] = {expression_apply(builder, "is not null", &whole, 1, error), value};
-    return parts[0] == NULL ? NULL : expression_choice(builder, EXPRESSION_CASE, parts, 2, error);
+    return expression_choice(builder, EXPRESSION_CASE, parts, 2, error);
 }
 
 typedef enum { STRUCT_INSERT, STRUCT_UPDATE, STRUCT_CONCAT } StructChange;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/value/number.h"
+#include "sql/function/catalog.h"
 #include "sql/function/template.h"
 #include "sql/function/text_common.h"
 
@@ -82,10 +83,7 @@ static double formatting_unit(Bytes name) {
         {"pib", 0x1p50},
     };
     for (size_t index = 0; index < COUNT_OF(units); index++) {
-        for (Bytes names = bytes_of(units[index].names), known; names.size > 0;) {
-            bytes_cut(&names, ',', &known);
-            if (bytes_equal_any_case(name, known)) return units[index].bytes;
-        }
+        if (names_include(units[index].names, name)) return units[index].bytes;
     }
     return 0;
 }

@@ -56,7 +56,6 @@ static bool like_bind_constant(Binding *binding, Bytes pattern, Bytes escape, Er
     if (name == NULL) return true;
     const Expression *pair[] = {binding->arguments[0],
                                 expression_text(binding->builder, pattern, error)};
-    if (pair[1] == NULL) return false;
     binding->replacement = expression_apply(binding->builder, name, pair, 2, error);
     return binding->replacement != NULL;
 }

@@ -123,7 +123,6 @@ static bool make_zoned_fields_bind(Binding *binding, Error *error) {
     const Expression *zoned[] = {
         binding->arguments[6],
         expression_apply(binding->builder, "make_timestamp", binding->arguments, 6, error)};
-    if (zoned[1] == NULL) return false;
     binding->replacement = expression_apply(binding->builder, "timezone", zoned, 2, error);
     return binding->replacement != NULL;
 }

@@ -32,12 +32,7 @@ static const Type *parse_ksql_decimal(Parser *parser, Place first) {
     parser_expect(parser, ",");
     uint32_t scale = parse_type_number(parser);
     parser_expect(parser, ")");
-    if (precision < 1 || precision > DECIMAL_DIGITS_MAX || scale > precision) {
-        parser_fail(parser, ERROR_PARSE, parser_since(parser, first),
-                    "a DECIMAL has from 1 to %d digits, and no more than that after its point",
-                    DECIMAL_DIGITS_MAX);
-    }
-    return parser->failed ? NULL : type_decimal(parser->arena, precision, scale, parser->error);
+    return parser_make_decimal(parser, precision, scale, first);
 }
 
 // container := ARRAY "<" type ">" | MAP "<" type "," type ">"

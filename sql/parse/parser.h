@@ -110,6 +110,7 @@ void parse_over_clause(Parser *parser, OverClause *over);
 CastTarget parse_type(Parser *parser);
 const Type *parse_ksql_type(Parser *parser);
 uint32_t parse_type_number(Parser *parser);
+const Type *parser_make_decimal(Parser *parser, uint32_t precision, uint32_t scale, Place first);
 const Type *parse_struct_fields(Parser *parser, const char *closer);
 bool parser_at_typed_literal(const Parser *parser);
 From *parse_from(Parser *parser);

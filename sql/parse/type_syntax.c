@@ -1,9 +1,8 @@
 // type_syntax.c: types as CAST spells them.
 #include "base/suggest.h"
+#include "sql/cast/range.h"
 #include "sql/parse/parser.h"
 #include "sql/sql.h"
-
-enum { STANDARD_DECIMAL_DIGITS_MAX = 38 };
 
 typedef struct {
     const char *phrase;
@@ -132,6 +131,17 @@ uint32_t parse_type_number(Parser *parser) {
     return value;
 }
 
+const Type *parser_make_decimal(Parser *parser, uint32_t precision, uint32_t scale, Place first) {
+    uint32_t most = parser->ksql != NULL ? DECIMAL_DIGITS_MAX : DECIMAL_STANDARD_DIGITS_MAX;
+    if (precision < 1 || precision > most || scale > precision) {
+        parser_fail(parser, ERROR_PARSE, parser_since(parser, first),
+                    "a DECIMAL has from 1 to %" PRIu32
+                    " digits, and no more than that after its point",
+                    most);
+    }
+    return parser->failed ? NULL : type_decimal(parser->arena, precision, scale, parser->error);
+}
+
 // decimal := DECIMAL ["(" precision ["," scale] ")"]
 static const Type *parse_decimal_type(Parser *parser, Place first) {
     uint32_t precision = 18, scale = 3;
@@ -140,12 +150,7 @@ static const Type *parse_decimal_type(Parser *parser, Place first) {
         scale = parser_accept(parser, ",") ? parse_type_number(parser) : 0;
         parser_expect(parser, ")");
     }
-    if (precision < 1 || precision > STANDARD_DECIMAL_DIGITS_MAX || scale > precision) {
-        parser_fail(parser, ERROR_PARSE, parser_since(parser, first),
-                    "a DECIMAL has from 1 to %d digits, and no more than that after its point",
-                    STANDARD_DECIMAL_DIGITS_MAX);
-    }
-    return parser->failed ? NULL : type_decimal(parser->arena, precision, scale, parser->error);
+    return parser_make_decimal(parser, precision, scale, first);
 }
 
 // fields := label type {"," label type}. NULL on failure.

@@ -221,9 +221,7 @@ static bool create_check_columns(Draft *draft) {
 static bool bind_alter(Draft *draft, const Definition *old) {
     Binder *binder = draft->binder;
     const Statement *statement = draft->statement;
-    const Catalog *catalog = binder->catalog;
-    for (uint32_t at = 0; at < catalog->query_count; at++) {
-        if (catalog->queries[at]->is_insert || catalog->queries[at]->sink != old) continue;
+    if (catalog_find_maker(binder->catalog, old) != NULL) {
         bind_fail(binder, ERROR_BIND, statement->name.place,
                   "the columns of %.*s come from its query", BYTES_SHOWN(old->name));
         return bind_hint(binder, "add to them with CREATE OR REPLACE ... AS SELECT");

@@ -23,10 +23,6 @@ static const char *side_name(Side side) {
     return side.is_key ? "key" : "value";
 }
 
-const char *encoding_name(EncodingKind kind) {
-    return encoding_traits(kind)->name;
-}
-
 static bool side_choose_default(Side side, bool has_key) {
     Draft *draft = side.draft;
     Binder *binder = draft->binder;
