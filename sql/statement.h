@@ -112,9 +112,6 @@ const BoundQuery *catalog_find_maker(const Catalog *catalog, const Definition *d
 // The catalog then borrows from the action's arena, and keeps its arrays in this one.
 MUST_CHECK bool catalog_apply(Catalog *catalog, const Action *action, Arena *arena, Error *error);
 
-// The properties of WITH and their meanings, as a table in Markdown.
-void statement_describe_properties(Buffer *text);
-
 // A list of columns as CREATE takes it, without the brackets: "ID INT KEY, `name` STRING".
 MUST_CHECK bool statement_parse_columns(Bytes text, const DefinedColumn **columns, uint32_t *count,
                                         Arena *arena, Error *error);

@@ -9,73 +9,37 @@ static const struct {
     const char *name;
     TypeKind kind; // An INTEGER or a BIGINT is above 0, but for a retention of -1.
     unsigned uses;
-    const char *help;
 } property_rows[PROPERTY_COUNT] = {
-    [PROPERTY_KAFKA_TOPIC] = {"KAFKA_TOPIC", TYPE_TEXT, USED_BY_BOTH,
-                              "The topic. A query's result has its own name by default."},
-    [PROPERTY_PATH] =
-        {"PATH", TYPE_TEXT, USED_BY_BOTH,
-         "Files, in place of a topic: JSON lines, or DELIMITED for a name that ends in .csv."},
-    [PROPERTY_PARTITIONS] =
-        {"PARTITIONS", TYPE_INTEGER, USED_BY_BOTH,
-         "For a topic that must be created. A query's result has its first source's by default."},
-    [PROPERTY_REPLICAS] = {"REPLICAS", TYPE_INTEGER, USED_BY_BOTH, "The same for its replicas."},
-    [PROPERTY_RETENTION_MS] =
-        {"RETENTION_MS", TYPE_BIGINT, USED_BY_BOTH,
-         "The same for its retention; -1 is for ever. Not for a table with no window."},
-    [PROPERTY_FORMAT] = {"FORMAT", TYPE_TEXT, USED_BY_BOTH, "Both of the next two."},
-    [PROPERTY_KEY_FORMAT] = {"KEY_FORMAT", TYPE_TEXT, USED_BY_BOTH,
-                             "KAFKA by default. A query's result has its first source's."},
-    [PROPERTY_VALUE_FORMAT] = {"VALUE_FORMAT", TYPE_TEXT, USED_BY_BOTH,
-                               "JSON, JSON_SR, AVRO, PROTOBUF, PROTOBUF_NOSR, DELIMITED or KAFKA. "
-                               "A query's result has its first source's."},
-    [PROPERTY_KEY_DELIMITER] =
-        {"KEY_DELIMITER", TYPE_TEXT, USED_BY_BOTH,
-         "For DELIMITED: one ASCII character, TAB or SPACE. A comma by default."},
-    [PROPERTY_VALUE_DELIMITER] = {"VALUE_DELIMITER", TYPE_TEXT, USED_BY_BOTH,
-                                  "The same for the value."},
-    [PROPERTY_KEY_SCHEMA_ID] = {"KEY_SCHEMA_ID", TYPE_INTEGER, USED_BY_BOTH,
-                                "A registered schema, which gives the columns and is written by."},
-    [PROPERTY_VALUE_SCHEMA_ID] = {"VALUE_SCHEMA_ID", TYPE_INTEGER, USED_BY_BOTH,
-                                  "The same for the value."},
-    [PROPERTY_KEY_SCHEMA_FULL_NAME] = {"KEY_SCHEMA_FULL_NAME", TYPE_TEXT, USED_BY_BOTH,
-                                       "The name of the Avro record or the Protobuf message."},
-    [PROPERTY_VALUE_SCHEMA_FULL_NAME] = {"VALUE_SCHEMA_FULL_NAME", TYPE_TEXT, USED_BY_BOTH,
-                                         "The same for the value."},
+    [PROPERTY_KAFKA_TOPIC] = {"KAFKA_TOPIC", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_PATH] = {"PATH", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_PARTITIONS] = {"PARTITIONS", TYPE_INTEGER, USED_BY_BOTH},
+    [PROPERTY_REPLICAS] = {"REPLICAS", TYPE_INTEGER, USED_BY_BOTH},
+    [PROPERTY_RETENTION_MS] = {"RETENTION_MS", TYPE_BIGINT, USED_BY_BOTH},
+    [PROPERTY_FORMAT] = {"FORMAT", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_KEY_FORMAT] = {"KEY_FORMAT", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_VALUE_FORMAT] = {"VALUE_FORMAT", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_KEY_DELIMITER] = {"KEY_DELIMITER", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_VALUE_DELIMITER] = {"VALUE_DELIMITER", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_KEY_SCHEMA_ID] = {"KEY_SCHEMA_ID", TYPE_INTEGER, USED_BY_BOTH},
+    [PROPERTY_VALUE_SCHEMA_ID] = {"VALUE_SCHEMA_ID", TYPE_INTEGER, USED_BY_BOTH},
+    [PROPERTY_KEY_SCHEMA_FULL_NAME] = {"KEY_SCHEMA_FULL_NAME", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_VALUE_SCHEMA_FULL_NAME] = {"VALUE_SCHEMA_FULL_NAME", TYPE_TEXT, USED_BY_BOTH},
     [PROPERTY_VALUE_AVRO_SCHEMA_FULL_NAME] = {"VALUE_AVRO_SCHEMA_FULL_NAME", TYPE_TEXT,
-                                              USED_BY_BOTH, "An older name for that."},
+                                              USED_BY_BOTH},
     [PROPERTY_KEY_PROTOBUF_NULLS] = {"KEY_PROTOBUF_NULLABLE_REPRESENTATION", TYPE_TEXT,
-                                     USED_BY_BOTH,
-                                     "OPTIONAL or WRAPPER: how Protobuf tells NULL from a zero."},
+                                     USED_BY_BOTH},
     [PROPERTY_VALUE_PROTOBUF_NULLS] = {"VALUE_PROTOBUF_NULLABLE_REPRESENTATION", TYPE_TEXT,
-                                       USED_BY_BOTH, "The same for the value."},
-    [PROPERTY_WRAP_SINGLE_VALUE] = {"WRAP_SINGLE_VALUE", TYPE_BOOLEAN, USED_BY_BOTH,
-                                    "Whether a value's only column lies in a record."},
-    [PROPERTY_ENVELOPE] = {"ENVELOPE", TYPE_TEXT, USED_BY_CREATE,
-                           "The messages are change data: debezium, maxwell, canal or waevent."},
-    [PROPERTY_TIMESTAMP] =
-        {"TIMESTAMP", TYPE_TEXT, USED_BY_BOTH,
-         "The column that gives ROWTIME, and the timestamp of a query's messages."},
-    [PROPERTY_TIMESTAMP_FORMAT] = {"TIMESTAMP_FORMAT", TYPE_TEXT, USED_BY_BOTH,
-                                   "Its Java date pattern, if it is a STRING."},
-    [PROPERTY_WINDOW_TYPE] = {"WINDOW_TYPE", TYPE_TEXT, USED_BY_CREATE,
-                              "TUMBLING, HOPPING or SESSION, if the topic's keys have windows."},
-    [PROPERTY_WINDOW_SIZE] = {"WINDOW_SIZE", TYPE_TEXT, USED_BY_CREATE,
-                              "For the first two of those: '5 MINUTES'."},
-    [PROPERTY_SOURCE_CONNECTOR] = {"SOURCE_CONNECTOR", TYPE_TEXT, USED_BY_CREATE,
-                                   "It has no effect."},
-    [PROPERTY_SOURCED_BY_CONNECTOR] = {"SOURCED_BY_CONNECTOR", TYPE_TEXT, USED_BY_CREATE,
-                                       "It has no effect."},
-    [PROPERTY_QUERY_ID] = {"QUERY_ID", TYPE_TEXT, USED_BY_INSERT,
-                           "The id of an INSERT INTO query: letters, digits and underscores."},
+                                       USED_BY_BOTH},
+    [PROPERTY_WRAP_SINGLE_VALUE] = {"WRAP_SINGLE_VALUE", TYPE_BOOLEAN, USED_BY_BOTH},
+    [PROPERTY_ENVELOPE] = {"ENVELOPE", TYPE_TEXT, USED_BY_CREATE},
+    [PROPERTY_TIMESTAMP] = {"TIMESTAMP", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_TIMESTAMP_FORMAT] = {"TIMESTAMP_FORMAT", TYPE_TEXT, USED_BY_BOTH},
+    [PROPERTY_WINDOW_TYPE] = {"WINDOW_TYPE", TYPE_TEXT, USED_BY_CREATE},
+    [PROPERTY_WINDOW_SIZE] = {"WINDOW_SIZE", TYPE_TEXT, USED_BY_CREATE},
+    [PROPERTY_SOURCE_CONNECTOR] = {"SOURCE_CONNECTOR", TYPE_TEXT, USED_BY_CREATE},
+    [PROPERTY_SOURCED_BY_CONNECTOR] = {"SOURCED_BY_CONNECTOR", TYPE_TEXT, USED_BY_CREATE},
+    [PROPERTY_QUERY_ID] = {"QUERY_ID", TYPE_TEXT, USED_BY_INSERT},
 };
-
-void statement_describe_properties(Buffer *text) {
-    buffer_append_text(text, "| Property | Meaning |\n|---|---|\n");
-    for (PropertyId id = 0; id < PROPERTY_COUNT; id++) {
-        buffer_printf(text, "| `%s` | %s |\n", property_rows[id].name, property_rows[id].help);
-    }
-}
 
 // The formats are properties of every stream and table, and so have rows above.
 static bool setting_is_structure(StructureSetting setting) {

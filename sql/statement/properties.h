@@ -1,5 +1,5 @@
-// properties.h: the properties of a WITH clause. One table gives each its type, the statements that
-// take it, and its help.
+// properties.h: the properties of a WITH clause. One table gives each its type and the statements
+// that take it.
 #ifndef SQL_STATEMENT_PROPERTIES_H
 #define SQL_STATEMENT_PROPERTIES_H
 

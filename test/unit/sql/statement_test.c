@@ -2,6 +2,7 @@
 #include "sql/ksql/ksql.h"
 #include "sql/sql.h"
 #include "sql/statement.h"
+#include "sql/statement/properties.h"
 #include "test/unit/test.h"
 
 static const char declarations[] =
@@ -312,8 +313,22 @@ TEST(types_that_double_reach_a_limit) {
 }
 
 TEST(the_manual_has_every_property) {
-    Buffer table = {0};
-    statement_describe_properties(&table);
-    EXPECT(bytes_find(test_file("docs/statements.md"), buffer_bytes(&table)) != NULL);
-    buffer_release(&table);
+    Bytes manual = test_file("docs/statements.md"), line;
+    while (bytes_cut(&manual, '\n', &line) && !bytes_equal(line, BYTES("| Property | Meaning |"))) {
+    }
+    bytes_cut(&manual, '\n', &line);
+    Session session = session_after("");
+    int count = 0;
+    for (; bytes_cut(&manual, '\n', &line) && line.size > 0; count++) {
+        Bytes rest = bytes_drop(line, strlen("| `")), name;
+        CHECK(bytes_cut(&rest, '`', &name));
+        EXPECT(bytes_find(manual, bytes_take(line, name.size + strlen("| ``"))) == NULL);
+        const char *insert = arena_printf(test_arena(), &session.error,
+                                          "INSERT INTO rides WITH (%.*s='a') SELECT * FROM rides;",
+                                          BYTES_SHOWN(name));
+        EXPECT_THAT(session_run(&session, insert) ||
+                        strstr(session.error.message, "INSERT INTO takes no") != NULL,
+                    "%s", session.error.message);
+    }
+    EXPECT_INT(count, PROPERTY_COUNT);
 }
