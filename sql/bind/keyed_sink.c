@@ -115,11 +115,7 @@ static bool sink_describe_state(const Scope *scope, Bytes *description) {
         buffer_append_byte(&shape, ' ');
         buffer_append(&shape, scope->deferred[at]->spelling);
     }
-    *description = buffer_bytes(&shape);
-    bool kept = buffer_check(&shape, binder->error) &&
-                arena_keep(binder->arena, description, binder->error);
-    buffer_release(&shape);
-    return kept;
+    return arena_keep_buffer(binder->arena, &shape, description, binder->error);
 }
 
 static bool sink_check_persistent(const Scope *scope) {

@@ -33,12 +33,8 @@ KeyOrder rules_key_order(const OrderTerm *term) {
 bool rules_name_item(Binder *binder, const Syntax *item, Bytes *name) {
     Buffer spelling = {0};
     syntax_spell(&spelling, item);
-    *name = buffer_bytes(&spelling);
-    bool kept = buffer_check(&spelling, binder->error) &&
-                bind_spend(binder, name->size / 16, item->place) &&
-                arena_keep(binder->arena, name, binder->error);
-    buffer_release(&spelling);
-    return kept;
+    return arena_keep_buffer(binder->arena, &spelling, name, binder->error) &&
+           bind_spend(binder, name->size / 16, item->place);
 }
 
 bool rules_check_emit(Binder *binder, const Query *query, const Step *step) {

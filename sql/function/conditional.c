@@ -63,19 +63,16 @@ static bool conditional_extreme(Call *call, Error *error) {
 
 static bool conditional_bind_typeof(Binding *binding, Error *error) {
     const Type *type = binding->arguments[0]->type;
+    Bytes *name = arena_reserve(binding->builder->arena, sizeof *name, error);
+    if (name == NULL) return false;
+    binding->settings = name;
     Buffer spelled = {0};
     if (type->kind == TYPE_NULL) {
         buffer_append_text(&spelled, "\"NULL\"");
     } else {
         type_format(&spelled, type);
     }
-    Bytes *name = arena_reserve(binding->builder->arena, sizeof *name, error);
-    if (name != NULL) *name = buffer_bytes(&spelled);
-    bool kept = name != NULL && buffer_check(&spelled, error) &&
-                arena_keep(binding->builder->arena, name, error);
-    buffer_release(&spelled);
-    binding->settings = name;
-    return kept;
+    return arena_keep_buffer(binding->builder->arena, &spelled, name, error);
 }
 
 // It is a kernel, not a constant, so that its column is read, and widens as the data demands.

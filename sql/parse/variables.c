@@ -20,10 +20,7 @@ static bool substitute_quoted(Token *token, Assignments variables, Arena *arena,
                                            : bytes_take(rest, 1));
         rest = bytes_drop(rest, taken);
     }
-    token->text = buffer_bytes(&text);
-    bool kept = buffer_check(&text, error) && arena_keep(arena, &token->text, error);
-    buffer_release(&text);
-    return kept;
+    return arena_keep_buffer(arena, &text, &token->text, error);
 }
 
 static bool substitute_bare(Token *token, Assignments variables, Arena *arena, Error *error) {
@@ -86,10 +83,9 @@ bool tokens_substitute(Token *tokens, Assignments variables, Bytes *text, Arena 
                        Error *error) {
     if (bytes_find(*text, BYTES("${")) == NULL) return true;
     Buffer written = {0};
-    bool done = substitute_all(tokens, variables, *text, &written, arena, error);
-    Bytes result = buffer_bytes(&written);
-    done = done && buffer_check(&written, error) && arena_keep(arena, &result, error);
-    if (done) *text = result;
+    if (substitute_all(tokens, variables, *text, &written, arena, error)) {
+        return arena_keep_buffer(arena, &written, text, error);
+    }
     buffer_release(&written);
-    return done;
+    return false;
 }

@@ -28,12 +28,9 @@ BoundQuery *query_make(Binder *binder, const PlanNode *plan, Bytes state_shape) 
                           .plan = plan,
                           .sources = binder->sources,
                           .source_count = binder->source_count,
-                          .gives_table = plan_is_table(unlimited),
-                          .state_shape = buffer_bytes(&shape)};
-    bool kept = buffer_check(&shape, binder->error) &&
-                arena_keep(binder->arena, &query->state_shape, binder->error);
-    buffer_release(&shape);
-    return kept ? query : NULL;
+                          .gives_table = plan_is_table(unlimited)};
+    return arena_keep_buffer(binder->arena, &shape, &query->state_shape, binder->error) ? query
+                                                                                        : NULL;
 }
 
 bool query_name(Binder *binder, BoundQuery *query, const char *prefix, Bytes sink) {
