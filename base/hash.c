@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include <pthread.h>
 #include <sys/random.h>
 
 #include "base/clock.h"
@@ -9,4 +10,20 @@ uint64_t hash_random_seed(void) {
     if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) == (ssize_t)sizeof seed) return seed;
     // A box that has just booted may have no entropy yet, and a query must not wait for it.
     return hash_mix((uint64_t)clock_wall_us() ^ (uintptr_t)&seed, HASH_GOLDEN);
+}
+
+static uint64_t run_seed;
+
+static void hash_draw_run_seed(void) {
+    run_seed = hash_random_seed();
+}
+
+uint64_t hash_run_seed(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, hash_draw_run_seed);
+    return run_seed;
+}
+
+uint64_t hash_of_input(Bytes bytes) {
+    return hash_bytes(bytes, hash_run_seed());
 }

@@ -1,5 +1,6 @@
 // hash.h: a fast hash for tables in memory. Hashes are never stored or shown, so it may change.
-// Tables keyed by input take their seed from `hash_random_seed`, so keys cannot be made to collide.
+// Whoever knows the seed can make any number of keys collide, so a table whose keys come from input
+// or from a query uses `hash_of_input`, or a seed from `hash_random_seed` or `hash_run_seed`.
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 
@@ -49,6 +50,8 @@ static inline uint64_t hash_bytes(Bytes bytes, uint64_t seed) {
     return hash_mix(state ^ bytes.size, HASH_GOLDEN);
 }
 
-uint64_t hash_random_seed(void); // From the kernel.
+uint64_t hash_random_seed(void);     // From the kernel.
+uint64_t hash_run_seed(void);        // One of those, which stays the same until the process ends.
+uint64_t hash_of_input(Bytes bytes); // With that seed.
 
 #endif

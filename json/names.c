@@ -2,10 +2,9 @@
 
 #include "base/hash.h"
 
-// The slot that holds the name, or else the empty one where it belongs. The seed can be fixed
-// because a table holds at most TYPE_FIELDS_MAX names, which bounds the harm of collisions.
+// The slot that holds the name, or else the empty one where it belongs.
 static uint32_t *json_names_slot(const JsonNames *names, Bytes name) {
-    for (uint64_t hash = hash_bytes(name, HASH_GOLDEN);; hash++) {
+    for (uint64_t hash = hash_of_input(name);; hash++) {
         uint32_t *slot = &names->slots[hash & (names->slot_count - 1)];
         if (*slot == 0 || bytes_equal(names->names[*slot - 1], name)) return slot;
     }

@@ -162,7 +162,7 @@ static bool avro_codec_compile(AvroReader *reader, const RegistrySchema *schema,
 }
 
 static const AvroKnown *avro_codec_know(AvroReader *reader, Bytes id, Error *error) {
-    AvroKnown **bucket = &reader->buckets[hash_bytes(id, 0) % COUNT_OF(reader->buckets)];
+    AvroKnown **bucket = &reader->buckets[hash_of_input(id) % COUNT_OF(reader->buckets)];
     AvroKnown *known = *bucket;
     while (known != NULL && !bytes_equal(known->id, id)) {
         known = known->next;

@@ -119,7 +119,7 @@ static Decoder *avro_format_create_decoder(Format *format, const Type *wanted, E
 // The key is an id when `schema` is NULL.
 static AvroCompiled *avro_decoder_find(AvroDecoder *decoder, Bytes key, const AvroSchema *schema,
                                        Error *error) {
-    AvroCompiled **bucket = &decoder->buckets[hash_bytes(key, 0) % AVRO_DECODER_BUCKETS];
+    AvroCompiled **bucket = &decoder->buckets[hash_of_input(key) % AVRO_DECODER_BUCKETS];
     for (AvroCompiled *known = *bucket; known != NULL; known = known->next) {
         if (bytes_equal(known->key, key)) return known;
     }

@@ -22,7 +22,7 @@ bool mould_names_equal(MouldName left, MouldName right) {
 }
 
 uint64_t mould_name_hash(MouldName name) {
-    return hash_bytes(name.shape, hash_bytes(name.topic, name.is_ddl));
+    return hash_bytes(name.shape, hash_of_input(name.topic) + name.is_ddl);
 }
 
 static const StructureValue *casting_setting(const Casting *casting, StructureSetting setting) {

@@ -10,7 +10,7 @@ const Type *expression_type(const Expression *expression) {
 
 static uint64_t expression_hash(const Expression *node) {
     uint64_t hash = (uint64_t)node->index << 16 | (uint64_t)node->kind << 8 | node->type->kind;
-    if (node->kind == EXPRESSION_CONSTANT) return hash_bytes(node->spelling, hash);
+    if (node->kind == EXPRESSION_CONSTANT) return hash_of_input(node->spelling) + hash;
     hash = hash_mix(hash ^ (uintptr_t)node->function, HASH_GOLDEN);
     for (uint32_t at = 0; at < node->argument_count; at++) {
         hash = hash_mix(hash + at, HASH_GOLDEN) ^ node->arguments[at]->hash;

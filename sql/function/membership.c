@@ -14,6 +14,7 @@ typedef struct {
 
 // At most a quarter full, so that most misses end at their first slot.
 typedef struct {
+    uint64_t seed;
     size_t slot_mask;
     MemberSlot slots[];
 } MemberSet;
@@ -23,18 +24,23 @@ static bool member_is_hashable(Layout layout) {
            layout == LAYOUT_BYTES;
 }
 
-static ALWAYS_INLINE uint64_t member_hash(const Vector *vector, uint32_t row, Layout layout) {
-    if (layout == LAYOUT_BYTES) return hash_bytes(vector->texts[row], 0);
-    if (layout == LAYOUT_INTEGER) return hash_mix(vector->words[row], HASH_GOLDEN);
-    if (layout == LAYOUT_WIDE) return hash_mix(*vector_words(vector, row), HASH_GOLDEN);
+static ALWAYS_INLINE uint64_t member_hash(const MemberSet *set, const Vector *vector, uint32_t row,
+                                          Layout layout) {
+    if (layout == LAYOUT_BYTES) return hash_bytes(vector->texts[row], set->seed);
+    if (layout == LAYOUT_INTEGER) return hash_mix(vector->words[row] ^ set->seed, HASH_GOLDEN);
+    if (layout == LAYOUT_WIDE) {
+        return hash_bytes((Bytes){(const uint8_t *)vector_words(vector, row), vector->type->width},
+                          set->seed);
+    }
     double value = vector->doubles[row]; // -0.0 equals 0.0, and every NaN another.
-    return value == 0 || isnan(value) ? 0 : hash_mix(double_to_bits(value), HASH_GOLDEN);
+    return value == 0 || isnan(value) ? 0
+                                      : hash_mix(double_to_bits(value) ^ set->seed, HASH_GOLDEN);
 }
 
 // The slot that holds the value, or the free one where it belongs.
 static ALWAYS_INLINE size_t member_find(const MemberSet *set, const Vector *vector, uint32_t row,
                                         Layout layout) {
-    uint64_t hash = member_hash(vector, row, layout);
+    uint64_t hash = member_hash(set, vector, row, layout);
     for (size_t at = (size_t)hash & set->slot_mask;; at = (at + 1) & set->slot_mask) {
         const Vector *item = set->slots[at].item;
         if (item == NULL) return at;
@@ -78,12 +84,13 @@ static const Expression *member_test_set(const Binding *binding, Error *error) {
     MemberSet *set = arena_allocate(binding->builder->arena,
                                     sizeof *set + slot_count * sizeof *set->slots, error);
     if (set == NULL) return NULL;
+    set->seed = hash_run_seed();
     set->slot_mask = slot_count - 1;
     for (uint32_t at = 1; at < binding->argument_count; at++) {
         const Vector *item = &binding->arguments[at]->value;
         Layout layout = item->type->layout;
         set->slots[member_find(set, item, 0, layout)] =
-            (MemberSlot){member_hash(item, 0, layout), item};
+            (MemberSlot){member_hash(set, item, 0, layout), item};
     }
     Expression model = {.kind = EXPRESSION_CALL,
                         .type = binding->result,

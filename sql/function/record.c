@@ -33,7 +33,7 @@ static uint32_t *record_last_headers(const Vector *names, Span *headers, Arena *
     for (uint32_t header = headers->start; header < headers->start + headers->count; header++) {
         if (names->nulls[header]) continue;
         Bytes name = names->texts[header];
-        size_t slot = (size_t)hash_bytes(name, 0) % slot_count;
+        size_t slot = (size_t)hash_of_input(name) % slot_count;
         while (slots[slot] != 0 && !bytes_equal(names->texts[kept[slots[slot] - 1]], name)) {
             slot = (slot + 1) % slot_count;
         }
