@@ -4,11 +4,12 @@
 #define PAGE_BYTES_MIN ((size_t)256)
 #define PAGE_BYTES_MAX ((size_t)ARENA_ALIGNMENT << ENTRY_OFFSET_BITS)
 #define PAGES_MAX ((1u << (32 - ENTRY_OFFSET_BITS)) - 1)
-#define ENTRY_KEY_BYTES_MAX (1024 * MIB)
 
 static NEVER_INLINE EntryPage *entries_add_page(Entries *entries, size_t needed, Error *error) {
-    if (entries->page_count == PAGES_MAX || needed > ENTRY_KEY_BYTES_MAX) {
+    if (!entry_check_size(needed, error)) return NULL;
+    if (entries->page_count == PAGES_MAX) {
         error_set(error, ERROR_LIMIT, "one table of the query's state has reached its limit");
+        error_hint(error, "lower --state-memory-mb, so that it goes to disk sooner");
         return NULL;
     }
     size_t size = PAGE_BYTES_MIN << MIN(entries->page_count, ENTRY_OFFSET_BITS);

@@ -24,6 +24,12 @@ typedef struct {
     uint32_t page_count;
 } Entries;
 
+// Refuses a key that, with its state, is too large for a table, a store or a run.
+MUST_CHECK static inline bool entry_check_size(uint64_t size, Error *error) {
+    return LIKELY(size <= 1024 * MIB) ||
+           error_set(error, ERROR_LIMIT, "one key's state is above the limit of 1 GiB");
+}
+
 enum { ENTRY_OFFSET_BITS = 13 }; // Of a number. They count words; the rest count pages from 1.
 
 // Returns an entry with a blank head. Its number is never 0.

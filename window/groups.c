@@ -48,9 +48,8 @@ bool groups_update(const GroupShape *shape, const GroupArguments *calls, Selecti
 }
 
 uint8_t *group_create(const GroupShape *shape, Arena *arena, Error *error) {
-    if (shape->blank == NULL) return arena_allocate(arena, shape->states_size, error);
     uint8_t *states = arena_reserve(arena, shape->states_size, error);
-    return states == NULL ? NULL : memcpy(states, shape->blank, shape->states_size);
+    return states == NULL ? NULL : group_clear(shape, states);
 }
 
 void group_serialise(const GroupShape *shape, const uint8_t *states, Buffer *buffer) {

@@ -45,7 +45,13 @@ MUST_CHECK bool groups_update(const GroupShape *shape, const GroupArguments *cal
                               Selection selection, uint8_t *const *groups, Arena *arena,
                               Arena *scratch, Error *error);
 
-MUST_CHECK uint8_t *group_create(const GroupShape *shape, Arena *arena, Error *error); // Empty.
+// Both make empty states: in place, or in an arena.
+static inline uint8_t *group_clear(const GroupShape *shape, uint8_t *states) {
+    return shape->blank == NULL ? memset(states, 0, shape->states_size)
+                                : memcpy(states, shape->blank, shape->states_size);
+}
+
+MUST_CHECK uint8_t *group_create(const GroupShape *shape, Arena *arena, Error *error);
 
 // The states in their portable form, and back. Damaged bytes give ERROR_CHECKPOINT.
 void group_serialise(const GroupShape *shape, const uint8_t *states, Buffer *buffer);

@@ -11,13 +11,13 @@
 
 enum { STORE_LOG_STORES_MAX = 256 };
 
-// Set the first two members, start the rest with zeros, and put it in the disk's options.
+// Set the first three members, start the rest with zeros, and put it in the disk's options.
 struct StoreLog {
     // An absent value says that the key is gone. Stores are numbered in the order of their making.
     bool (*tell)(void *context, uint32_t number, StoreItem item, Error *error);
     void *context;
-    bool
-        finds_runs_in_notes; // The stores are to be restored from notes that were made with no log.
+    // The stores are to be restored from notes that were made with no log.
+    bool finds_runs_in_notes;
 
     bool is_replaying;
     size_t replayed_count;

@@ -20,8 +20,7 @@ typedef struct {
 // Set the first two members, and `watermark` to WATERMARK_NONE.
 typedef struct {
     int64_t delay_us;
-    int64_t idle_ms; // A partition that is caught up and quiet for so long holds nothing back; 0:
-                     // never.
+    int64_t idle_ms; // Unless 0: a partition caught up and quiet for so long holds nothing back.
     int64_t watermark;
     PartitionClock *partitions;
     uint32_t partition_count;

@@ -29,10 +29,10 @@ static bool tally_push(Operator *self, Batch *batch, Work *work, Error *error) {
 }
 
 static bool tally_give_changed(Tally *tally, Work *work, Error *error) {
-    Group *groups[GIVEN_AT_ONCE];
+    LedgerGroup *groups[GIVEN_AT_ONCE];
     uint32_t count = 0;
     EntryWalk walk = {.entries = &tally->ledger.open.entries};
-    for (Group *group; (group = (Group *)entries_next(&walk)) != NULL;) {
+    for (LedgerGroup *group; (group = (LedgerGroup *)entries_next(&walk)) != NULL;) {
         if (group->is_gone ? !group->is_shown : !group->is_changed) continue;
         groups[count++] = group;
         if (count < GIVEN_AT_ONCE) continue;
@@ -60,7 +60,7 @@ static bool tally_close(Tally *tally, int64_t horizon, Work *work, Error *error)
     if (!tally_post(tally, work, error)) return false;
     uint32_t count = GIVEN_AT_ONCE;
     while (tally->plan->is_final && count == GIVEN_AT_ONCE && ledger->next_closing <= horizon) {
-        Group *groups[GIVEN_AT_ONCE];
+        LedgerGroup *groups[GIVEN_AT_ONCE];
         if (!ledger_open_closed(ledger, horizon, groups, &count, error) ||
             !tally_give(tally, (TallyUpdates){groups, .count = count}, work, error) ||
             !ledger_post(ledger, error)) {

@@ -77,7 +77,7 @@ MUST_CHECK bool tally_give_parts(Tally *tally, Error *error);
 // tally_results.c
 
 typedef struct {
-    Group *const *groups;
+    LedgerGroup *const *groups;
     uint32_t count;    // At most BATCH_ROWS_MAX.
     bool is_withdrawn; // They have no rows, as a group that is gone has none.
     // The row that changed each group, where it was just one; else both are NULL.

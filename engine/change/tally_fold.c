@@ -9,7 +9,7 @@ typedef struct {
     Work *work;
     uint8_t **by_row;      // Each row's group.
     uint32_t *olds, *news; // The run's rows: those to take back, and those to add.
-    Group **changed;       // The groups that it is to give.
+    LedgerGroup **changed; // The groups that it is to give.
     uint32_t *causes;      // And the first row of each.
     uint32_t old_count, new_count, changed_count;
 } Folding;
@@ -29,7 +29,7 @@ static bool folding_end_run(Folding *folding, Error *error) {
            (!tally->is_eager || tally_give(tally, updates, folding->work, error));
 }
 
-static void folding_add(Folding *folding, uint32_t row, Group *group) {
+static void folding_add(Folding *folding, uint32_t row, LedgerGroup *group) {
     const Batch *batch = folding->rows->batch;
     group->stamp = MAX(group->stamp, batch->lanes[LANE_STAMP]->integers[row]);
     folding->by_row[row] = (uint8_t *)group;
@@ -46,7 +46,8 @@ static void folding_add(Folding *folding, uint32_t row, Group *group) {
 }
 
 // An update that stays in its group changes it once.
-static bool folding_completes_update(const Folding *folding, uint32_t row, const Group *group) {
+static bool folding_completes_update(const Folding *folding, uint32_t row,
+                                     const LedgerGroup *group) {
     return change_of(folding->rows->batch, row) == CHANGE_UPDATE_NEW && folding->old_count > 0 &&
            folding->olds[folding->old_count - 1] == row - 1 &&
            folding->by_row[row - 1] == (const uint8_t *)group;
@@ -57,13 +58,13 @@ static bool folding_take_groups(Folding *folding, const Bytes *keys, Error *erro
     const Batch *batch = folding->rows->batch;
     Arena *arena = folding->work->arena;
     uint32_t count = batch->selection.count;
-    Group **groups = arena_reserve_array(arena, count, sizeof *groups, error);
+    LedgerGroup **groups = arena_reserve_array(arena, count, sizeof *groups, error);
     if (groups == NULL || !ledger_open_all(&tally->ledger, keys, count, groups, arena, error)) {
         return false;
     }
     for (uint32_t at = 0; at < count; at++) {
         uint32_t row = batch->selection.rows[at];
-        Group *group = groups[at];
+        LedgerGroup *group = groups[at];
         bool ends_run = group->mark == tally->run_count &&
                         (tally->is_eager ? !folding_completes_update(folding, row, group)
                                          : change_is_old(change_of(batch, row)));
@@ -103,7 +104,7 @@ static bool folding_take_sessions(Folding *folding, const Bytes *keys, Error *er
             (tally->is_eager && !folding_withdraw_sessions(folding, row, &place, error))) {
             return false;
         }
-        Group *session = session_merge(&tally->ledger, &place, error);
+        LedgerGroup *session = session_merge(&tally->ledger, &place, error);
         if (session == NULL) return false;
         folding_add(folding, row, session);
     }

@@ -11,7 +11,7 @@ bool tally_give_parts(Tally *tally, Error *error) {
     Ledger *ledger = &tally->ledger;
     size_t window_size = tally->plan->window.kind == WINDOW_NONE ? 0 : KEY_INTEGER_SIZE;
     EntryWalk walk = {.entries = &ledger->open.entries};
-    for (const Group *group; (group = (const Group *)entries_next(&walk)) != NULL;) {
+    for (const LedgerGroup *group; (group = (const LedgerGroup *)entries_next(&walk)) != NULL;) {
         TallyPart part = {.key = ledger_key(ledger, group)};
         Bytes keys = bytes_take(part.key, part.key.size - window_size);
         if (!ledger_spell_value(ledger, group, &part.state, error) ||
@@ -24,7 +24,7 @@ bool tally_give_parts(Tally *tally, Error *error) {
 }
 
 // Its rows were on time in their own partition, so it is late only if that had been given up on.
-static bool part_is_late(const Ledger *ledger, const Group *part) {
+static bool part_is_late(const Ledger *ledger, const LedgerGroup *part) {
     return ledger->rules.kind != WINDOW_NONE &&
            ledger_closing(&ledger->rules, part->end) <= ledger_stream_time(ledger, STAMP_NONE);
 }
@@ -36,11 +36,11 @@ bool tally_take_parts(Operator *self, const TallyPart *parts, uint32_t count, Wo
     size_t size = ledger->shape.states_size;
     uint8_t *read = arena_reserve_array(work->arena, count, size, error);
     Bytes *keys = arena_reserve_array(work->arena, count, sizeof *keys, error);
-    Group **totals = arena_reserve_array(work->arena, count, sizeof *totals, error);
+    LedgerGroup **totals = arena_reserve_array(work->arena, count, sizeof *totals, error);
     if (read == NULL || keys == NULL || totals == NULL) return false;
     uint32_t kept = 0;
     for (uint32_t at = 0; at < count; at++) {
-        Group *part = memcpy(read + kept * size, ledger->shape.blank, size);
+        LedgerGroup *part = memcpy(read + kept * size, ledger->shape.blank, size);
         StoreItem item = {.key = parts[at].key, .value = parts[at].state};
         if (!ledger_read(ledger, item, part, work->arena, error)) return false;
         keys[kept] = item.key;
@@ -49,7 +49,7 @@ bool tally_take_parts(Operator *self, const TallyPart *parts, uint32_t count, Wo
     work->counters.of[COUNTER_LATE_DROPPED] += count - kept;
     if (!ledger_open_all(ledger, keys, kept, totals, work->arena, error)) return false;
     for (uint32_t at = 0; at < kept; at++) {
-        const Group *part = (const void *)(read + at * size);
+        const LedgerGroup *part = (const void *)(read + at * size);
         totals[at]->stamp = MAX(totals[at]->stamp, part->stamp);
         if (!group_merge(&ledger->shape, (uint8_t *)totals[at], (const uint8_t *)part,
                          &ledger->open.entries.arena, error)) {

@@ -1,7 +1,7 @@
 // Turns a tally's groups into the changes of its table.
 #include "engine/change/tally.h"
 
-static bool tally_fill_columns(const Tally *tally, Group *const *groups, Batch *batch,
+static bool tally_fill_columns(const Tally *tally, LedgerGroup *const *groups, Batch *batch,
                                Failures *failures, Error *error) {
     Arena *arena = failures->arena;
     const GroupShape *shape = &tally->ledger.shape;
@@ -29,7 +29,7 @@ static bool tally_fill_columns(const Tally *tally, Group *const *groups, Batch *
 }
 
 // Narrows `shown` to the groups that have a row.
-static bool tally_find_shown(const Tally *tally, Group *const *groups, const Batch *batch,
+static bool tally_find_shown(const Tally *tally, LedgerGroup *const *groups, const Batch *batch,
                              Selection *shown, Failures *failures, Error *error) {
     uint32_t *rows = arena_reserve_array(failures->arena, batch->count, sizeof *rows, error);
     if (rows == NULL) return false;
@@ -50,7 +50,7 @@ static bool tally_add_headers(TallyUpdates updates, Batch *batch, Arena *arena, 
 }
 
 bool tally_give(Tally *tally, TallyUpdates updates, Work *work, Error *error) {
-    Group *const *groups = updates.groups;
+    LedgerGroup *const *groups = updates.groups;
     uint32_t count = updates.count;
     if (count == 0) return true;
     Arena *arena = &tally->results;

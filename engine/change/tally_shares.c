@@ -102,7 +102,7 @@ static bool share_fold_slice(const Tally *tally, Share *share, const Slice *slic
     }
     for (uint32_t at = selection.count; at-- > 0;) {
         uint32_t row = selection.rows[at];
-        Group *group = (Group *)(groups[row] = groups[at]);
+        LedgerGroup *group = (LedgerGroup *)(groups[row] = groups[at]);
         group->stamp = MAX(group->stamp, slice->stamps.integers[row]);
     }
     return tally_update(tally, slice->arguments, false, selection, groups,
@@ -251,11 +251,11 @@ bool tally_shares_are_full(const Tally *tally) {
 static bool share_merge_some(Ledger *ledger, EntryWalk *walk, uint32_t *count, Arena *scratch,
                              Error *error) {
     enum { MERGED_AT_ONCE = 256 };
-    const Group *parts[MERGED_AT_ONCE];
-    Group *totals[MERGED_AT_ONCE];
+    const LedgerGroup *parts[MERGED_AT_ONCE];
+    LedgerGroup *totals[MERGED_AT_ONCE];
     Bytes keys[MERGED_AT_ONCE];
-    for (*count = 0;
-         *count < MERGED_AT_ONCE && (parts[*count] = (const Group *)entries_next(walk)) != NULL;
+    for (*count = 0; *count < MERGED_AT_ONCE &&
+                     (parts[*count] = (const LedgerGroup *)entries_next(walk)) != NULL;
          ++*count) {
         keys[*count] = ledger_key(ledger, parts[*count]);
     }

@@ -1,7 +1,7 @@
 #include "engine/cluster/senders.h"
 
 #include "base/pack.h"
-#include "window/disk/stack.h"
+#include "window/disk/disk.h"
 
 struct Sender {
     int64_t sent_ms, whole_ms, floor, reach; // As of its last news.

@@ -41,7 +41,7 @@ typedef struct {
     uint32_t row;
 } Asker;
 
-static bool interval_take_candidate(void *context, HeldRow *candidate, Error *error) {
+static bool interval_take_candidate(void *context, JoinRow *candidate, Error *error) {
     const Asker *asker = context;
     return pairing_offer(asker->pairing, asker->row, candidate, error);
 }

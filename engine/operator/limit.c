@@ -1,6 +1,6 @@
 // LIMIT and OFFSET. The last row that it lets through ends the flows that lead to it.
 #include "engine/operator/operator.h"
-#include "window/disk/stack.h"
+#include "window/disk/disk.h"
 
 typedef struct {
     Operator base;

@@ -38,7 +38,7 @@ static bool lookup_offer_nearest(Pairing *pairing, uint32_t row, const Bucket *b
     uint32_t before = bucket_count_before(bucket, edge);
     uint32_t count = looks_back ? before : bucket->count - before;
     for (uint32_t step = 0; step < (plan->condition == NULL ? MIN(count, 1) : count); step++) {
-        HeldRow *candidate = bucket->rows[looks_back ? before - 1 - step : before + step];
+        JoinRow *candidate = bucket->rows[looks_back ? before - 1 - step : before + step];
         if (!pairing_offer(pairing, row, candidate, error)) return false;
     }
     return true;
@@ -67,7 +67,7 @@ static bool lookup_offer_stored(Vault *vault, Pairing *pairing, uint32_t row, By
     // As in an index, nothing lies at the very end of time for one who looks back.
     if (lookup_looks_back(plan)) nearest = MIN(nearest, INT64_MAX - 1);
     if (!vault_seek(vault, key, times == NULL ? NULL : &nearest, error)) return false;
-    for (HeldRow *candidate; vault_next(vault, &candidate, error);) {
+    for (JoinRow *candidate; vault_next(vault, &candidate, error);) {
         if (candidate == NULL) return true;
         if (!pairing_offer(pairing, row, candidate, error)) break;
         if (pairing->first_only && plan->condition == NULL) return true;
@@ -124,7 +124,7 @@ static bool lookup_copy(Table *to, const PlanNode *join, const Table *from,
         for (uint32_t at = 0; copied && at < bucket->count; at++) {
             key.size = row.size = 0;
             copied = widener.widen(widener.context, entry_key(entry, from->entries.head_size),
-                                   held_row_bytes(bucket->rows[at]), &key, &row, error) &&
+                                   join_row_bytes(bucket->rows[at]), &key, &row, error) &&
                      index_add(to, buffer_bytes(&key), bucket->rows[at], buffer_bytes(&row),
                                error) != NULL;
         }
@@ -198,7 +198,7 @@ static bool lookup_collect_garbage(Lookup *lookup, Error *error) {
 
 static bool lookup_add(Lookup *lookup, Bytes key, int64_t time, Bytes row, Error *error) {
     const PlanJoin *plan = &lookup->base.node->join;
-    HeldRow model = {.time = time, .arrival = lookup->arrivals++};
+    JoinRow model = {.time = time, .arrival = lookup->arrivals++};
     if (lookup->vault.store != NULL) return vault_add(&lookup->vault, key, &model, row, error);
     Bucket *bucket = index_add(&lookup->index, key, &model, row, error);
     if (bucket == NULL) return false;
@@ -223,9 +223,9 @@ static bool lookup_remove(Lookup *lookup, Bytes key, int64_t time, Bytes row, Er
         !vault_seek(vault, key, vault->order == VAULT_BY_ARRIVAL ? NULL : &time, error)) {
         return false;
     }
-    for (HeldRow *held; vault_next(vault, &held, error);) {
+    for (JoinRow *held; vault_next(vault, &held, error);) {
         if (held == NULL) return true;
-        if (bytes_equal(held_row_bytes(held), row)) return vault_remove(vault, key, held, error);
+        if (bytes_equal(join_row_bytes(held), row)) return vault_remove(vault, key, held, error);
     }
     return false;
 }

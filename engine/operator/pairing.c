@@ -87,8 +87,8 @@ static bool pairing_join(const Pairing *pairing, Batch *joined, Arena *arena, Er
         arena_reserve_array(arena, pairing->join->row->field_count, sizeof *columns, error);
     if (stored == NULL || rows == NULL || columns == NULL) return false;
     for (uint32_t at = 0; at < count; at++) {
-        const HeldRow *candidate = pairing->candidates[at];
-        stored[at] = candidate == NULL ? (Bytes){NULL, 0} : held_row_bytes(candidate);
+        const JoinRow *candidate = pairing->candidates[at];
+        stored[at] = candidate == NULL ? (Bytes){NULL, 0} : join_row_bytes(candidate);
         rows[selected] = at;
         selected += candidate != NULL;
     }
@@ -120,7 +120,7 @@ static bool pairing_choose(Pairing *pairing, Batch *joined, const Failures *fail
     if (rows == NULL) return false;
     uint32_t kept = 0, next_passed = 0;
     for (uint32_t at = 0; at < pairing->count; at++) {
-        HeldRow *candidate = pairing->candidates[at];
+        JoinRow *candidate = pairing->candidates[at];
         uint8_t *matched = &pairing->matched[pairing->rows[at]];
         bool passes = next_passed < passed.count && passed.rows[next_passed] == at;
         next_passed += passes;

@@ -40,7 +40,7 @@ typedef struct {
     uint8_t *matched; // For each of the driver's rows, once the pairing has been flushed.
     uint32_t count;
     uint32_t rows[BATCH_ROWS_MAX];
-    HeldRow *candidates[BATCH_ROWS_MAX];
+    JoinRow *candidates[BATCH_ROWS_MAX];
 } Pairing;
 
 MUST_CHECK Pairing *pairing_start(const Operator *join, Side side, const Batch *driver, Work *work,
@@ -48,7 +48,7 @@ MUST_CHECK Pairing *pairing_start(const Operator *join, Side side, const Batch *
 MUST_CHECK bool pairing_flush(Pairing *pairing, Error *error);
 
 // A NULL candidate, offered after a row's others, gives the row alone if none of them matched.
-MUST_CHECK static inline bool pairing_offer(Pairing *pairing, uint32_t row, HeldRow *candidate,
+MUST_CHECK static inline bool pairing_offer(Pairing *pairing, uint32_t row, JoinRow *candidate,
                                             Error *error) {
     pairing->rows[pairing->count] = row;
     pairing->candidates[pairing->count] = candidate;

@@ -15,10 +15,10 @@ bool ledger_create(Ledger *ledger, GroupCall *calls, uint32_t call_count, Ledger
                        .next_closing = INT64_MAX};
     GroupShape *shape = &ledger->shape;
     if (!group_shape_lay_out(shape, arena, error)) return false;
-    size_t head_size = (sizeof(Group) + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    size_t head_size = sizeof(LedgerGroup);
     uint8_t *blank = arena_allocate(arena, head_size + shape->states_size, error);
     if (blank == NULL) return false;
-    if (shape->blank != NULL) memcpy(blank + head_size, shape->blank, shape->states_size);
+    group_clear(shape, blank + head_size);
     for (uint32_t at = 0; at < call_count; at++) {
         calls[at].offset += head_size;
     }
@@ -64,7 +64,8 @@ static int64_t key_last_integer(Bytes key) {
     return key_load_integer(key.data + key.size - KEY_INTEGER_SIZE);
 }
 
-bool ledger_read(const Ledger *ledger, StoreItem item, Group *group, Arena *arena, Error *error) {
+bool ledger_read(const Ledger *ledger, StoreItem item, LedgerGroup *group, Arena *arena,
+                 Error *error) {
     Reader reader = {.input = item.value};
     group->is_open = group->is_stored = true;
     group->is_shown = reader_uint8(&reader) != 0;
@@ -77,33 +78,29 @@ bool ledger_read(const Ledger *ledger, StoreItem item, Group *group, Arena *aren
         group->start = is_end ? saturating_add(edge, -length) : edge;
         group->end = is_end ? edge : saturating_add(edge, length);
     }
-    for (uint32_t at = 0; at < ledger->shape.call_count; at++) {
-        GroupCall call = ledger->shape.calls[at];
-        if (!call.aggregate->methods->deserialise(call.aggregate, (uint8_t *)group + call.offset,
-                                                  &reader, arena, error)) {
-            return error->code == ERROR_DECODE && ledger_refuse_damage(error);
-        }
+    if (!group_read(&ledger->shape, (uint8_t *)group, &reader, arena, error)) {
+        return error->code == ERROR_CHECKPOINT && ledger_refuse_damage(error);
     }
     return (!reader.failed && reader_remaining(&reader) == 0) || ledger_refuse_damage(error);
 }
 
-void ledger_touch(Ledger *ledger, Group *group) {
+void ledger_touch(Ledger *ledger, LedgerGroup *group) {
     group->is_changed = true;
     ledger->next_closing = MIN(ledger->next_closing, ledger_closing(&ledger->rules, group->end));
 }
 
-bool ledger_open_all(Ledger *ledger, const Bytes *keys, uint32_t count, Group **groups,
+bool ledger_open_all(Ledger *ledger, const Bytes *keys, uint32_t count, LedgerGroup **groups,
                      Arena *scratch, Error *error) {
     uint8_t **entries = arena_reserve_array(scratch, count, sizeof *entries, error);
     Bytes *missing = arena_reserve_array(scratch, count, 2 * sizeof *missing, error);
-    Group **fresh = arena_reserve_array(scratch, count, sizeof *fresh, error);
+    LedgerGroup **fresh = arena_reserve_array(scratch, count, sizeof *fresh, error);
     if (entries == NULL || missing == NULL || fresh == NULL ||
         !table_insert_all(&ledger->open, keys, count, entries, error)) {
         return false;
     }
     uint32_t fresh_count = 0;
     for (uint32_t at = 0; at < count; at++) {
-        Group *group = groups[at] = (Group *)entries[at];
+        LedgerGroup *group = groups[at] = (LedgerGroup *)entries[at];
         if (LIKELY(group->is_open)) continue;
         group->is_open = true;
         if (ledger->rules.kind != WINDOW_NONE) {
@@ -135,7 +132,7 @@ bool ledger_is_full(Ledger *ledger) {
 }
 
 // Makes `ledger->key` a timer's, whose end is the group's key in the store.
-static bool ledger_spell_key(Ledger *ledger, const Group *group, Bytes *key, Error *error) {
+static bool ledger_spell_key(Ledger *ledger, const LedgerGroup *group, Bytes *key, Error *error) {
     ledger->key.size = 0;
     buffer_append_uint64(&ledger->key, (uint64_t)ledger_closing(&ledger->rules, group->end));
     buffer_append(&ledger->key, ledger_key(ledger, group));
@@ -144,22 +141,18 @@ static bool ledger_spell_key(Ledger *ledger, const Group *group, Bytes *key, Err
     return buffer_check(&ledger->key, error);
 }
 
-bool ledger_spell_value(Ledger *ledger, const Group *group, Bytes *spelled, Error *error) {
+bool ledger_spell_value(Ledger *ledger, const LedgerGroup *group, Bytes *spelled, Error *error) {
     Buffer *value = &ledger->value;
     value->size = 0;
     buffer_append_byte(value, group->is_shown);
     buffer_append_varint(value, (uint64_t)group->stamp);
     buffer_append_varint(value, (uint64_t)(group->end - group->start));
-    for (uint32_t at = 0; at < ledger->shape.call_count; at++) {
-        GroupCall call = ledger->shape.calls[at];
-        call.aggregate->methods->serialise(call.aggregate, (const uint8_t *)group + call.offset,
-                                           value);
-    }
+    group_serialise(&ledger->shape, (const uint8_t *)group, value);
     *spelled = buffer_bytes(value);
     return buffer_check(value, error);
 }
 
-static bool ledger_write(Ledger *ledger, const Group *group, Error *error) {
+static bool ledger_write(Ledger *ledger, const LedgerGroup *group, Error *error) {
     const LedgerRules *rules = &ledger->rules;
     int64_t closing = ledger_closing(rules, group->end);
     int64_t expiry = rules->kind == WINDOW_NONE ? STORE_FOREVER
@@ -180,8 +173,8 @@ static bool ledger_settle(Ledger *ledger, Error *error) {
 // Absorbed sessions go first, since what absorbed one may have its key.
 bool ledger_post(Ledger *ledger, Error *error) {
     EntryWalk walk = {.entries = &ledger->open.entries};
-    for (const Group *group; ledger->rules.kind == WINDOW_SESSION &&
-                             (group = (const Group *)entries_next(&walk)) != NULL;) {
+    for (const LedgerGroup *group; ledger->rules.kind == WINDOW_SESSION &&
+                                   (group = (const LedgerGroup *)entries_next(&walk)) != NULL;) {
         Bytes key;
         if (group->is_gone && group->is_stored &&
             !(ledger_spell_key(ledger, group, &key, error) &&
@@ -191,7 +184,7 @@ bool ledger_post(Ledger *ledger, Error *error) {
     }
     walk = (EntryWalk){.entries = &ledger->open.entries};
     size_t written = 0;
-    for (const Group *group; (group = (const Group *)entries_next(&walk)) != NULL;) {
+    for (const LedgerGroup *group; (group = (const LedgerGroup *)entries_next(&walk)) != NULL;) {
         if (group->is_gone || !group->is_changed) continue;
         if (!ledger_write(ledger, group, error)) return false;
         if (++written % BATCH_ROWS_MAX == 0 && !ledger_settle(ledger, error)) return false;
@@ -200,13 +193,14 @@ bool ledger_post(Ledger *ledger, Error *error) {
     return ledger_settle(ledger, error);
 }
 
-Group *ledger_add_group(Ledger *ledger, Bytes key, Error *error) {
-    Group *group = (Group *)entries_add(&ledger->open.entries, key, &(uint32_t){0}, error);
+LedgerGroup *ledger_add_group(Ledger *ledger, Bytes key, Error *error) {
+    LedgerGroup *group =
+        (LedgerGroup *)entries_add(&ledger->open.entries, key, &(uint32_t){0}, error);
     if (group != NULL) group->is_open = true;
     return group;
 }
 
-bool ledger_open_closed(Ledger *ledger, int64_t horizon, Group **groups, uint32_t *count,
+bool ledger_open_closed(Ledger *ledger, int64_t horizon, LedgerGroup **groups, uint32_t *count,
                         Error *error) {
     uint32_t room = *count;
     uint8_t from[sizeof(uint64_t)];
@@ -223,7 +217,7 @@ bool ledger_open_closed(Ledger *ledger, int64_t horizon, Group **groups, uint32_
             return false;
         }
         if (item.value.data == NULL) continue; // A session that was absorbed.
-        Group *group = groups[(*count)++] = ledger_add_group(ledger, item.key, error);
+        LedgerGroup *group = groups[(*count)++] = ledger_add_group(ledger, item.key, error);
         if (group == NULL ||
             !ledger_read(ledger, item, group, &ledger->open.entries.arena, error)) {
             return false;

@@ -15,15 +15,15 @@
 
 // The start of an entry (window/entries.h), whose states follow.
 typedef struct {
-    int64_t stamp;      // The greatest among its rows.
-    int64_t start, end; // Of its window.
-    uint64_t mark;      // For whoever folds rows into it.
+    _Alignas(ARENA_ALIGNMENT) int64_t stamp; // The greatest among its rows.
+    int64_t start, end;                      // Of its window.
+    uint64_t mark;                           // For whoever folds rows into it.
     bool is_open;
     bool is_stored;
     bool is_shown;   // Its last update was a row, and not a tombstone.
     bool is_changed; // Since it was opened.
     bool is_gone;    // A session that another has absorbed.
-} Group;
+} LedgerGroup;
 
 typedef struct {
     WindowKind kind;
@@ -33,7 +33,7 @@ typedef struct {
 } LedgerRules;
 
 typedef struct {
-    GroupShape shape; // Its offsets, size and blank take in the `Group`.
+    GroupShape shape; // Its offsets, size and blank take in the `LedgerGroup`.
     LedgerRules rules;
     Store *store, *timers;
     Table open;         // Sessions are among its entries, but only `session_keys` finds them.
@@ -50,7 +50,7 @@ MUST_CHECK bool ledger_create(Ledger *ledger, GroupCall *calls, uint32_t call_co
 void ledger_release(Ledger *ledger);
 
 // Starts with the group's keys.
-static inline Bytes ledger_key(const Ledger *ledger, const Group *group) {
+static inline Bytes ledger_key(const Ledger *ledger, const LedgerGroup *group) {
     return entry_key((const uint8_t *)group, ledger->shape.states_size);
 }
 
@@ -64,21 +64,21 @@ static inline int64_t ledger_closing(const LedgerRules *rules, int64_t end) {
 int64_t ledger_stream_time(const Ledger *ledger, int64_t time);
 
 // Opens the group of each key, for a change. Not for sessions.
-MUST_CHECK bool ledger_open_all(Ledger *ledger, const Bytes *keys, uint32_t count, Group **groups,
-                                Arena *scratch, Error *error);
+MUST_CHECK bool ledger_open_all(Ledger *ledger, const Bytes *keys, uint32_t count,
+                                LedgerGroup **groups, Arena *scratch, Error *error);
 
 // A blank open group, which no key finds.
-MUST_CHECK Group *ledger_add_group(Ledger *ledger, Bytes key, Error *error);
+MUST_CHECK LedgerGroup *ledger_add_group(Ledger *ledger, Bytes key, Error *error);
 
 // Notes a change to an open group, whose window is set.
-void ledger_touch(Ledger *ledger, Group *group);
+void ledger_touch(Ledger *ledger, LedgerGroup *group);
 
 // Fills a blank group from what the store has under a key. Its states allocate from `arena`.
-MUST_CHECK bool ledger_read(const Ledger *ledger, StoreItem item, Group *group, Arena *arena,
+MUST_CHECK bool ledger_read(const Ledger *ledger, StoreItem item, LedgerGroup *group, Arena *arena,
                             Error *error);
 
 // The reverse. The bytes last until the next call on the ledger.
-MUST_CHECK bool ledger_spell_value(Ledger *ledger, const Group *group, Bytes *spelled,
+MUST_CHECK bool ledger_spell_value(Ledger *ledger, const LedgerGroup *group, Bytes *spelled,
                                    Error *error);
 
 bool ledger_is_full(Ledger *ledger); // It is time to post.
@@ -87,8 +87,8 @@ void ledger_forget_open(Ledger *ledger); // Without posting them.
 
 // With timers, and no open group: opens up to `*count` of the windows that close at or before
 // `horizon`, in that order, and says how many. Each comes once. Post before calling it again.
-MUST_CHECK bool ledger_open_closed(Ledger *ledger, int64_t horizon, Group **groups, uint32_t *count,
-                                   Error *error);
+MUST_CHECK bool ledger_open_closed(Ledger *ledger, int64_t horizon, LedgerGroup **groups,
+                                   uint32_t *count, Error *error);
 
 // With no open group: frees the windows that need not be kept once stream time is at `horizon`.
 void ledger_expire(Ledger *ledger, int64_t horizon);

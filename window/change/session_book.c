@@ -10,17 +10,17 @@ void session_key_append_end(Buffer *key, int64_t end) {
 
 // Puts one session in the place of `count` of the list's.
 static bool session_list_splice(Ledger *ledger, SessionList *list, uint32_t first, uint32_t count,
-                                Group *session, Error *error) {
+                                LedgerGroup *session, Error *error) {
     if (count == 0 && list->count == list->capacity) {
         uint32_t capacity = 2 * list->capacity + 1;
-        Group **items = arena_reserve_array(&ledger->session_keys.entries.arena, capacity,
-                                            sizeof *items, error);
+        LedgerGroup **items = arena_reserve_array(&ledger->session_keys.entries.arena, capacity,
+                                                  sizeof *items, error);
         if (items == NULL) return false;
         if (list->count > 0) memcpy(items, list->items, list->count * sizeof *items);
         list->items = items;
         list->capacity = capacity;
     }
-    Group **place = list->items + first;
+    LedgerGroup **place = list->items + first;
     memmove(place + 1, place + count, (list->count - first - count) * sizeof *place);
     *place = session;
     list->count = list->count - count + 1;
@@ -45,7 +45,7 @@ static bool session_list_fetch(Ledger *ledger, SessionList *list, Bytes key, int
         if (list->is_fetched && key_load_integer(item.key.data + key.size) >= list->fetched_from) {
             break;
         }
-        Group *session = ledger_add_group(ledger, key, error);
+        LedgerGroup *session = ledger_add_group(ledger, key, error);
         if (session == NULL ||
             !ledger_read(ledger, item, session, &ledger->open.entries.arena, error) ||
             !session_list_splice(ledger, list, place, 0, session, error)) {
@@ -79,7 +79,7 @@ bool session_find(Ledger *ledger, Bytes key, int64_t stamp, int64_t stream_time,
     if (list == NULL || !session_list_fetch(ledger, list, key, from, error)) return false;
     *place = (SessionPlace){list, key, session_list_first_from(list, from), 0, stamp, stamp};
     for (uint32_t at = place->first; at < list->count; at++, place->count++) {
-        const Group *session = list->items[at];
+        const LedgerGroup *session = list->items[at];
         if (session->start > saturating_add(stamp, rules->size)) break;
         place->start = MIN(place->start, session->start);
         place->end = MAX(place->end, session->end);
@@ -88,9 +88,9 @@ bool session_find(Ledger *ledger, Bytes key, int64_t stamp, int64_t stream_time,
 }
 
 // The first of the sessions, if it can become the merged one; else NULL.
-static Group *session_heir(const SessionPlace *place) {
+static LedgerGroup *session_heir(const SessionPlace *place) {
     if (place->count == 0) return NULL;
-    Group *first = place->list->items[place->first];
+    LedgerGroup *first = place->list->items[place->first];
     bool is_same = first->start == place->start && first->end == place->end;
     return is_same || (!first->is_stored && !first->is_shown) ? first : NULL;
 }
@@ -99,12 +99,12 @@ bool session_stays(const SessionPlace *place) {
     return place->count == 0 || (place->count == 1 && session_heir(place) != NULL);
 }
 
-Group *session_merge(Ledger *ledger, const SessionPlace *place, Error *error) {
-    Group *merged = session_heir(place);
+LedgerGroup *session_merge(Ledger *ledger, const SessionPlace *place, Error *error) {
+    LedgerGroup *merged = session_heir(place);
     if (merged == NULL) merged = ledger_add_group(ledger, place->key, error);
     if (merged == NULL) return NULL;
     for (uint32_t at = 0; at < place->count; at++) {
-        Group *session = place->list->items[place->first + at];
+        LedgerGroup *session = place->list->items[place->first + at];
         if (session == merged) continue;
         session->is_gone = true;
         if (!group_merge(&ledger->shape, (uint8_t *)merged, (const uint8_t *)session,

@@ -8,7 +8,7 @@
 
 // A key's open sessions, by their ends: all that end at or after `fetched_from`.
 typedef struct {
-    Group **items;
+    LedgerGroup **items;
     uint32_t count, capacity;
     int64_t fetched_from;
     bool is_fetched;
@@ -33,6 +33,6 @@ bool session_stays(const SessionPlace *place);
 
 // Returns the one session that is to take the row. Those that it replaces are gone, unless nobody
 // has seen them.
-MUST_CHECK Group *session_merge(Ledger *ledger, const SessionPlace *place, Error *error);
+MUST_CHECK LedgerGroup *session_merge(Ledger *ledger, const SessionPlace *place, Error *error);
 
 #endif

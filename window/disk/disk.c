@@ -314,3 +314,8 @@ bool disk_recover(Disk *disk, Reader *manifest, Error *error) {
     disk->seal++;
     return storage->list(storage, folder, disk_remove_stray, disk, error);
 }
+
+bool note_check(const Reader *note, Error *error) {
+    return !note->failed ||
+           error_set(error, ERROR_CHECKPOINT, "the checkpoint's note of a step's state is damaged");
+}

@@ -46,6 +46,9 @@ MUST_CHECK bool disk_seal(Disk *disk, Buffer *manifest, Error *error);
 // The last manifest sealed has been committed, so runs that only earlier ones need are removed.
 void disk_confirm(Disk *disk);
 
+// ERROR_CHECKPOINT, if reading a note has failed.
+MUST_CHECK bool note_check(const Reader *note, Error *error);
+
 typedef struct {
     char name[32]; // In the folder.
     uint64_t size, entry_count;

@@ -187,8 +187,3 @@ bool run_stack_restore(RunStack *stack, Reader *note, Error *error) {
     }
     return note_check(note, error);
 }
-
-bool note_check(const Reader *note, Error *error) {
-    return !note->failed ||
-           error_set(error, ERROR_CHECKPOINT, "the checkpoint's note of a step's state is damaged");
-}

@@ -57,7 +57,4 @@ uint64_t run_stack_size(const RunStack *stack);
 MUST_CHECK bool run_stack_save(RunStack *stack, Buffer *note, Error *error);
 MUST_CHECK bool run_stack_restore(RunStack *stack, Reader *note, Error *error);
 
-// ERROR_CHECKPOINT, if reading a note has failed.
-MUST_CHECK bool note_check(const Reader *note, Error *error);
-
 #endif

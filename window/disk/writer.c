@@ -1,9 +1,9 @@
 #include "window/disk/writer.h"
 
 #include "window/disk/holding.h"
+#include "window/entries.h"
 
 #define PENDING_BYTES_MAX (128 * KIB)
-#define ENTRY_BYTES_MAX (1024 * MIB)
 #define FILTER_BYTES_MAX (256 * MIB)
 
 enum { FILTER_BITS_PER_KEY = 12, ENTRY_HEAD_SIZE_MAX = 4 * 10 };
@@ -105,9 +105,7 @@ static bool run_writer_encode(RunWriter *writer, const RunEntry *entry, size_t s
 bool run_writer_add(RunWriter *writer, const RunEntry *entry, Error *error) {
     if (UNLIKELY(writer->run == NULL) && !run_writer_start(writer, error)) return false;
     Bytes key = entry->key, last = buffer_bytes(&writer->last_key);
-    if (UNLIKELY((uint64_t)key.size + entry->value.size > ENTRY_BYTES_MAX)) {
-        return error_set(error, ERROR_LIMIT, "one key's state is above the limit of 1 GiB");
-    }
+    if (!entry_check_size((uint64_t)key.size + entry->value.size, error)) return false;
     size_t shared = bytes_count_shared(last, key);
     bool is_first = writer->run->entry_count++ == 0, starts_block = !writer->has_block;
     CHECK(is_first ||

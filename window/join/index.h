@@ -12,33 +12,32 @@ typedef struct {
     uint32_t size;
     bool matched;
     uint8_t data[];
-} HeldRow;
+} JoinRow;
 
 typedef struct {
-    HeldRow **rows;
+    _Alignas(ARENA_ALIGNMENT) JoinRow **rows;
     uint32_t count, capacity;
-    HeldRow *only; // Most keys have one row, which needs no array.
+    JoinRow *only; // Most keys have one row, which needs no array.
 } Bucket;
 
 static inline Table index_empty(void) {
-    return table_empty((sizeof(Bucket) + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT,
-                       NULL);
+    return table_empty(sizeof(Bucket), NULL);
 }
 
 static inline Bucket *index_find(const Table *index, Bytes key) {
     return (void *)table_find(index, key);
 }
 
-static inline Bytes held_row_bytes(const HeldRow *row) {
+static inline Bytes join_row_bytes(const JoinRow *row) {
     return (Bytes){row->data, row->size};
 }
 
-static inline bool held_row_precedes(const HeldRow *left, const HeldRow *right) {
+static inline bool join_row_precedes(const JoinRow *left, const JoinRow *right) {
     return left->time != right->time ? left->time < right->time : left->arrival < right->arrival;
 }
 
 // Adds a copy of a row at the end of its key's bucket, with the other members of `model`.
-MUST_CHECK Bucket *index_add(Table *index, Bytes key, const HeldRow *model, Bytes row,
+MUST_CHECK Bucket *index_add(Table *index, Bytes key, const JoinRow *model, Bytes row,
                              Error *error);
 
 // Takes out one row with these bytes, if there is one. Its memory stays in the arena.
@@ -51,8 +50,8 @@ void bucket_place_last(Bucket *bucket); // The same, when only the last row is o
 uint32_t bucket_count_before(const Bucket *bucket, int64_t time);
 
 // A heap of pointers to rows, by time. The first is NULL if it is empty.
-MUST_CHECK bool row_heap_add(Buffer *heap, HeldRow *row, Error *error);
-HeldRow *row_heap_first(const Buffer *heap);
+MUST_CHECK bool row_heap_add(Buffer *heap, JoinRow *row, Error *error);
+JoinRow *row_heap_first(const Buffer *heap);
 void row_heap_drop_first(Buffer *heap);
 
 #endif

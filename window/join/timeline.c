@@ -4,7 +4,7 @@
 
 typedef struct {
     int64_t time; // The pointers may be followed only while this has not expired.
-    const HeldRow *row;
+    const JoinRow *row;
     const Bucket *bucket;
 } UnsavedRow;
 
@@ -61,8 +61,8 @@ static bool timeline_make_key(Timeline *timeline, Bytes key, int64_t time, Error
     return buffer_check(&timeline->key, error);
 }
 
-static bool timeline_store_waiting(Timeline *timeline, const HeldRow *row, Error *error) {
-    return vault_add(&timeline->stored_waiting, BYTES(""), row, held_row_bytes(row), error);
+static bool timeline_store_waiting(Timeline *timeline, const JoinRow *row, Error *error) {
+    return vault_add(&timeline->stored_waiting, BYTES(""), row, join_row_bytes(row), error);
 }
 
 bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Bytes row,
@@ -71,11 +71,11 @@ bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Byt
         panes_find(&timeline->panes, timeline_pane(timeline, time), &timeline->model, error);
     if (pane == NULL || !timeline_make_key(timeline, key, time, error)) return false;
     key = buffer_bytes(&timeline->key);
-    HeldRow model = {.time = time, .arrival = timeline->arrivals++, .matched = matched};
+    JoinRow model = {.time = time, .arrival = timeline->arrivals++, .matched = matched};
     timeline->latest = MAX(timeline->latest, time);
     const Bucket *bucket = index_add(&pane->table, key, &model, row, error);
     if (bucket == NULL) return false;
-    HeldRow *held = bucket->rows[bucket->count - 1];
+    JoinRow *held = bucket->rows[bucket->count - 1];
     if (timeline->is_mirrored) {
         UnsavedRow unsaved = {time, held, bucket};
         buffer_append(&timeline->unsaved, (Bytes){(const uint8_t *)&unsaved, sizeof unsaved});
@@ -88,29 +88,29 @@ bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool matched, Byt
 
 typedef struct {
     int64_t least, most;
-    HeldRowTaker *take;
+    JoinRowTaker *take;
     void *context;
 } Offer;
 
-static inline bool timeline_offer_row(Timeline *timeline, const Offer *offer, HeldRow *row,
+static inline bool timeline_offer_row(Timeline *timeline, const Offer *offer, JoinRow *row,
                                       bool is_stored, Error *error) {
     if (row->time < offer->least || row->time > offer->most) return true;
     if (is_stored && timeline->keeps_waiting && !row->matched) {
-        buffer_append(&timeline->offered, (Bytes){(const uint8_t *)&row, sizeof(HeldRow *)});
+        buffer_append(&timeline->offered, (Bytes){(const uint8_t *)&row, sizeof(JoinRow *)});
     }
     return offer->take(offer->context, row, error);
 }
 
 static bool timeline_offer_cold(Timeline *timeline, const Offer *offer, Error *error) {
     if (!vault_seek(&timeline->rows, buffer_bytes(&timeline->key), NULL, error)) return false;
-    for (HeldRow *row; vault_next(&timeline->rows, &row, error);) {
+    for (JoinRow *row; vault_next(&timeline->rows, &row, error);) {
         if (row == NULL || row->arrival >= timeline->cold_count) return true;
         if (!timeline_offer_row(timeline, offer, row, true, error)) break;
     }
     return false;
 }
 
-bool timeline_offer(Timeline *timeline, Bytes key, int64_t least, int64_t most, HeldRowTaker *take,
+bool timeline_offer(Timeline *timeline, Bytes key, int64_t least, int64_t most, JoinRowTaker *take,
                     void *context, Error *error) {
     Offer offer = {least, most, take, context};
     int64_t width = timeline->slices.size;
@@ -138,17 +138,17 @@ bool timeline_offer(Timeline *timeline, Bytes key, int64_t least, int64_t most, 
 bool timeline_take_unmatched(Timeline *timeline, int64_t until, Bytes *rows, uint32_t *count,
                              Error *error) {
     Vault *vault = &timeline->stored_waiting;
-    HeldRow *stored = NULL;
+    JoinRow *stored = NULL;
     if (vault->store != NULL &&
         (!vault_seek(vault, BYTES(""), NULL, error) || !vault_next(vault, &stored, error))) {
         return false;
     }
     uint32_t most = *count;
     for (*count = 0; *count < most;) {
-        HeldRow *row = row_heap_first(&timeline->waiting);
-        if (row == NULL || (stored != NULL && held_row_precedes(stored, row))) row = stored;
+        JoinRow *row = row_heap_first(&timeline->waiting);
+        if (row == NULL || (stored != NULL && join_row_precedes(stored, row))) row = stored;
         if (row == NULL || row->time > until) break;
-        if (!row->matched) rows[(*count)++] = held_row_bytes(row);
+        if (!row->matched) rows[(*count)++] = join_row_bytes(row);
         row->matched = true; // It is settled, so a copy of the timeline must not wait for it.
         if (row != stored) {
             row_heap_drop_first(&timeline->waiting);
@@ -179,7 +179,7 @@ static bool timeline_store_unsaved(Timeline *timeline, Error *error) {
         UnsavedRow each = rows[at];
         if (each.time <= timeline->expired_until) continue;
         Bytes key = entry_key((const uint8_t *)each.bucket, timeline->model.entries.head_size);
-        if (!vault_add(&timeline->rows, key, each.row, held_row_bytes(each.row), error)) {
+        if (!vault_add(&timeline->rows, key, each.row, join_row_bytes(each.row), error)) {
             return false;
         }
     }
@@ -206,7 +206,7 @@ void timeline_expire(Timeline *timeline, int64_t until) {
 
 static bool timeline_store_panes(Timeline *timeline, Error *error) {
     if (!timeline_open_vaults(timeline, error)) return false;
-    for (const HeldRow *row; (row = row_heap_first(&timeline->waiting)) != NULL;) {
+    for (const JoinRow *row; (row = row_heap_first(&timeline->waiting)) != NULL;) {
         if (!row->matched && !timeline_store_waiting(timeline, row, error)) return false;
         row_heap_drop_first(&timeline->waiting);
     }
@@ -242,8 +242,8 @@ static size_t timeline_bytes(const Timeline *timeline) {
 
 bool timeline_settle(Timeline *timeline, Error *error) {
     if (!buffer_check(&timeline->offered, error)) return false;
-    HeldRow *const *offered = (void *)timeline->offered.data;
-    for (size_t at = 0; at < timeline->offered.size / sizeof(HeldRow *); at++) {
+    JoinRow *const *offered = (void *)timeline->offered.data;
+    for (size_t at = 0; at < timeline->offered.size / sizeof(JoinRow *); at++) {
         if (offered[at]->matched &&
             !vault_remove(&timeline->stored_waiting, BYTES(""), offered[at], error)) {
             return false;
@@ -273,10 +273,10 @@ static bool timeline_adopt_pane(Timeline *timeline, const Pane *pane, RowWidener
         const Bucket *bucket = (const void *)entry;
         Bytes old_key = bytes_drop(entry_key(entry, walk.entries->head_size), sizeof(int64_t));
         for (uint32_t at = 0; at < bucket->count; at++) {
-            const HeldRow *held = bucket->rows[at];
+            const JoinRow *held = bucket->rows[at];
             key->size = row->size = 0;
             timeline->arrivals = held->arrival;
-            if (!widener.widen(widener.context, old_key, held_row_bytes(held), key, row, error) ||
+            if (!widener.widen(widener.context, old_key, join_row_bytes(held), key, row, error) ||
                 !timeline_add(timeline, buffer_bytes(key), held->time, held->matched,
                               buffer_bytes(row), error)) {
                 return false;

@@ -21,7 +21,7 @@ typedef struct {
     Panes panes;
     uint64_t arrivals;
     int64_t latest; // Of all rows' times.
-    Buffer waiting; // A heap of HeldRow pointers, by time.
+    Buffer waiting; // A heap of JoinRow pointers, by time.
     Buffer key;     // Scratch.
     Allowance allowance;
 
@@ -45,9 +45,9 @@ MUST_CHECK bool timeline_add(Timeline *timeline, Bytes key, int64_t time, bool m
 
 // Offers the key's rows from `least` to `most`, which are less than the width apart. The taker may
 // mark them as matched until the timeline next settles.
-typedef bool HeldRowTaker(void *context, HeldRow *row, Error *error);
+typedef bool JoinRowTaker(void *context, JoinRow *row, Error *error);
 MUST_CHECK bool timeline_offer(Timeline *timeline, Bytes key, int64_t least, int64_t most,
-                               HeldRowTaker *take, void *context, Error *error);
+                               JoinRowTaker *take, void *context, Error *error);
 
 // Takes up to `*count` of the rows at or before `until` that never had a match, by time.
 MUST_CHECK bool timeline_take_unmatched(Timeline *timeline, int64_t until, Bytes *rows,

@@ -32,13 +32,13 @@ static bool vault_make_key(Vault *vault, Bytes key, int64_t time, uint64_t arriv
     return buffer_check(&vault->key, error);
 }
 
-bool vault_add(Vault *vault, Bytes key, const HeldRow *model, Bytes row, Error *error) {
+bool vault_add(Vault *vault, Bytes key, const JoinRow *model, Bytes row, Error *error) {
     return vault_make_key(vault, key, model->time, model->arrival, error) &&
            store_put(vault->store, buffer_bytes(&vault->key), row, model->time, error) &&
            store_settle_often(vault->store, &vault->added_count, error);
 }
 
-bool vault_remove(Vault *vault, Bytes key, const HeldRow *model, Error *error) {
+bool vault_remove(Vault *vault, Bytes key, const JoinRow *model, Error *error) {
     return vault_make_key(vault, key, model->time, model->arrival, error) &&
            store_delete(vault->store, buffer_bytes(&vault->key), error);
 }
@@ -49,8 +49,8 @@ bool vault_add_index(Vault *vault, const Table *index, Error *error) {
         const Bucket *bucket = (const void *)entry;
         Bytes key = entry_key(entry, index->entries.head_size);
         for (uint32_t at = 0; at < bucket->count; at++) {
-            const HeldRow *row = bucket->rows[at];
-            if (!vault_add(vault, key, row, held_row_bytes(row), error)) return false;
+            const JoinRow *row = bucket->rows[at];
+            if (!vault_add(vault, key, row, join_row_bytes(row), error)) return false;
         }
     }
     return true;
@@ -62,16 +62,16 @@ bool vault_seek(Vault *vault, Bytes key, const int64_t *from, Error *error) {
            store_seek(vault->store, key, buffer_bytes(&vault->key), error);
 }
 
-static bool vault_read_head(const Vault *vault, StoreItem item, HeldRow *row, Error *error) {
+static bool vault_read_head(const Vault *vault, StoreItem item, JoinRow *row, Error *error) {
     if (item.key.size < vault_tail_size(vault)) {
         return error_set(error, ERROR_CHECKPOINT, "the stored state holds no rows of this join");
     }
     uint64_t arrival = load_be64(item.key.data + item.key.size - sizeof arrival);
-    *row = (HeldRow){item.time, vault_direct(vault, arrival), (uint32_t)item.value.size, false};
+    *row = (JoinRow){item.time, vault_direct(vault, arrival), (uint32_t)item.value.size, false};
     return true;
 }
 
-bool vault_next(Vault *vault, HeldRow **row, Error *error) {
+bool vault_next(Vault *vault, JoinRow **row, Error *error) {
     StoreItem item;
     *row = NULL;
     if (!store_next(vault->store, &item, error)) return false;
@@ -97,7 +97,7 @@ typedef struct {
 
 static bool vault_adopt_item(void *context, StoreItem item, Error *error) {
     VaultAdoption *adoption = context;
-    HeldRow model = {0};
+    JoinRow model = {0};
     if (!vault_read_head(adoption->vault, item, &model, error)) return false;
     Bytes key = bytes_take(item.key, item.key.size - vault_tail_size(adoption->vault));
     adoption->key.size = adoption->row.size = 0;

@@ -24,8 +24,8 @@ void vault_close(Vault *vault);
 
 // `model` has the row's time and arrival. Adding settles the store now and then, but leaves the
 // rows that have been read.
-MUST_CHECK bool vault_add(Vault *vault, Bytes key, const HeldRow *model, Bytes row, Error *error);
-MUST_CHECK bool vault_remove(Vault *vault, Bytes key, const HeldRow *model, Error *error);
+MUST_CHECK bool vault_add(Vault *vault, Bytes key, const JoinRow *model, Bytes row, Error *error);
+MUST_CHECK bool vault_remove(Vault *vault, Bytes key, const JoinRow *model, Error *error);
 
 // Adds all of an index's rows.
 MUST_CHECK bool vault_add_index(Vault *vault, const Table *index, Error *error);
@@ -34,7 +34,7 @@ MUST_CHECK bool vault_add_index(Vault *vault, const Table *index, Error *error);
 MUST_CHECK bool vault_seek(Vault *vault, Bytes key, const int64_t *from, Error *error);
 
 // Gives a copy that is not marked as matched, and NULL after the last.
-MUST_CHECK bool vault_next(Vault *vault, HeldRow **row, Error *error);
+MUST_CHECK bool vault_next(Vault *vault, JoinRow **row, Error *error);
 
 // Whether so much has been read that the caller should finish with it and settle.
 static inline bool vault_is_crowded(const Vault *vault) {

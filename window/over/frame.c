@@ -8,7 +8,7 @@ size_t frame_size(const FrameCall *call) {
 }
 
 void frame_start(const FrameCall *call, void *frame) {
-    if (call->kind == ANSWER_AGGREGATE) sliding_start(call, ((Queue *)frame)->back);
+    if (call->kind == ANSWER_AGGREGATE) group_clear(&call->group, ((Queue *)frame)->back);
 }
 
 static bool frames_admit_values(const FrameRows *rows, Error *error) {
@@ -110,7 +110,7 @@ static QueueItem *queue_copy_state(const FrameCall *call, Queue *into, const Fra
     QueueItem *item = queue_append(into, from->position, call->group.states_size, arena, error);
     if (item == NULL) return NULL;
     item->covers_front = from->covers_front;
-    sliding_start(call, item->data);
+    group_clear(&call->group, item->data);
     bool merged =
         group_merge_narrower(&call->group, item->data, &narrower->group, from->data, arena, error);
     return merged ? item : NULL;

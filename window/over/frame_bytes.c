@@ -2,9 +2,8 @@
 //
 //   frame  varint items, reached and in front; each item; for an aggregate, the back's state
 //   item   zigzag position, less that of the one before; then a state after a byte that says
-//   whether
-//          it covers the front, or a varint size and a value
-#include "window/disk/stack.h"
+//          whether it covers the front, or a varint size and a value
+#include "window/disk/disk.h"
 #include "window/over/queue.h"
 
 void frame_serialise(const FrameCall *call, const void *frame, Buffer *buffer) {
@@ -42,7 +41,7 @@ static bool queue_read_item(const FrameCall *call, Queue *queue, int64_t positio
     QueueItem *item = queue_append(queue, position, call->group.states_size, arena, error);
     if (item == NULL) return false;
     item->covers_front = reader_uint8(reader) != 0;
-    sliding_start(call, item->data);
+    group_clear(&call->group, item->data);
     return group_read(&call->group, item->data, reader, arena, error);
 }
 

@@ -1,6 +1,5 @@
 #include "window/over/partitions.h"
 
-#include "window/disk/stack.h"
 #include "window/over/held.h"
 
 #define PARTITIONS_SLACK_BYTES MIB

@@ -61,7 +61,6 @@ static inline int64_t queue_edge(int64_t position, int64_t distance) {
     return MAX(MIN(edge, INT64_MAX - 1), INT64_MIN + 1);
 }
 
-void sliding_start(const FrameCall *call, uint8_t *state); // Makes an empty state.
 MUST_CHECK bool sliding_answer(const FrameRows *rows, Error *error);
 
 #endif

@@ -20,7 +20,7 @@ void reordering_release(Reordering *reordering);
 MUST_CHECK bool reordering_add(Reordering *reordering, const Batch *batch, const Failures *failures,
                                const uint64_t *numbers, Error *error);
 
-MUST_CHECK bool reordering_give(Reordering *reordering, ResultSink sink,
-                                Error *error); // Empties it.
+// It is empty afterwards.
+MUST_CHECK bool reordering_give(Reordering *reordering, ResultSink sink, Error *error);
 
 #endif

@@ -17,14 +17,6 @@ enum {
     SLIDING_PREFETCH_ROWS = 6,
 };
 
-void sliding_start(const FrameCall *call, uint8_t *state) {
-    if (call->group.blank == NULL) {
-        memset(state, 0, call->group.states_size);
-    } else {
-        memcpy(state, call->group.blank, call->group.states_size);
-    }
-}
-
 static const Vector *sliding_decode(const Type *const *types, uint32_t type_count, Bytes *operands,
                                     uint32_t count, Arena *arena, Error *error) {
     Vector *columns = arena_reserve_array(arena, type_count, sizeof *columns, error);
@@ -60,7 +52,7 @@ static bool sliding_admit(const FrameRows *rows, uint32_t first, uint32_t count,
         QueueItem *item = queue_append(queue, rows->positions[first + at], call->group.states_size,
                                        rows->arena, error);
         if (item == NULL) return false;
-        sliding_start(call, item->data);
+        group_clear(&call->group, item->data);
         states[at] = item->data;
     }
     Selection all;
@@ -103,7 +95,7 @@ static bool sliding_flip(const FrameCall *call, Queue *queue, Arena *arena, Erro
         item->covers_front = true;
         skipped = (arena->held - arena->room - used) / SLIDING_BYTES_PER_ITEM;
     }
-    sliding_start(call, queue->back);
+    group_clear(&call->group, queue->back);
     return true;
 }
 
@@ -126,9 +118,8 @@ static bool sliding_move(const FrameCall *call, Queue *queue, int64_t position, 
 static const uint8_t *sliding_total(const FrameCall *call, const Queue *queue, Arena *scratch,
                                     Error *error) {
     if (queue->front_count == 0) return queue->back;
-    uint8_t *total = arena_reserve(scratch, call->group.states_size, error);
+    uint8_t *total = group_create(&call->group, scratch, error);
     if (total == NULL) return NULL;
-    sliding_start(call, total);
     bool merged =
         sliding_merge_front(call, total, queue->oldest, queue->front_count, scratch, error) &&
         group_merge(&call->group, total, queue->back, scratch, error);

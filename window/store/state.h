@@ -48,8 +48,7 @@ struct Store {
 
     StoreLog *log; // NULL if none follows it.
     uint32_t number;
-    uint64_t
-        sweep_credit; // The entries that a sweep may read for what has been done since the last.
+    uint64_t sweep_credit; // The entries that a sweep may read, for the work since the last.
 };
 
 static inline Bytes store_slot_key(const StoreSlot *slot) {

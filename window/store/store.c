@@ -33,9 +33,7 @@ static size_t value_room(size_t size) {
 
 static bool store_slot_set(Store *store, StoreSlot *slot, Bytes value, int64_t time,
                            bool may_overwrite, Error *error) {
-    if (value.size > UINT32_MAX / 4) {
-        return error_set(error, ERROR_LIMIT, "one key's state is above the limit of 1 GiB");
-    }
+    if (!entry_check_size((uint64_t)store_slot_key(slot).size + value.size, error)) return false;
     uint8_t *room = NULL;
     if (value.data != NULL) {
         size_t size = value_room(value.size);
