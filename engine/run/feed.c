@@ -162,7 +162,7 @@ static void feed_stamp_rows(Feed *feed, Job *job) {
                              batch->selection, future_us, batch->lanes[LANE_WATERMARK]->integers);
     }
     if (*future_rows > 0) feed_warn_of_future(feed);
-    bool is_whole = job->work.record_limit >= chunk->count && !job->source_failed;
+    bool is_whole = MIN(job->end, job->work.record_limit) == chunk->count && !job->source_failed;
     PartitionClock *clock = &feed->watermarks.partitions[chunk->partition];
     if (chunk->count > 0) clock->heard_ms = job->listened_ms;
     clock->caught_up = is_whole && chunk->caught_up;

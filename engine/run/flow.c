@@ -107,7 +107,15 @@ static Job *flow_take(Flow *flow) {
 }
 
 static bool job_stops_short(const Job *job) {
-    return job->failed || job->source_failed || job->work.record_limit != UINT32_MAX;
+    return job->failed || job->skipped || job->work.record_limit != UINT32_MAX;
+}
+
+// The caller holds the lock. A chunk keeps the gate until its last part has come there.
+static void flow_leave_gate(Flow *flow, const Job *job) {
+    if (flow->gate_ticket != job->ticket) return;
+    flow->gate_shut |= job_stops_short(job) || job->source_failed || job_is_partial(job);
+    flow->gate_ticket++;
+    pthread_cond_broadcast(&flow->moved);
 }
 
 static void flow_pass_gate(Flow *flow, Job *job) {
@@ -119,21 +127,13 @@ static void flow_pass_gate(Flow *flow, Job *job) {
     if (!job->skipped && !job->failed && flow->plan.scan->scan.event_time != NULL) {
         job->failed = !feed_stamp(flow->plan.feed, job, &job->error);
     }
-    flow->gate_shut = flow->gate_shut || job_stops_short(job);
-    flow->gate_ticket++;
-    pthread_cond_broadcast(&flow->moved);
+    if (!job_is_partial(job)) flow_leave_gate(flow, job);
     pthread_mutex_unlock(&flow->lock);
 }
 
 static void flow_process(Flow *flow, const Worker *worker, Job *job) {
     const FlowPlan *plan = &flow->plan;
-    Source *source = plan->feed->source;
-    if (job->chunk != NULL && !job->loaded) {
-        job->loaded = true;
-        if (!source->methods->load(source, job->chunk, &job->source_error)) {
-            job->source_failed = true;
-        }
-    }
+    job_begin(job, flow->round->context->rejects, worker->index);
     job->failed = !intake_decode(plan->feed, plan->scan, worker->decoder, job, &job->error);
     if (plan->is_irrevocable || plan->scan->scan.event_time != NULL) flow_pass_gate(flow, job);
     job->work.faulted = false;
@@ -142,8 +142,23 @@ static void flow_process(Flow *flow, const Worker *worker, Job *job) {
     }
 }
 
+// Waits to give a part its turn, and moves the job on to its next. False if it has no next.
+static bool flow_settle_part(Flow *flow, Job *job) {
+    if (!job_is_partial(job) || job_stops_short(job)) return false;
+    pthread_mutex_lock(&flow->lock);
+    while (flow->turn_ticket != job->ticket) {
+        pthread_cond_wait(&flow->moved, &flow->lock);
+    }
+    pthread_mutex_unlock(&flow->lock);
+    if (flow->met_misfit || round_give_turn(flow->round, &flow->plan, job) != TURN_SETTLED)
+        return false;
+    job->first = job->end;
+    return true;
+}
+
 static void flow_complete(Flow *flow, Job *finished) {
     pthread_mutex_lock(&flow->lock);
+    if (job_is_partial(finished)) flow_leave_gate(flow, finished);
     finished->done = true;
     while (!flow->turn_taken && flow->turn_ticket < flow->next_ticket) {
         Job *job = flow->in_hand[flow->turn_ticket % flow->in_hand_max];
@@ -185,9 +200,16 @@ static void flow_leave(Flow *flow) {
 }
 
 static void worker_do(const Worker *worker, Job *job) {
-    job_begin(job, worker->flow->round->context->rejects, worker->index);
-    flow_process(worker->flow, worker, job);
-    flow_complete(worker->flow, job);
+    Flow *flow = worker->flow;
+    Source *source = flow->plan.feed->source;
+    if (job->chunk != NULL && !job->loaded) {
+        job->loaded = true;
+        job->source_failed |= !source->methods->load(source, job->chunk, &job->source_error);
+    }
+    do {
+        flow_process(flow, worker, job);
+    } while (flow_settle_part(flow, job));
+    flow_complete(flow, job);
 }
 
 static bool worker_equip(Worker *worker, Error *error) {

@@ -6,9 +6,9 @@
 //   push     in parallel, as far as the operators allow
 //   turn     by ticket: whoever finishes the oldest chunk settles it, and those ready after it
 //
-// No worker waits for a turn, but only a few chunks may be in hand, so a slow sink slows the
-// source. Where queries share a crew, a flow has one thread, which listens to its source and calls
-// for the others while there is a backlog.
+// A worker waits for a turn only between the parts of a huge chunk, but only a few chunks may be in
+// hand, so a slow sink slows the source. Where queries share a crew, a flow has one thread, which
+// listens to its source and calls for the others while there is a backlog.
 #ifndef ENGINE_RUN_FLOW_H
 #define ENGINE_RUN_FLOW_H
 

@@ -106,9 +106,9 @@ static bool intake_unfold(const Feed *feed, const PlanNode *scan, Decoder *decod
     Arena *arena = &job->arena;
     LaneSet lanes = scan->scan.lanes;
     job->batches = NULL;
-    for (uint32_t first = job->first, count; first < MIN(job->chunk->count, job->work.record_limit);
+    for (uint32_t first = job->first, count; first < MIN(job->end, job->work.record_limit);
          first += count) {
-        Batch batch, records = {.count = MIN(job->chunk->count - first, BATCH_ROWS_MAX)};
+        Batch batch, records = {.count = MIN(job->end - first, BATCH_ROWS_MAX)};
         Failures failures = {.arena = arena};
         if (!source->methods->add_lanes(source, job->chunk, first, lanes | LANE_BIT(LANE_KEY),
                                         &records, arena, error)) {
@@ -135,7 +135,7 @@ static bool intake_unfold(const Feed *feed, const PlanNode *scan, Decoder *decod
 
 bool intake_decode(const Feed *feed, const PlanNode *scan, Decoder *decoder, Job *job,
                    Error *error) {
-    uint32_t end = job->chunk == NULL ? 0 : job->chunk->count;
+    uint32_t end = job->end;
     if (job->first >= end) return true;
     if (decoder->format->methods->unfold != NULL) {
         return intake_unfold(feed, scan, decoder, job, error);

@@ -6,8 +6,8 @@
 #include "engine/run/feed.h"
 #include "sql/plan.h"
 
-// Decodes the job's records into batches with the scan's lanes, up to the first that needs a wider
-// type or stops the run.
+// Decodes the job's part into batches with the scan's lanes, up to the first record that needs a
+// wider type or stops the run.
 MUST_CHECK bool intake_decode(const Feed *feed, const PlanNode *scan, Decoder *decoder, Job *job,
                               Error *error);
 

@@ -9,18 +9,20 @@ void job_begin(Job *job, Rejects *policy, uint32_t worker) {
     job->misfit = NULL;
     job->batch_count = 0;
     job->watermark = WATERMARK_NONE;
+    job->end = job->chunk == NULL ? 0 : MIN(job->chunk->count, job->first + JOB_RECORDS_MAX);
+    bool is_whole = !job_is_partial(job);
     bundle_clear(&job->work.output);
     job->work = (Work){.worker = worker,
                        .arena = &job->arena,
                        .chunk_arena = &job->arena,
-                       .caught_up = job->caught_up,
+                       .caught_up = is_whole && job->caught_up,
                        .policy = policy,
                        .record_limit = UINT32_MAX,
                        .output = job->work.output};
     if (job->chunk == NULL) return;
     job->work.partition = job->chunk->partition;
     job->work.partition_count = job->partition_count;
-    job->work.partition_caught_up = job->chunk->caught_up || job->chunk->last;
+    job->work.partition_caught_up = is_whole && (job->chunk->caught_up || job->chunk->last);
 }
 
 void job_release_chunk(Job *job, Source *source) {

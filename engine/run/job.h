@@ -4,6 +4,10 @@
 
 #include "engine/operator/work.h"
 
+// A chunk can be as large as an Avro block or a Kafka batch, and each row in hand takes memory. So
+// one with more records than this goes through in parts, each of which has its own turn.
+enum { JOB_RECORDS_MAX = 1 << 18 };
+
 typedef struct Job Job;
 
 struct Job {
@@ -21,6 +25,7 @@ struct Job {
 
     // What this plan has made of it.
     uint64_t ticket;
+    uint32_t end; // Of the part in hand.
     bool done, skipped;
     bool failed; // Not by a record's fault.
     Error error;
@@ -35,7 +40,11 @@ struct Job {
     Job *next;
 };
 
-// Forgets what an earlier plan or chunk made of the job, and keeps its memory.
+static inline bool job_is_partial(const Job *job) {
+    return job->chunk != NULL && job->end < job->chunk->count;
+}
+
+// Once the chunk is loaded: forgets what was made of an earlier part, and keeps its memory.
 void job_begin(Job *job, Rejects *policy, uint32_t worker);
 
 void job_release_chunk(Job *job, Source *source);

@@ -63,8 +63,7 @@ static TurnOutcome turn_take(Round *round, const FlowPlan *flow, Job *job) {
     work->in_turn = true;
     bool has_run = !job->failed && operator_advance(flow->first, job->watermark, work, &job->error);
     if (job->chunk != NULL) {
-        work->counters.of[COUNTER_ROWS_IN] =
-            MIN(job->chunk->count, work->record_limit) - job->first;
+        work->counters.of[COUNTER_ROWS_IN] = MIN(job->end, work->record_limit) - job->first;
     }
     if (!turn_conclude(round, flow, job, has_run)) return TURN_SETTLED;
     if (job->misfit != NULL) {
@@ -72,7 +71,7 @@ static TurnOutcome turn_take(Round *round, const FlowPlan *flow, Job *job) {
         latch_raise(&round->halt);
         return TURN_MISFIT;
     }
-    if (job->source_failed) round_fail_in_turn(round, &job->source_error);
+    if (job->source_failed && !job_is_partial(job)) round_fail_in_turn(round, &job->source_error);
     if (!flow->is_rebuilt) turn_mind_clock(round, job);
     return TURN_SETTLED;
 }
