@@ -44,9 +44,12 @@ static void check_format(Format *format, const Chunk *chunk, const Vector *keys,
     for (uint32_t first = 0, count; first < chunk->count; first += count) {
         Batch batch;
         Failures failures = {.arena = arena};
-        Unfolding unfolding = {
-            chunk,    first, chunk->count - first, first == 0 ? keys : NULL, LANES_OF_CHANGE_DATA,
-            &failures};
+        Unfolding unfolding = {chunk,
+                               first,
+                               chunk->count - first,
+                               first == 0 ? keys : NULL,
+                               LANES_OF_CHANGE_DATA,
+                               .failures = &failures};
         CHECK(format->methods->unfold(decoder, &unfolding, &batch, &count, &error) && count > 0);
         check_rows(&batch, &failures, arena);
     }

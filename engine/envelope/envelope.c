@@ -154,7 +154,8 @@ Format *envelope_format_create(const EnvelopeOptions *options, Error *error) {
     EnvelopeFormat *format = memory_allocate(1, sizeof *format, error);
     if (format == NULL) return NULL;
     const char *name = options->registry != NULL ? "debezium-avro" : envelope_name(options->kind);
-    format->base = (Format){&methods, name, .needs_sample = options->definition == NULL};
+    format->base = (Format){&methods, name, .needs_sample = options->definition == NULL,
+                            .reads_key_ids = options->registry != NULL};
     format->options = *options;
     format->opener = opener_make(&format->options);
     format->sample = json_sample_create(error);

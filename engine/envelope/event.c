@@ -211,10 +211,11 @@ static bool key_take_avro(Opener *opener, Bytes id, Names *key, Error *error) {
     return true;
 }
 
-static bool key_take_kafka(Opener *opener, Bytes bytes, Names *key, Error *error) {
+static bool key_take_kafka(Opener *opener, Bytes bytes, Bytes header, Names *key, Error *error) {
     if (bytes.size == 0) return true;
-    if (opener->options->registry != NULL && registry_id_at(bytes).size > 0) {
-        return key_take_avro(opener, registry_id_at(bytes), key, error);
+    Bytes id = registry_id_at(header.size > 0 ? header : bytes);
+    if (opener->options->registry != NULL && id.size > 0) {
+        return key_take_avro(opener, id, key, error);
     }
     Bytes json = bytes_trim(json_record_body(bytes)), schema, payload;
     if (opener->options->kind == ENVELOPE_MAXWELL) {
@@ -226,7 +227,7 @@ static bool key_take_kafka(Opener *opener, Bytes bytes, Names *key, Error *error
     return key_take_members(json, BYTES(""), key, opener->scratch, error);
 }
 
-bool event_find_key(Opener *opener, Bytes kafka_key, Event *event, Error *error) {
+bool event_find_key(Opener *opener, Bytes kafka_key, Bytes key_id, Event *event, Error *error) {
     const Definition *definition = opener->options->definition;
     const char *given = opener->options->primary_key;
     Names key = {0};
@@ -240,7 +241,7 @@ bool event_find_key(Opener *opener, Bytes kafka_key, Event *event, Error *error)
         if (!names_add(&key, bytes_trim(name), opener->scratch, error)) return false;
     }
     if (key.count > 0) event->key = key;
-    return event->key.count > 0 || key_take_kafka(opener, kafka_key, &event->key, error);
+    return event->key.count > 0 || key_take_kafka(opener, kafka_key, key_id, &event->key, error);
 }
 
 static bool schema_of_names(Opener *opener, Bytes array, TableSchema *schema, Error *error) {

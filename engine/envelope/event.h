@@ -87,7 +87,9 @@ MUST_CHECK bool event_open(Opener *opener, const Chunk *chunk, uint32_t record, 
                            Error *error);
 
 // Names the primary key as the options do, or else the event itself, or else its Kafka key.
-MUST_CHECK bool event_find_key(Opener *opener, Bytes kafka_key, Event *event, Error *error);
+// `key_id` is the header that names that key's schema, or empty.
+MUST_CHECK bool event_find_key(Opener *opener, Bytes kafka_key, Bytes key_id, Event *event,
+                               Error *error);
 
 // Gives an event with no schema one that has the names of its first row.
 MUST_CHECK bool event_name_columns(Opener *opener, Event *event, Error *error);

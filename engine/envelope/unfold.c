@@ -197,10 +197,10 @@ static bool listing_open(Listing *listing, uint32_t record, Event *event, Readin
     }
     if (event->row_count == 0) return true;
     const Vector *keys = unfolding->keys;
+    Bytes key = keys == NULL || keys->nulls[record] ? BYTES("") : keys->texts[record];
+    Bytes key_id = unfolding->key_ids == NULL ? BYTES("") : unfolding->key_ids[record];
     bool needs_names = listing_wants(listing, LANE_SHAPE) || opener->options->definition != NULL;
-    if (!event_find_key(opener,
-                        keys == NULL || keys->nulls[record] ? BYTES("") : keys->texts[record],
-                        event, error) ||
+    if (!event_find_key(opener, key, key_id, event, error) ||
         (needs_names && event->schema == NULL && !event_name_columns(opener, event, error))) {
         return false;
     }

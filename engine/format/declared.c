@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/format/declared_decoder.h"
+#include "engine/format/key_ids.h"
 #include "sql/encoding.h"
 
 static bool declared_observe(Format *format, const Chunk *chunk, uint32_t first, uint32_t count,
@@ -100,40 +101,6 @@ static bool declared_read_window(const Definition *definition, Bytes *key, Vecto
     return true;
 }
 
-// Headers are costly to list, so they are asked for only on a sign that ids may be there.
-static bool declared_suspects_headers(const Definition *definition, const Chunk *chunk,
-                                      const CodecRead *read) {
-    if (encoding_traits(definition->key_encoding.kind)->schema_type == NULL) return false;
-    for (uint32_t at = 0; at < read->selection.count; at++) {
-        Bytes key = read->records[read->selection.rows[at]];
-        if (registry_id_at(key).size == 0 || key.data[0] != 0) return true;
-    }
-    return chunk->schema_ids != NULL;
-}
-
-static bool declared_find_key_ids(const DeclaredFormat *format, const Chunk *chunk, uint32_t first,
-                                  CodecRead *read, Error *error) {
-    if (!declared_suspects_headers(format->definition, chunk, read)) return true;
-    Batch aside = {.count = read->count};
-    Bytes *ids = arena_allocate_array(read->arena, read->count, sizeof *ids, error);
-    if (ids == NULL ||
-        !format->source->methods->add_lanes(format->source, chunk, first, LANE_BIT(LANE_HEADERS),
-                                            &aside, read->arena, error)) {
-        return false;
-    }
-    const Vector *headers = aside.lanes[LANE_HEADERS];
-    for (uint32_t row = 0; headers != NULL && row < read->count; row++) {
-        const Vector *names = headers->children->children, *values = names + 1;
-        Span span = headers->lists[row];
-        for (uint32_t at = span.start; at < span.start + span.count; at++) {
-            if (!bytes_equal(names->texts[at], BYTES("__key_schema_id"))) continue;
-            ids[row] = values->nulls[at] ? BYTES("") : values->texts[at];
-        }
-    }
-    read->schema_ids = ids;
-    return true;
-}
-
 static bool declared_decode_keys(const DeclaredDecoder *decoder, const Chunk *chunk, uint32_t first,
                                  Batch *batch, Failures *failures, Error *error) {
     const DeclaredFormat *format = (DeclaredFormat *)decoder->base.format;
@@ -160,8 +127,10 @@ static bool declared_decode_keys(const DeclaredDecoder *decoder, const Chunk *ch
             rows[read.selection.count++] = row;
         }
     }
+    bool has_schema = encoding_traits(definition->key_encoding.kind)->schema_type != NULL;
     if (decoder->keys != NULL && read.selection.count > 0 &&
-        !(declared_find_key_ids(format, chunk, first, &read, error) &&
+        !(key_ids_find(format->source, chunk, first, has_schema ? keys : NULL, &read.schema_ids,
+                       arena, error) &&
           decoder->keys->read(decoder->keys, &read, error))) {
         return false;
     }

@@ -16,6 +16,7 @@ typedef struct {
     const Vector *keys;    // Their LANE_KEY; NULL if they have none.
     LaneSet lanes;         // Those that are wanted.
     Failures *failures;    // Its arena is the batch's, and its `row_count` is yet to be set.
+    const Bytes *key_ids;  // As key_ids.h finds them, for a format that `reads_key_ids`; else NULL.
 } Unfolding;
 
 typedef struct {
@@ -50,8 +51,9 @@ typedef struct {
 // A format embeds this at the start of its own struct, and a decoder likewise.
 struct Format {
     const FormatMethods *methods;
-    const char *name;  // As `weir describe` shows it: "json", "confluent-avro".
-    bool needs_sample; // False when a schema given beforehand settles the row.
+    const char *name;   // As `weir describe` shows it: "json", "confluent-avro".
+    bool needs_sample;  // False when a schema given beforehand settles the row.
+    bool reads_key_ids; // See `Unfolding`.
 };
 
 struct Decoder {

@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "engine/format/json.h"
+#include "engine/format/key_ids.h"
 #include "sql/evaluate.h"
 #include "json/tree.h"
 #include "json/write.h"
@@ -114,9 +115,13 @@ static bool intake_unfold(const Feed *feed, const PlanNode *scan, Decoder *decod
                                         &records, arena, error)) {
             return false;
         }
-        Unfolding unfolding = {job->chunk, first,    records.count, records.lanes[LANE_KEY],
-                               lanes,      &failures};
-        if (!decoder->format->methods->unfold(decoder, &unfolding, &batch, &count, error)) {
+        Unfolding unfolding = {job->chunk,    first,
+                               records.count, records.lanes[LANE_KEY],
+                               lanes,         .failures = &failures};
+        if ((decoder->format->reads_key_ids &&
+             !key_ids_find(source, job->chunk, first, unfolding.keys, &unfolding.key_ids, arena,
+                           error)) ||
+            !decoder->format->methods->unfold(decoder, &unfolding, &batch, &count, error)) {
             return false;
         }
         if (batch.count == 0) continue;

@@ -39,7 +39,8 @@ def record(name, **fields):
     return {"type": "record", "name": name, "fields": members}
 
 
-def test_debezium_in_avro(weir, broker):
+@pytest.mark.parametrize("in_headers", [(), ("key",), ("key", "value")], ids=str)
+def test_debezium_in_avro(weir, broker, in_headers):
     def maybe(kind):
         return ["null", kind]
 
@@ -60,18 +61,22 @@ def test_debezium_in_avro(weir, broker):
     with Registry() as registry:
         ids = {name: registry.register(name, schema) for name, schema in schemas.items()}
 
-        def frame(name, datum):
-            body = io.BytesIO()
-            fastavro.schemaless_writer(body, schemas[name], datum)
-            return b"\0" + ids[name].to_bytes(4) + body.getvalue()
+        def message(**parts):
+            made = {"headers": []}
+            for name, datum in parts.items():
+                body, schema_id = io.BytesIO(), b"\0" + ids[name].to_bytes(4)
+                fastavro.schemaless_writer(body, schemas[name], datum)
+                if name in in_headers:
+                    made["headers"].append((f"__{name}_schema_id", schema_id))
+                prefix = b"" if name in in_headers else schema_id
+                made["key" if name == "key" else "value"] = prefix + body.getvalue()
+            return made
 
-        messages = [{"value": frame("beat", {"ts_ms": 1})}]
+        messages = [message(beat={"ts_ms": 1})]
         for change in table.change(600):
             for key, value in postgresql(change):
                 after = value["after"] and {**value["after"], "day": 20513, "price": b"\x07\xcb"}
-                messages.append(
-                    {"key": frame("key", key), "value": frame("value", {**value, "after": after})}
-                )
+                messages.append(message(key=key, value={**value, "after": after}))
         broker.produce(topic, messages)
         words = [
             "--from",
