@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/base64.h"
+#include "base/checksum.h"
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "json/write.h"
@@ -13,6 +14,7 @@ enum { BAD_RECORDS_LOGGED_FIRST = 10, BAD_RECORD_LOG_INTERVAL_MS = 10000 };
 void rejects_release(Rejects *rejects) {
     bundle_release(&rejects->dead_letters);
     bundle_release(&rejects->late);
+    buffer_release(&rejects->table_letters);
 }
 
 bool rejects_flush(Rejects *rejects, Error *error) {
@@ -31,6 +33,7 @@ bool rejects_rewind(Rejects *rejects, Error *error) {
     Sink *dead_letters = rejects->sinks->dead_letters, *late = rejects->sinks->late;
     bundle_clear(&rejects->dead_letters);
     bundle_clear(&rejects->late);
+    rejects->table_letters.size = 0;
     return (dead_letters == NULL || dead_letters->methods->rewind(dead_letters, error)) &&
            (late == NULL || late->methods->rewind(late, error));
 }
@@ -59,6 +62,20 @@ static void dead_letter_write(Buffer *line, const Place *place, Bytes record,
         buffer_append_byte(line, '"');
     }
     buffer_append_text(line, "}\n");
+}
+
+// False if it has been remembered before.
+static bool rejects_remember(Rejects *rejects, Bytes letter) {
+    Buffer *known = &rejects->table_letters;
+    Xxhash64 hash = checksum_xxhash64_start();
+    checksum_xxhash64_add(&hash, letter);
+    uint8_t sum[sizeof(uint64_t)];
+    store_be64(sum, checksum_xxhash64_finish(&hash));
+    if (bytes_find(buffer_bytes(known), (Bytes){sum, sizeof sum}) != NULL) return false;
+    if (known->size < TABLE_LETTERS_MAX * sizeof sum) {
+        buffer_append(known, (Bytes){sum, sizeof sum});
+    }
+    return true;
 }
 
 static void bad_record_describe(const Place *place, const Failure *failure, Error *error) {
@@ -105,12 +122,18 @@ void rejects_note_excused(Rejects *rejects, const char *reason) {
                  "an expression failed, and gave NULL: %s", reason);
 }
 
-bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record,
+bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record, bool is_of_table,
                       const Failure *failure, Error *error) {
     const QuerySettings *settings = rejects->settings;
     if (rejects->monitor != NULL) rejects_show_bad(rejects, place_or_null, failure);
     if (rejects->sinks->dead_letters != NULL) {
-        dead_letter_write(&rejects->dead_letters.bytes, place_or_null, record, failure);
+        Buffer *lines = &rejects->dead_letters.bytes;
+        size_t start = lines->size;
+        dead_letter_write(lines, place_or_null, record, failure);
+        if (is_of_table && !rejects_remember(rejects, bytes_drop(buffer_bytes(lines), start))) {
+            lines->size = start;
+        }
+        if (!buffer_check(&rejects->table_letters, error)) return false;
     }
     if (!settings->skip_bad_records || failure->code == settings->unskipped_code) {
         if (!rejects_flush(rejects, error)) return false;

@@ -12,12 +12,16 @@ typedef struct {
     int64_t last_ms;
 } LogPace;
 
+// A table is read anew at each start. So many of its dead letters are remembered, and kept once.
+enum { TABLE_LETTERS_MAX = 10000 };
+
 // Set the first three, and start the rest with zeros.
 typedef struct {
     const QuerySettings *settings;
     const Sinks *sinks;
     Monitor *monitor;
     Bundle dead_letters, late; // JSON lines, until they are flushed.
+    Buffer table_letters;      // The xxHash64 of each, big-endian. A checkpoint holds them.
     LogPace bad_log, excused_log;
     LogPace bad_notes; // For the monitor: those of the last second.
 } Rejects;
@@ -27,7 +31,7 @@ void rejects_release(Rejects *rejects);
 // False, with the error that ends the run, unless bad records are skipped. A row that was made from
 // many records has no place and no bytes.
 MUST_CHECK bool rejects_take_bad(Rejects *rejects, const Place *place_or_null, Bytes record,
-                                 const Failure *failure, Error *error);
+                                 bool is_of_table, const Failure *failure, Error *error);
 
 // Logs, now and then, why an expression gave NULL.
 void rejects_note_excused(Rejects *rejects, const char *reason);

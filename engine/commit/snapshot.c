@@ -41,7 +41,10 @@ void snapshot_pack(const Snapshot *snapshot, Buffer *packed) {
     for (uint32_t at = 0; at < snapshot->note_count; at++) {
         pack_bytes(packed, snapshot->notes[at]);
     }
-    if (snapshot->tables.size > 0) pack_bytes(packed, snapshot->tables);
+    if (snapshot->tables.size + snapshot->table_letters.size > 0) {
+        pack_bytes(packed, snapshot->tables);
+    }
+    if (snapshot->table_letters.size > 0) pack_bytes(packed, snapshot->table_letters);
 }
 
 bool snapshot_unpack(Bytes packed, Snapshot *snapshot, Arena *arena, Error *error) {
@@ -61,6 +64,7 @@ bool snapshot_unpack(Bytes packed, Snapshot *snapshot, Arena *arena, Error *erro
         snapshot->notes[at] = unpack_bytes(&reader);
     }
     snapshot->tables = reader_remaining(&reader) > 0 ? unpack_bytes(&reader) : BYTES("");
+    snapshot->table_letters = reader_remaining(&reader) > 0 ? unpack_bytes(&reader) : BYTES("");
     return (!reader.failed && reader_remaining(&reader) == 0) ||
            error_set(error, ERROR_CHECKPOINT, "the checkpoint's snapshot is damaged");
 }

@@ -22,7 +22,8 @@ typedef struct {
     FeedMark *feeds;
     Bytes *notes;
     uint32_t feed_count, note_count;
-    Bytes tables; // Those that the sink holds to their first shapes. Often empty.
+    Bytes tables;        // Those that the sink holds to their first shapes. Often empty.
+    Bytes table_letters; // See engine/rejects.h. Likewise.
 } Snapshot;
 
 void snapshot_pack(const Snapshot *snapshot, Buffer *packed);

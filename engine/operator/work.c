@@ -28,7 +28,7 @@ static bool work_drop_unplaced(Work *work, Batch *batch, const Failures *failure
         const Failure *failure = failures_find(failures, batch->selection.rows[at]);
         if (failure == NULL) continue;
         work->counters.of[COUNTER_BAD_RECORDS]++;
-        if (!rejects_take_bad(work->policy, NULL, BYTES(""), failure, error)) return false;
+        if (!rejects_take_bad(work->policy, NULL, BYTES(""), false, failure, error)) return false;
     }
     return failures_remove(failures, &batch->selection, error);
 }

@@ -241,7 +241,7 @@ static bool intake_settle_rejects(const Feed *feed, LateWriter *late, Error *err
         work->counters.of[COUNTER_BAD_RECORDS]++;
         Place place = feed->source->methods->locate(feed->source, job->chunk, reject.record);
         if (!rejects_take_bad(work->policy, &place, job->chunk->values[reject.record],
-                              reject.failure, error)) {
+                              feed->is_rebuilt, reject.failure, error)) {
             return false;
         }
     }

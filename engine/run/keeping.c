@@ -57,7 +57,8 @@ bool run_pack_snapshot(const Run *run, bool is_finished, Buffer *packed, Arena *
     Snapshot snapshot = {
         is_finished, run->start_us,
         .rows_in = run->resumed.rows_in + now[COUNTER_ROWS_IN] - before[COUNTER_ROWS_IN],
-        .rows_out = run->resumed.rows_out + now[COUNTER_ROWS_OUT] - before[COUNTER_ROWS_OUT]};
+        .rows_out = run->resumed.rows_out + now[COUNTER_ROWS_OUT] - before[COUNTER_ROWS_OUT],
+        .table_letters = buffer_bytes(&run->rejects.table_letters)};
     Buffer tables = {0};
     tables_save(&run->plant.output.tables, &tables);
     if (!arena_keep_buffer(arena, &tables, &snapshot.tables, error) ||

@@ -232,6 +232,8 @@ bool run_resume(Run *run, bool *is_done, Error *error) {
     // With no state, the records that have come since are simply more of the same work.
     *is_done = run->resumed.is_finished && (run->pipeline.kept.count > 0 || run->opened_count == 0);
     if (*is_done) return run_report_finished(run, error);
-    return run_resume_feeds(run, error) && run_resume_operators(run, error) &&
+    buffer_append(&run->rejects.table_letters, run->resumed.table_letters);
+    return buffer_check(&run->rejects.table_letters, error) && run_resume_feeds(run, error) &&
+           run_resume_operators(run, error) &&
            output_restore(&run->plant.output, run->resumed.tables, error);
 }

@@ -127,6 +127,18 @@ def test_every_operator_goes_on_from_its_last_commit(job, jsonl, name, timed):
     assert found == expected
 
 
+def test_a_tables_bad_records_are_kept_once(job, jsonl):
+    dead, names = job.out.with_name("dead"), [{"k": "k1", "name": "a"}, '{"k": oops}']
+    for start, added in enumerate([[], [], ['{"k": oops}', '{"k": again}'], []]):
+        names += added
+        append(job.source, events(start, start + 1))
+        options = ["--table", f"names={jsonl('names', names)}", "--dead-letter", dead]
+        done = job.run("SELECT id, name FROM t LEFT JOIN names USING (k)", *options)
+        assert done.stats["bad_records"] == len(names) - 1
+        assert [letter["record"] for letter in read(dead)] == names[1:]
+    assert len(read(job.out)) == 4
+
+
 def test_kills_at_any_moment_lose_and_repeat_nothing(job):
     sql = f"SELECT k, {WINDOW} AS w, sum(v) AS total FROM t GROUP BY ALL"
     side = {name: job.out.with_name(name) for name in ("dead", "late")}
