@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "engine/file/listing.h"
-#include "engine/source/kafka.h"
+#include "engine/source/topics.h"
 
 // After SIGINT or SIGTERM, the last commit is given so long to get through an outage.
 enum { STOP_GRACE_MS = 10000 };
@@ -166,11 +166,11 @@ bool sinks_connect(Sinks *sinks, KafkaProducerOptions options, Error *error) {
 static bool sinks_are_fed_by(const Sinks *sinks, const char *topic) {
     for (uint32_t at = 0; at < sinks->settings->input_count; at++) {
         const char *uri = sinks->settings->inputs[at].uri;
-        Bytes brokers, name;
-        Error unheard;
-        if (uri != NULL && uri_is_kafka(uri) &&
-            kafka_uri_split(uri, "source", &brokers, &name, &unheard) &&
-            bytes_equal(brokers, sinks->access.brokers) && bytes_equal(name, bytes_of(topic))) {
+        if (uri == NULL || !uri_is_kafka(uri)) continue;
+        Bytes pattern = bytes_of(uri + strlen(KAFKA_URI_PREFIX)), brokers;
+        bytes_cut(&pattern, '/', &brokers);
+        if (bytes_equal(brokers, sinks->access.brokers) &&
+            topic_matches(pattern, bytes_of(topic))) {
             return true;
         }
     }
@@ -180,7 +180,7 @@ static bool sinks_are_fed_by(const Sinks *sinks, const char *topic) {
 KafkaTopic *sinks_route(const Sinks *sinks, const char *topic, Error *error) {
     if (sinks_are_fed_by(sinks, topic)) {
         error_set(error, ERROR_SINK, "TOPIC_KEY leads to \"%s\", which the query reads", topic);
-        error_hint(error, "name the topics otherwise, as with TOPICS='%%,%%-copy'");
+        error_hint(error, "name the topics otherwise, as with TOPICS='%%,copy-%%'");
         return NULL;
     }
     KafkaAdmin *admin = kafka_admin_open(&sinks->access, error);

@@ -137,6 +137,14 @@ static SourceStatus topics_wrap(TopicsSource *topics, Member *member, Chunk *inn
     return SOURCE_CHUNK;
 }
 
+static void topics_note_outage(TopicsSource *topics) {
+    const Error *outage = NULL;
+    for (uint32_t at = 0; outage == NULL && at < topics->member_count; at++) {
+        if (!topics->members[at].has_ended) outage = topics->members[at].source->outage;
+    }
+    topics->source.outage = outage;
+}
+
 // Asks each topic once, starting after the one that last gave a chunk.
 static SourceStatus topics_go_round(TopicsSource *topics, const Latch *interrupt, Chunk **chunk,
                                     Error *error) {
@@ -163,6 +171,7 @@ static SourceStatus topics_next(Source *source, int64_t timeout_ms, const Latch 
     for (int64_t rest_ms = 1;; rest_ms = MIN(rest_ms + 1, REST_MS_MAX)) {
         if (!topics_search_if_due(topics, error)) return SOURCE_FAILED;
         SourceStatus status = topics_go_round(topics, interrupt, chunk, error);
+        topics_note_outage(topics);
         int64_t left_ms = until_ms - clock_steady_ms();
         if (status != SOURCE_QUIET || left_ms <= 0) return status;
         if (!topics_rest(topics, interrupt, MIN(rest_ms, left_ms), error)) return SOURCE_FAILED;

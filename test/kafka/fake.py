@@ -168,10 +168,11 @@ class FakeBroker:
         return wire.put("h", 0) + wire.array(ranges) + wire.put("i", 0, since=1)
 
     def metadata(self, wire: Wire) -> bytes:
-        assert wire.take_count() == 1
-        assert wire.take_since(10, "16s", bytes(16)) == bytes(16)
-        assert wire.take_string() == b"t"
-        wire.take_tags()
+        if (count := wire.take_count()) != -1:  # Which asks for all topics.
+            assert count == 1
+            assert wire.take_since(10, "16s", bytes(16)) == bytes(16)
+            assert wire.take_string() == b"t"
+            wire.take_tags()
         flags = 1 + (8 <= wire.version <= 10) + (wire.version >= 8)
         assert wire.take(f"{flags}s") == (bytes(flags),), "nothing may be created"
         wire.take_tags()

@@ -8,14 +8,14 @@ from fake import Log
 from serving import Client, eventually, free_port
 
 
-@pytest.mark.parametrize("moment", ["at the start", "later"])
-def test_a_query_whose_broker_is_away_is_stuck(weir, fake, moment):
+@pytest.mark.parametrize(("moment", "rest"), [("at the start", ""), ("later", ""), ("later", "*")])
+def test_a_query_whose_broker_is_away_is_stuck(weir, fake, moment, rest):
     broker = fake(Log([batch(0, [record(0, b'{"n":1}')])]))
     client, is_up = Client(free_port()), threading.Event()
     broker.tamper = lambda request, frame: frame if is_up.is_set() else None
     watch = ["--metrics", client.port, "--stuck-after", "200ms", "--broker-timeout", "1m"]
     watch += ["-X", "fetch.wait.max.ms=20", "-X", "reconnect.backoff.max.ms=100"]
-    live = weir.start("--from", broker.uri, "--follow", *watch, "SELECT n FROM t")
+    live = weir.start("--from", broker.uri + rest, "--follow", *watch, "SELECT n FROM t")
     eventually(client.is_listening)
     if moment == "later":
         is_up.set()

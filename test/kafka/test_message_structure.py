@@ -460,6 +460,12 @@ def test_a_value_that_cannot_name_a_topic_is_a_bad_record(job):
     assert "which the query reads" in job.run("--topic-key", "@metadata(topic)").error["message"]
 
 
+def test_a_topic_that_the_sources_pattern_would_find_is_refused(job):
+    job.give({"to": f"{job.name}.copy"})
+    job.source += "*"
+    assert "which the query reads" in job.run("--topic-key", "to").error["message"]
+
+
 @pytest.mark.parametrize(
     ("strategy", "base"), [("Record", "shop.parcel"), ("TopicRecord", "{}-shop.parcel")]
 )
