@@ -11,7 +11,6 @@ enum {
     RETRY_PAUSE_MS_MAX = 10000,
     BOUNDED_RETRIES_MAX = 5, // With no rows committed in between.
 };
-#define RETRY_PATIENCE_MS_MAX ((int64_t)1 << 48) // For ever, and yet safe to add to the clock.
 
 // What lasts from one attempt to the next.
 typedef struct {
@@ -178,7 +177,7 @@ bool query_run(const QuerySettings *given, Bytes sql, Monitor *monitor, Error *e
         run_close(&run);
         if (done || !life_bear_loss(&life, &settings, error)) return done;
         // The brokers have answered before, so an outage at this start is like any other.
-        settings.broker_timeout_ms = MIN(settings_patience_ms(given), RETRY_PATIENCE_MS_MAX);
+        settings.broker_timeout_ms = MIN(settings_patience_ms(given), PATIENCE_MS_MAX);
     }
 }
 

@@ -8,8 +8,6 @@
 
 typedef struct Registry Registry;
 
-enum { REGISTRY_FIRST_TIMEOUT_MS = 5000 };
-
 typedef struct {
     const char *url;       // http[s]://[user:password@]host[:port][/path]
     RegistryAccess access; // Its user and password take the place of those in the URL.
@@ -41,6 +39,10 @@ typedef struct {
     char text[40];
 } RegistryIdName;
 RegistryIdName registry_id_name(Bytes id);
+
+// `error` says why a schema cannot be used. Keeps that, as the reason why its records are bad. NULL
+// if memory has run out, now or as that error.
+MUST_CHECK const Error *registry_blame_schema(Bytes id, Arena *arena, Error *error);
 
 enum {
     REGISTRY_IDS_MAX = 100000,

@@ -138,6 +138,8 @@ typedef struct {
     Warnings warnings;
 } QuerySettings;
 
+#define PATIENCE_MS_MAX ((int64_t)1 << 48) // For ever, and yet safe to add to the clock.
+
 // How long an outage is borne before a broker has ever answered, and after: INT64_MAX for ever.
 int64_t settings_start_patience_ms(const QuerySettings *settings);
 int64_t settings_patience_ms(const QuerySettings *settings);

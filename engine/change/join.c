@@ -17,7 +17,7 @@ typedef struct {
     ChangeJoin *join;
 } RightEnd;
 
-bool change_join_settle(ChangeJoin *join, Error *error) {
+static bool change_join_settle(ChangeJoin *join, Error *error) {
     for (size_t at = 0; at < JOIN_STORES_MAX && join->stores[at] != NULL; at++) {
         if (!store_settle(join->stores[at], error)) return false;
     }

@@ -46,6 +46,4 @@ JoinTaker stream_table_take, streams_take, tables_take, foreign_take;
 // Gives the outer rows that are due, and frees what no row can match any more.
 MUST_CHECK bool streams_advance(ChangeJoin *join, bool has_ended, Outlet *outlet, Error *error);
 
-MUST_CHECK bool change_join_settle(ChangeJoin *join, Error *error);
-
 #endif

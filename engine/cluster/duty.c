@@ -8,8 +8,6 @@
 // A broker may not yet have heard of a topic that another has just made.
 enum { NEW_TOPIC_TRIES = 5, NEW_TOPIC_PAUSE_MS = 400 };
 
-#define PATIENCE_MS_MAX ((int64_t)1 << 48) // For ever, and yet safe to add to the clock.
-
 const char *duty_path(const Shift *shift, uint32_t stage, uint32_t number, Arena *arena,
                       Error *error) {
     return arena_printf(arena, error, "%s/task-%" PRIu32 "-%" PRIu32, shift->settings->commit.path,

@@ -211,6 +211,5 @@ bool shared_query_move_in(SharedQuery *shared, const QuerySettings *settings, By
     changelog_release(&move.changelog);
     kafka_admin_close(move.admin);
     arena_release(&move.arena);
-    return is_moved || error_wrap(error, "could not move %.*s into the cluster",
-                                  BYTES_SHOWN(shared->query->id));
+    return is_moved;
 }

@@ -151,14 +151,8 @@ static bool avro_codec_compile(AvroReader *reader, const RegistrySchema *schema,
             parsed, reader->options.row, reader->options.encoding.is_bare, &reader->arena, error);
     }
     if (known->program != NULL) return true;
-    if (error->code == ERROR_MEMORY) return false;
-    Error *problem = arena_reserve(&reader->arena, sizeof *problem, error);
-    if (problem == NULL) return false;
-    *problem = *error;
-    problem->code = ERROR_DECODE;
-    error_wrap(problem, "could not use schema %s", registry_id_name(known->id).text);
-    known->problem = problem;
-    return true;
+    known->problem = registry_blame_schema(known->id, &reader->arena, error);
+    return known->problem != NULL;
 }
 
 static const AvroKnown *avro_codec_know(AvroReader *reader, Bytes id, Error *error) {

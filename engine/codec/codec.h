@@ -77,6 +77,9 @@ MUST_CHECK CodecReader *codec_reader_create(const CodecOptions *options, Error *
 MUST_CHECK bool codec_options_of(CodecOptions *options, const Definition *definition, bool is_key,
                                  Registry *registry, Arena *arena, Error *error);
 
+// For an encoding that has schemas: ERROR_USAGE if the options have no registry.
+MUST_CHECK bool codec_need_registry(const CodecOptions *options, Error *error);
+
 // Appends the text of the schema that is derived from the row. The encoding must have schemas.
 MUST_CHECK bool codec_derive_schema(const CodecOptions *options, Buffer *text, Error *error);
 

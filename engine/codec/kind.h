@@ -65,8 +65,6 @@ static inline void codec_append_frame(Buffer *out, int32_t schema_id) {
 // id, the row fails and the result is false.
 bool codec_unframe(const CodecRead *read, uint32_t row, Bytes *id, Bytes *body);
 
-MUST_CHECK bool codec_need_registry(const CodecOptions *options, Error *error);
-
 // The schema that `schema_id` names, or else the subject's latest, which may be NULL.
 MUST_CHECK bool codec_choose_schema(const CodecOptions *options, const RegistrySchema **schema,
                                     Error *error);

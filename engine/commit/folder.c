@@ -40,7 +40,7 @@ void folder_close(Folder *folder) {
     folder->is_locked = false;
 }
 
-bool folder_refuse_damage(const Folder *folder, const char *name, Error *error) {
+static bool folder_refuse_damage(const Folder *folder, const char *name, Error *error) {
     error_set(error, ERROR_CHECKPOINT, "the checkpoint \"%s\" is damaged: its %s cannot be read",
               folder->path, name);
     return error_hint(error, "nothing was changed; put back a sound copy of the file, or start "

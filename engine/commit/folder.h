@@ -45,7 +45,4 @@ MUST_CHECK bool folder_promote_pending(Folder *folder, Error *error); // And syn
 // Removes `pending`, and every query's file but this one.
 MUST_CHECK bool folder_tidy(Folder *folder, uint64_t query_number, Error *error);
 
-// ERROR_CHECKPOINT for something in the folder that cannot be read. Always false.
-bool folder_refuse_damage(const Folder *folder, const char *name, Error *error);
-
 #endif

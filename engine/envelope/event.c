@@ -96,7 +96,7 @@ TableChange *event_add_change(Event *event, Bytes operation, Arena *arena, Error
     return change;
 }
 
-bool names_add(Names *names, Bytes name, Arena *arena, Error *error) {
+static bool names_add(Names *names, Bytes name, Arena *arena, Error *error) {
     if (names->count == EVENT_KEY_COLUMNS_MAX) {
         return error_set(error, ERROR_LIMIT, "a primary key has more than %d columns",
                          EVENT_KEY_COLUMNS_MAX);

@@ -133,7 +133,6 @@ MUST_CHECK TableChange *event_add_change(Event *event, Bytes operation, Arena *a
 MUST_CHECK bool shape_take_columns(TableShape *shape, Bytes columns, Bytes key, Arena *arena,
                                    Error *error);
 
-MUST_CHECK bool names_add(Names *names, Bytes name, Arena *arena, Error *error);
 MUST_CHECK bool names_read(Names *names, Bytes json_array, Arena *arena, Error *error);
 uint32_t names_place(Names names, Bytes name); // From 1, in any case; 0 if it is not there.
 

@@ -77,13 +77,8 @@ static AvroVersion *avro_versions_register(AvroVersions *versions, const Registr
     AvroVersion model = {entry, .rank = id.data[0] == 0 ? load_be32(id.data + 1) : UINT64_MAX};
     model.schema = avro_read_registered(entry, &versions->arena, error);
     if (model.schema == NULL) {
-        if (error->code == ERROR_MEMORY) return NULL;
-        error->code = ERROR_DECODE;
-        error_wrap(error, "could not use schema %s", registry_id_name(id).text);
-        Error *problem = arena_reserve(&versions->arena, sizeof *problem, error);
-        if (problem == NULL) return NULL;
-        *problem = *error;
-        model.problem = problem;
+        model.problem = registry_blame_schema(id, &versions->arena, error);
+        if (model.problem == NULL) return NULL;
     }
     return avro_versions_insert(versions, model, error);
 }

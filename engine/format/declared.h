@@ -1,15 +1,14 @@
 // declared.h: the messages of a named stream or table, read as its definition says. The format's
 // row is the definition's `message`, and observing teaches it nothing.
+//
+// In a file, a line holds all of the message's columns, in the value's format. A JSON line whose
+// DELETED_MARK is true is a tombstone, and so is a delimited line that ends before the values.
 #ifndef ENGINE_FORMAT_DECLARED_H
 #define ENGINE_FORMAT_DECLARED_H
 
 #include "engine/format/format.h"
 #include "engine/registry.h"
 #include "sql/definition.h"
-
-// In a file, a line holds all of the message's columns, in the value's format. A JSON line in which
-// this member is true is a tombstone, and so is a delimited line that ends before the values.
-#define DECLARED_DELETED "__deleted"
 
 // Decoders ask the source for LANE_KEY, whose bytes must be padded, but do not leave it in the
 // batch. They add LANE_CHANGE to a batch that has a tombstone, whose value columns are NULL. All

@@ -21,7 +21,7 @@ typedef struct {
     const Type *value_row;
     uint32_t first_value; // The column of the message at which that starts.
     bool uses_window;
-    bool marks_deletions; // The value's row has one more field, DECLARED_DELETED.
+    bool marks_deletions; // The value's row has one more field, DELETED_MARK.
 } DeclaredDecoder;
 
 // In the key's format or the value's. A NULL `row` has already set the error.

@@ -1,5 +1,6 @@
 // The lines of a file, each of which holds a whole message or stands for a tombstone.
 #include "engine/format/declared_decoder.h"
+#include "sql/plan.h"
 
 bool declared_prepare_lines(DeclaredDecoder *decoder, const Definition *definition,
                             const Type *wanted, Error *error) {
@@ -7,7 +8,7 @@ bool declared_prepare_lines(DeclaredDecoder *decoder, const Definition *definiti
     Field *fields = arena_reserve_array(&decoder->arena, count + 1, sizeof *fields, error);
     if (fields == NULL) return false;
     memcpy(fields, wanted->fields, count * sizeof *fields);
-    fields[count] = (Field){.name = BYTES(DECLARED_DELETED), .type = type_of(TYPE_BOOLEAN)};
+    fields[count] = (Field){.name = BYTES(DELETED_MARK), .type = type_of(TYPE_BOOLEAN)};
     const Encoding *encoding = &definition->value_encoding;
     if (encoding->kind == ENCODING_DELIMITED && key_count > 0) {
         const Type *keys = type_struct(&decoder->arena, fields, key_count, error);

@@ -22,17 +22,6 @@ const ProtobufSchema *protobuf_parse_registered(const RegistrySchema *entry, Are
     return protobuf_schema_parse(entry->texts, entry->text_count, NULL, arena, error);
 }
 
-// Keeps the error as the reason why the schema's records are bad.
-static const Error *protobuf_frames_blame(ProtobufFrames *frames, Bytes id, Error *error) {
-    if (error->code == ERROR_MEMORY) return NULL;
-    Error *problem = arena_reserve(&frames->arena, sizeof *problem, error);
-    if (problem == NULL) return NULL;
-    *problem = *error;
-    problem->code = ERROR_DECODE;
-    error_wrap(problem, "could not use schema %s", registry_id_name(id).text);
-    return problem;
-}
-
 static ProtobufRegistered *protobuf_frames_fetch(ProtobufFrames *frames, Bytes id, Error *error) {
     uint32_t at = json_names_find(&frames->ids, id, 0);
     if (at != JSON_NO_NAME) return &frames->schemas[at];
@@ -40,7 +29,7 @@ static ProtobufRegistered *protobuf_frames_fetch(ProtobufFrames *frames, Bytes i
     if (entry == NULL) return NULL;
     Arena *arena = &frames->arena;
     ProtobufRegistered known = {.schema = protobuf_parse_registered(entry, arena, error)};
-    if (known.schema == NULL) known.problem = protobuf_frames_blame(frames, id, error);
+    if (known.schema == NULL) known.problem = registry_blame_schema(id, &frames->arena, error);
     if (known.schema == NULL && known.problem == NULL) return NULL;
     at = frames->ids.count;
     ProtobufRegistered *all = arena_grow_array(arena, frames->schemas, at, sizeof known, error);
@@ -78,7 +67,7 @@ static ProtobufVersion *protobuf_frames_version(ProtobufFrames *frames, Protobuf
         id.data[0] == 0 ? (uint64_t)load_be32(id.data + 1) << 32 | message->index : UINT64_MAX;
     *version = (ProtobufVersion){known->versions, message, .rank = rank};
     if (!protobuf_frames_prepare(frames, version, error)) {
-        version->problem = protobuf_frames_blame(frames, id, error);
+        version->problem = registry_blame_schema(id, &frames->arena, error);
         if (version->problem == NULL) return NULL;
     }
     known->versions = version;

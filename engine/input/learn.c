@@ -1,8 +1,6 @@
 // How an input chooses its format, learns its row type from records, and takes a lesson back.
 #include "engine/input/input.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "engine/format/avro.h"

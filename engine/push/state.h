@@ -28,7 +28,7 @@ typedef struct Viewer {
     uint64_t left; // Rows.
 
     // Under the lock.
-    RingCursor cursor; // In no ring once it has been dropped, or has had its fill.
+    RingCursor cursor; // In no ring once it has been dropped.
     bool is_waiting;
     struct Viewer *next, **link;
 } Viewer;

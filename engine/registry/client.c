@@ -79,6 +79,16 @@ RegistryIdName registry_id_name(Bytes id) {
     return name;
 }
 
+const Error *registry_blame_schema(Bytes id, Arena *arena, Error *error) {
+    if (error->code == ERROR_MEMORY) return NULL;
+    Error *problem = arena_reserve(arena, sizeof *problem, error);
+    if (problem == NULL) return NULL;
+    *problem = *error;
+    problem->code = ERROR_DECODE;
+    error_wrap(problem, "could not use schema %s", registry_id_name(id).text);
+    return problem;
+}
+
 static bool registry_fetch(RegistryFetch *fetch, const char *target, uint32_t depth, Error *error);
 
 const char *registry_target(Bytes subject, const char *suffix, Arena *arena, Error *error) {

@@ -1,7 +1,5 @@
 #include "engine/run/feed.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/value/calendar.h"

@@ -1,6 +1,5 @@
 // Binds a query to its inputs' sampled types, and binds it again whenever a record shows that one
 // was too narrow.
-#include <stdio.h>
 
 #include "engine/run/run.h"
 

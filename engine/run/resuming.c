@@ -1,5 +1,4 @@
 // Putting a run where its checkpoint says that the last one was.
-#include <stdio.h>
 
 #include "engine/commit/likeness.h"
 #include "engine/run/run.h"

@@ -20,11 +20,7 @@ static bool schema_prepare(Registry *registry, Entry *entry, bool is_key, Error 
         return false;
     }
     if (!codec_uses_registry(&options)) return true;
-    if (registry == NULL) {
-        error_set(error, ERROR_USAGE, "the format %s needs a schema registry",
-                  encoding_name(options.encoding.kind));
-        return error_hint(error, "add --schema-registry URL");
-    }
+    if (!codec_need_registry(&options, error)) return false;
     if (action->kind == ACTION_CREATE_AS) {
         // A structure may change the schemas and their subjects, so the query registers those.
         return action->definition->structure != NULL ||

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "base/value/number.h"
+#include "engine/service/topics.h"
 #include "kproto/consumer.h"
 #include "kproto/log/records.h"
 #include "kproto/producer.h"
@@ -254,16 +255,13 @@ static bool ledger_write(Ledger *ledger, Bytes key, Bytes record, Error *error) 
         if (ledger->producer == NULL) return false;
     }
     Buffer packed = {0};
-    KafkaParcel parcel = {0};
+
     MessageHead head = {MESSAGE_NOW, .key_size = (uint32_t)key.size,
                         .value_size = (uint32_t)record.size};
     message_append(&packed, &(Message){head, key, record, BYTES("")});
-    KafkaTopic *topic = kafka_producer_topic(ledger->producer, ledger->topic, error);
-    bool is_written = topic != NULL && buffer_check(&packed, error) &&
-                      kafka_producer_prepare(topic, buffer_bytes(&packed), &parcel, error) &&
-                      kafka_producer_send(ledger->producer, &parcel, error) &&
+    bool is_written = buffer_check(&packed, error) &&
+                      topics_send(ledger->producer, ledger->topic, buffer_bytes(&packed), error) &&
                       kafka_producer_flush(ledger->producer, error);
-    kafka_parcel_release(&parcel);
     buffer_release(&packed);
     if (is_written) return true;
     kafka_producer_close(ledger->producer);

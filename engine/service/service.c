@@ -1,4 +1,3 @@
-#include <stdio.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -16,8 +15,7 @@ Service *service_open(const ServiceSettings *settings, Error *error) {
         return NULL;
     }
     service->settings = *settings;
-    Storage *storage = settings->queries->storage;
-    service->storage = storage != NULL ? storage : storage_of_host();
+    service->storage = settings_storage(settings->queries);
     pthread_mutex_init(&service->statement_lock, NULL);
     pthread_mutex_init(&service->status_lock, NULL);
     pthread_mutex_init(&service->frontiers.lock, NULL);

@@ -6,6 +6,7 @@
 #include "engine/settings.h"
 #include "kproto/admin.h"
 #include "kproto/message.h"
+#include "kproto/producer.h"
 #include "sql/statement.h"
 
 typedef struct Topics Topics;
@@ -71,6 +72,10 @@ static inline bool topic_is_shared(const Definition *one, const Definition *othe
 
 // How a statement reaches the brokers: somebody waits for it.
 KafkaAccess topics_access(const char *brokers, const QuerySettings *settings);
+
+// Hands packed messages to the producer.
+MUST_CHECK bool topics_send(KafkaProducer *producer, const char *name, Bytes messages,
+                            Error *error);
 
 // Both borrow their arguments. `brokers` is `host[:port]`, separated by commas; no connection is
 // made until one is needed.

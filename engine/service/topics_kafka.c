@@ -114,7 +114,7 @@ static bool kafka_find_committed(Topics *topics, const Definition *definition, c
                         error);
 }
 
-static bool producer_send(KafkaProducer *producer, const char *name, Bytes messages, Error *error) {
+bool topics_send(KafkaProducer *producer, const char *name, Bytes messages, Error *error) {
     KafkaTopic *topic = kafka_producer_topic(producer, name, error);
     KafkaParcel parcel = {0};
     bool is_sent = topic != NULL && kafka_producer_prepare(topic, messages, &parcel, error) &&
@@ -150,7 +150,7 @@ static bool kafka_write(Topics *topics, const Definition *definition, Bytes mess
     uint8_t marker[NUMBER_TEXT_SIZE];
     bool is_written =
         (is_open || writer_open(kafka, definition, ticket, error)) &&
-        producer_send(kafka->producer, definition->topic, messages, error) &&
+        topics_send(kafka->producer, definition->topic, messages, error) &&
         (ticket == NULL
              ? kafka_producer_flush(kafka->producer, error)
              : kafka_producer_commit(kafka->producer,

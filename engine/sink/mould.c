@@ -1,7 +1,5 @@
 #include "engine/sink/mould.h"
 
-#include <stdio.h>
-
 #include "base/hash.h"
 #include "sql/encoding.h"
 

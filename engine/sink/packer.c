@@ -4,7 +4,6 @@
 #include "avro/container.h"
 #include "base/digest/digest.h"
 #include "engine/change/change.h"
-#include "engine/format/declared.h"
 
 typedef struct {
     Packer base;
@@ -53,7 +52,7 @@ static void lines_append(const Packer *base, const Batch *batch, const Packing *
         if (change_of(batch, row) == CHANGE_TOMBSTONE && ((const LinePacker *)base)->is_json) {
             buffer_append(out, line.size > 0 ? bytes_take(line, line.size - 1) : BYTES("{"));
             if (line.size > 2) buffer_append_byte(out, ',');
-            line = BYTES("\"" DECLARED_DELETED "\":true}");
+            line = BYTES("\"" DELETED_MARK "\":true}");
         }
         buffer_append(out, line);
         buffer_append_byte(out, '\n');

@@ -1,6 +1,5 @@
 #include "engine/sink/sinks.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "engine/file/listing.h"
