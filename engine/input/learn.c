@@ -8,6 +8,7 @@
 #include "engine/format/json.h"
 #include "engine/format/protobuf.h"
 #include "engine/input/detect.h"
+#include "engine/source/preamble.h"
 
 enum { SEARCH_NOTICE_MS = 2000 };
 #define UNDECIDED_BYTES_MAX (16 * MIB) // Of messages kept while none has shown the format.
@@ -50,11 +51,18 @@ bool input_forget(Input *input, size_t lesson_count, Error *error) {
     return true;
 }
 
+// The copies lie end to end, so that they share one padding.
 static const Bytes *lesson_copy(const Bytes *items, uint32_t count, Arena *arena, Error *error) {
-    Bytes *copies = arena_reserve_array(arena, count, sizeof *copies, error);
+    size_t size = BYTES_PADDING;
+    for (uint32_t at = 0; at < count; at++) {
+        size += items[at].size;
+    }
+    uint8_t *next = arena_allocate(arena, size, error);
+    Bytes *copies = next == NULL ? NULL : arena_reserve_array(arena, count, sizeof *copies, error);
     for (uint32_t at = 0; copies != NULL && at < count; at++) {
-        copies[at] = items[at].size == 0 ? BYTES("") : items[at];
-        if (!arena_keep_padded(arena, &copies[at], error)) return NULL;
+        copies[at] = (Bytes){next, items[at].size};
+        if (items[at].size > 0) memcpy(next, items[at].data, items[at].size);
+        next += items[at].size;
     }
     return copies;
 }
@@ -62,6 +70,8 @@ static const Bytes *lesson_copy(const Bytes *items, uint32_t count, Arena *arena
 static bool input_keep_lesson(Input *input, const Chunk *chunk, uint32_t first, uint32_t count,
                               Error *error) {
     Arena *arena = &input->arena;
+    // A container's records teach nothing that its schema does not.
+    if (chunk->preamble != NULL && chunk->preamble->avro != NULL) count = 0;
     Chunk lesson = {.count = count, .preamble = chunk->preamble};
     if (count > 0) {
         lesson.values = lesson_copy(chunk->values + first, count, arena, error);

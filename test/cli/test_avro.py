@@ -266,3 +266,25 @@ def test_fastavro_reads_each_type_that_is_written(weir, tmp_path, jsonl):
             "pairs": [{"key": 7, "value": "v"}],
         }
     ]
+
+
+def test_a_huge_block_goes_through_in_parts_that_keep_their_order(weir, tmp_path):
+    """Each run of equal times is longer than a part."""
+    path, run, sync = tmp_path / "t.avro", 270_000, b"0123456789abcdef"
+    with path.open("wb") as file:
+        fastavro.writer(file, record(("s", "int")), [], sync_marker=sync)
+        for seconds in ([1] * run + [21] * run + [2], [3, 41]):
+            fastavro.schemaless_writer(file, "long", len(seconds))
+            fastavro.schemaless_writer(file, "bytes", bytes(2 * each for each in seconds))
+            file.write(sync)
+
+    def ask(sql, *words):
+        return weir("--from", path, "--workers", 2, *words, sql)
+
+    sql = "SELECT count(*) AS n FROM t GROUP BY TUMBLE(to_timestamp(s), INTERVAL 10 SECOND)"
+    windows = ask(sql, "--watermark-delay", "1s")
+    assert windows.rows == [{"n": run}, {"n": run}, {"n": 1}]
+    assert (windows.stats["rows_in"], windows.stats["late_dropped"]) == (2 * run + 3, 2)
+    assert ask(f"SELECT s FROM t LIMIT 2 OFFSET {run - 1}").rows == [{"s": 1}, {"s": 21}]
+    failed = ask("SELECT s FROM t WHERE (s * 10)::TINYINT > 10")
+    assert f"line {run + 1}:" in failed.error["message"]
