@@ -585,3 +585,13 @@ def test_a_declared_stream_of_change_data_is_keyed_by_its_primary_key(job):
     assert found[:4] == [(one, {"KG": 2}), (one, None), (two, {"KG": 3}), (two, None)]
     assert found[4][1]["DDL"] == statement
     assert found[5:] == [('{"region":"eu","id":3}', {"KG": 2})]
+
+
+def test_a_query_writes_only_so_many_shapes(job, jsonl):
+    def run(count):
+        events = [change("c", {"id": 1}, table=f"t{at}")["value"] for at in range(count)]
+        job.source, job.name = jsonl("t", events), "t"
+        return job.run(*BY_PRIMARY_KEY, "--primary-key", "id")
+
+    assert run(10_000).stats["rows_out"] == 10_000
+    assert "more than 10000 pairs" in run(10_001).error["message"]
