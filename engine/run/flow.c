@@ -150,8 +150,9 @@ static bool flow_settle_part(Flow *flow, Job *job) {
         pthread_cond_wait(&flow->moved, &flow->lock);
     }
     pthread_mutex_unlock(&flow->lock);
-    if (flow->met_misfit || round_give_turn(flow->round, &flow->plan, job) != TURN_SETTLED)
+    if (flow->met_misfit || round_give_turn(flow->round, &flow->plan, job) != TURN_SETTLED) {
         return false;
+    }
     job->first = job->end;
     return true;
 }
