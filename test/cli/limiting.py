@@ -37,7 +37,7 @@ class Limits:
             sizes = (f"{most:,}", f"{most / KIB:g} KiB", f"{most / MIB:g} MiB")
             assert any(size in line for size in sizes)
             below = capped(tmp_path, *make(most))
-            assert below.status == 0, below.stderr
+            assert below.status == 0 and not (warns and below.events("warning")), below.stderr
             above = capped(tmp_path, *make(most + step))
             [complaint] = above.events("warning") if warns else [above.error]
             assert re.search(refusal, complaint["message"])

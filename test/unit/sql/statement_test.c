@@ -312,6 +312,28 @@ TEST(types_that_double_reach_a_limit) {
     }
 }
 
+TEST(a_topics_name_has_a_limit) {
+    for (int size = 249; size <= 250; size++) {
+        Session session = session_after("");
+        const char *script = arena_printf(
+            test_arena(), &session.error,
+            "CREATE STREAM s (a INT) WITH (KAFKA_TOPIC='t%0*d', FORMAT='JSON')", size - 1, 0);
+        EXPECT_INT(session_run(&session, script), size == 249);
+        if (size == 250) EXPECT_ERROR(&session.error, ERROR_BIND, "up to 249");
+    }
+}
+
+TEST(a_variable_with_too_long_a_name_stays_in_its_quotes) {
+    for (int size = 254; size <= 255; size++) {
+        Error error;
+        Session session = session_after(
+            arena_printf(test_arena(), &error,
+                         "DEFINE v%0*d = 'x'; INSERT INTO fleet VALUES ('${v%0*d}', '', 1)",
+                         size - 1, 0, size - 1, 0));
+        EXPECT_INT(session.action.row.columns[0].texts[0].size, size == 254 ? 1 : size + 3);
+    }
+}
+
 TEST(the_manual_has_every_property) {
     Bytes manual = test_file("docs/statements.md"), line;
     while (bytes_cut(&manual, '\n', &line) && !bytes_equal(line, BYTES("| Property | Meaning |"))) {
