@@ -14,6 +14,9 @@ static bool line_rewrite(Bytes line, Buffer *written) {
     const JsonNode *record = json_parse(line, &entry.arena, &error);
     bool is_entry = record != NULL && entry_read(&entry, record, &error);
     if (is_entry) entry_write(&entry, written);
+    if (is_entry && !entry_bind(&entry, &(Catalog){0}, (Informants){0}, &error)) {
+        CHECK(error.code != ERROR_NONE && error.message[0] != '\0');
+    }
     arena_release(&entry.arena);
     return is_entry;
 }

@@ -18,10 +18,20 @@ static void read_key(Bytes der) {
     }
 }
 
-// An integer of three bytes may be a count of iterations, which is slow on purpose.
+// Many iterations are slow on purpose.
+static bool is_slow(Bytes der) {
+    Bytes pbkdf2 = BYTES("\x2a\x86\x48\x86\xf7\x0d\x01\x05\x0c");
+    const uint8_t *found = bytes_find(der, pbkdf2);
+    if (found == NULL) return false;
+    Der rest = {bytes_between(found + pbkdf2.size, der.data + der.size), &(bool){false}};
+    Der fields = der_enter(&rest, DER_SEQUENCE);
+    der_take(&fields, DER_OCTETS);
+    return der_small(&fields) > 10;
+}
+
 static void read_any_key(uint8_t *room, Bytes der) {
     read_key(der);
-    if (bytes_find(der, BYTES("\2\3")) != NULL || bytes_find(der, BYTES("\2\4")) != NULL) return;
+    if (is_slow(der)) return;
     if (private_key_decrypt(room, &der, BYTES("sesame"), &(Error){0})) read_key(der);
 }
 
