@@ -8,7 +8,9 @@
 
 // Chunks in hand beyond two for each worker, so that the others go on while one is descheduled.
 // A side of an interval join has none: its work is mostly done in turn, so they would only wait.
+// Nor are any taken while so much output waits for its turn, since then the sink is what is slow.
 enum { SPARE_CHUNKS = 8 };
+#define WAITING_OUTPUT_BYTES_MAX MIB
 
 // One of the crew takes so many chunks before it goes where help has been wanted for longest, and
 // looks so often whether the backlog that it came for is gone.
@@ -39,7 +41,8 @@ struct Flow {
     pthread_mutex_t lock; // Guards the rest.
     pthread_cond_t moved; // The gate or the turn has.
     Job **in_hand;        // By ticket, modulo `in_hand_max`.
-    uint32_t in_hand_max;
+    uint32_t in_hand_usual, in_hand_max;
+    size_t waiting_output_bytes;
     uint64_t next_ticket, gate_ticket, turn_ticket;
     Job *spare;
     uint32_t running_count;
@@ -56,6 +59,13 @@ static void flow_keep_spare(Flow *flow, Job *job) {
     flow->spare = job;
 }
 
+// The caller holds the lock.
+static bool flow_has_room(const Flow *flow) {
+    bool sink_lags = flow->waiting_output_bytes > WAITING_OUTPUT_BYTES_MAX;
+    return flow->next_ticket - flow->turn_ticket <
+           (sink_lags ? flow->in_hand_usual : flow->in_hand_max);
+}
+
 // This wait is only for a backlog, so looking again now and then costs nothing that matters.
 static void flow_keep_pace(const Flow *flow) {
     const atomic_bool *is_ahead = flow->plan.is_ahead;
@@ -70,7 +80,7 @@ static Job *flow_find_job(Flow *flow) {
     Feed *feed = flow->plan.feed;
     flow_keep_pace(flow);
     pthread_mutex_lock(&flow->lock);
-    while (flow->next_ticket - flow->turn_ticket == flow->in_hand_max) {
+    while (!flow_has_room(flow)) {
         pthread_cond_wait(&flow->moved, &flow->lock);
     }
     Job **list = feed->returned != NULL ? &feed->returned : &flow->spare;
@@ -161,10 +171,12 @@ static void flow_complete(Flow *flow, Job *finished) {
     pthread_mutex_lock(&flow->lock);
     if (job_is_partial(finished)) flow_leave_gate(flow, finished);
     finished->done = true;
+    flow->waiting_output_bytes += bundle_size(&finished->work.output);
     while (!flow->turn_taken && flow->turn_ticket < flow->next_ticket) {
         Job *job = flow->in_hand[flow->turn_ticket % flow->in_hand_max];
         if (!job->done) break;
         flow->turn_taken = true;
+        flow->waiting_output_bytes -= bundle_size(&job->work.output);
         pthread_mutex_unlock(&flow->lock);
         TurnOutcome turn =
             flow->met_misfit ? TURN_DECLINED : round_give_turn(flow->round, &flow->plan, job);
@@ -248,7 +260,7 @@ static Job *flow_take_waiting(Flow *flow) {
         is_ours = pthread_mutex_timedlock(&flow->taking, &until) == 0;
     }
     pthread_mutex_lock(&flow->lock);
-    bool has_room = flow->next_ticket - flow->turn_ticket < flow->in_hand_max;
+    bool has_room = flow_has_room(flow);
     pthread_mutex_unlock(&flow->lock);
     bool is_ahead = flow->plan.is_ahead != NULL && *flow->plan.is_ahead;
     if (flow->has_backlog && has_room && !is_ahead) return flow_take(flow);
@@ -288,6 +300,7 @@ static void flow_start(Flow *flow, const FlowPlan *plan, Round *round, bool uses
                    .round = round,
                    .crew = settings->crew,
                    .post = {flow_help, flow, .seat_count = worker_count - 1},
+                   .in_hand_usual = 2 * worker_count,
                    .in_hand_max = 2 * worker_count + (plan->is_paired ? 0 : SPARE_CHUNKS),
                    .running_count = thread_count,
                    .return_link = &flow->returned};
