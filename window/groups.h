@@ -38,6 +38,7 @@ typedef struct {
     Selection selection;
     const Vector *keys; // The window's key holds the row's time, or its pane's start.
     const GroupArguments *calls;
+    bool is_unordered; // No result depends on whether they are folded before or after other rows.
 } GroupRows;
 
 // Folds each selected row into `groups[row]`, whose states allocate from `arena`.

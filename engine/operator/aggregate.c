@@ -90,6 +90,15 @@ static bool aggregate_evaluate(const AggregateOperator *aggregate, const Evaluat
     return true;
 }
 
+// A call that ranks its rows takes what ranks them as further arguments, and rows that tie in those
+// keep the order in which they were folded.
+static bool aggregate_may_rank(const GroupShape *shape) {
+    for (uint32_t at = 0; at < shape->call_count; at++) {
+        if (shape->calls[at].aggregate->argument_count > 1) return true;
+    }
+    return false;
+}
+
 static bool aggregate_push(Operator *self, Batch *batch, Work *work, Error *error) {
     AggregateOperator *aggregate = (AggregateOperator *)self;
     Failures failures;
@@ -105,6 +114,7 @@ static bool aggregate_push(Operator *self, Batch *batch, Work *work, Error *erro
         work->counters.of[COUNTER_ROWS_FOLDED] += batch->selection.count;
     }
     rows.selection = batch->selection;
+    rows.is_unordered = !work->in_turn && !aggregate_may_rank(&aggregate->shape);
     return aggregator_fold(aggregate->aggregator, work->worker, &rows, work->arena, error);
 }
 

@@ -49,3 +49,12 @@ def test_more_groups_than_a_batch_are_sorted_and_complete(weir, jsonl):
         assert weir(*source, "FROM t WHERE v > 3").rows == [r for r in rows if r["v"] > 3]
         assert weir(*source, "FROM t ORDER BY v DESC").rows == by_value
         assert weir(*source, "FROM t ORDER BY v DESC LIMIT 9 OFFSET 3").rows == by_value[3:12]
+
+
+def test_workers_that_share_large_tables_count_each_row_once(weir, tmp_path):
+    keys, path = 140_001, tmp_path / "t.csv"
+    path.write_text("k,v\n" + "".join(f"{n % keys},{n // keys}\n" for n in range(3 * keys)))
+    totals = "SELECT k, count(*) AS n, sum(v) FILTER (WHERE v > 0) AS v FROM t GROUP BY k"
+    for shape in [(2, 20_000), (3, 20_000), (2, 20_000, 24)]:
+        query = f"SELECT n, v, count(*) AS keys FROM ({totals}) GROUP BY n, v"
+        assert weir("--from", path, *shaped(*shape), query).rows == [{"n": 3, "v": 3, "keys": keys}]

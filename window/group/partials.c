@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/key.h"
 #include "base/memory.h"
+#include "base/threads.h"
+
+enum { SHARED_GROUPS_MIN = 1 << 16 }; // A smaller table is better off in one core's cache.
 
 bool partials_open(Partials *partials, Archive *archive, uint32_t worker_count, Error *error) {
     *partials = (Partials){.archive = archive,
@@ -25,17 +29,29 @@ void partials_close(Partials *partials) {
     memory_free(partials->items);
 }
 
+// Some of a batch's rows, with their keys in the same order.
+typedef struct {
+    Selection selection;
+    const Bytes *keys;
+} KeyedRows;
+
+static bool partial_encode_keys(const GroupShape *shape, const GroupRows *rows, Selection selection,
+                                KeyedRows *keyed, Arena *scratch, Error *error) {
+    *keyed = (KeyedRows){
+        selection, keys_encode(rows->keys, NULL, shape->key_count, selection, scratch, error)};
+    return keyed->keys != NULL;
+}
+
 // `groups` has room for a pointer for each row of the batch.
 static bool partial_fold_pane(const GroupShape *shape, Table *table, const GroupRows *rows,
-                              Selection selection, uint8_t **groups, Arena *scratch, Error *error) {
-    const Bytes *keys = keys_encode(rows->keys, NULL, shape->key_count, selection, scratch, error);
-    if (keys == NULL) return false;
+                              KeyedRows part, uint8_t **groups, Arena *scratch, Error *error) {
+    Selection selection = part.selection;
     uint8_t **found = groups;
     if (selection.count < rows->count) {
         found = arena_reserve_array(scratch, selection.count, sizeof *found, error);
         if (found == NULL) return false;
     }
-    if (!table_insert_all(table, keys, selection.count, found, error)) return false;
+    if (!table_insert_all(table, part.keys, selection.count, found, error)) return false;
     for (uint32_t at = 0; found != groups && at < selection.count; at++) {
         groups[selection.rows[at]] = found[at];
     }
@@ -89,21 +105,10 @@ static bool partial_order_by_pane(const Vector *starts, Selection selection, uin
 }
 
 // Adds what the panes grow by to `bytes`.
-static bool partial_fold_locked(const Partials *partials, Panes *panes, const GroupRows *rows,
-                                size_t *bytes, Arena *scratch, Error *error) {
+static bool partial_fold_by_pane(const Partials *partials, Panes *panes, const GroupRows *rows,
+                                 uint8_t **groups, size_t *bytes, Arena *scratch, Error *error) {
     const GroupShape *shape = partials->archive->shape;
     uint32_t count = rows->selection.count;
-    uint8_t **groups = arena_reserve_array(scratch, rows->count, sizeof *groups, error);
-    if (groups == NULL) return false;
-    if (!partials->archive->by_pane) {
-        Pane *pane = panes_find(panes, PERIOD_NEVER, &partials->model, error);
-        if (pane == NULL || !partial_fold_pane(shape, &pane->table, rows, rows->selection, groups,
-                                               scratch, error)) {
-            return false;
-        }
-        *bytes = pane_bytes(pane);
-        return true;
-    }
     const Vector *starts = &rows->keys[shape->window.key];
     uint32_t *ordered = arena_reserve_array(scratch, count, sizeof *ordered, error);
     if (ordered == NULL) return false;
@@ -117,12 +122,77 @@ static bool partial_fold_locked(const Partials *partials, Panes *panes, const Gr
             start == PERIOD_NEVER.start ? PERIOD_NEVER : windowing_pane(&shape->window, start);
         Pane *pane = panes_find(panes, period, &partials->model, error);
         if (pane == NULL) return false;
-        Selection part = {ordered + first, end - first};
+        KeyedRows part;
         size_t before = pane_bytes(pane);
-        if (!partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error)) {
+        if (!partial_encode_keys(shape, rows, (Selection){ordered + first, end - first}, &part,
+                                 scratch, error) ||
+            !partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error)) {
             return false;
         }
         *bytes += pane_bytes(pane) - before;
+    }
+    return true;
+}
+
+// Ends a fold: spills if the budget is spent, and unlocks.
+static bool partial_leave(Partials *partials, Partial *partial, bool folded, size_t bytes,
+                          Error *error) {
+    if (folded && allowance_charge(&partial->allowance, bytes)) {
+        partials->have_spilled = true;
+        folded = archive_write(partials->archive, &partial->panes, error);
+        allowance_charge(&partial->allowance, 0);
+    }
+    pthread_mutex_unlock(&partial->lock);
+    return folded;
+}
+
+// Folds into the one table of a partial that the caller has locked, and unlocks it.
+static bool partial_fold_whole(Partials *partials, Partial *partial, const GroupRows *rows,
+                               KeyedRows part, uint8_t **groups, Arena *scratch, Error *error) {
+    if (part.selection.count == 0) {
+        return partial_leave(partials, partial, true, partial->allowance.bytes, error);
+    }
+    Pane *pane = panes_find(&partial->panes, PERIOD_NEVER, &partials->model, error);
+    bool folded = pane != NULL && partial_fold_pane(partials->archive->shape, &pane->table, rows,
+                                                    part, groups, scratch, error);
+    if (folded && !partials->are_large && pane->table.entries.count > SHARED_GROUPS_MIN) {
+        partials->are_large = true;
+    }
+    return partial_leave(partials, partial, folded, folded ? pane_bytes(pane) : 0, error);
+}
+
+// By the hash's lowest bit, which no table uses. Both halves stay in order.
+static bool keyed_rows_halve(KeyedRows all, uint64_t seed, KeyedRows halves[2], Arena *scratch,
+                             Error *error) {
+    size_t count = all.selection.count, even = 0, odd = count;
+    uint32_t *rows = arena_reserve_array(scratch, 2 * count, sizeof *rows, error);
+    Bytes *keys = arena_reserve_array(scratch, 2 * count, sizeof *keys, error);
+    if (rows == NULL || keys == NULL) return false;
+    for (size_t at = 0; at < count; at++) {
+        size_t is_odd = hash_bytes(all.keys[at], seed) & 1;
+        rows[even] = rows[odd] = all.selection.rows[at];
+        keys[even] = keys[odd] = all.keys[at];
+        even += is_odd ^ 1;
+        odd += is_odd;
+    }
+    halves[0] = (KeyedRows){{rows, (uint32_t)even}, keys};
+    halves[1] = (KeyedRows){{rows + count, (uint32_t)(odd - count)}, keys + count};
+    return true;
+}
+
+// Begins with whichever of the pair's tables is free.
+static bool partials_fold_shared(Partials *partials, uint32_t worker, const GroupRows *rows,
+                                 KeyedRows all, uint8_t **groups, Arena *scratch, Error *error) {
+    KeyedRows halves[2];
+    if (!keyed_rows_halve(all, partials->model.seed, halves, scratch, error)) return false;
+    bool has_own = pthread_mutex_trylock(&partials->items[worker].lock) == 0;
+    for (uint32_t step = 0; step < COUNT_OF(halves); step++) {
+        uint32_t owner = worker ^ step ^ !has_own;
+        if (step > 0 || !has_own) mutex_lock_eagerly(&partials->items[owner].lock);
+        if (!partial_fold_whole(partials, &partials->items[owner], rows, halves[owner & 1], groups,
+                                scratch, error)) {
+            return false;
+        }
     }
     return true;
 }
@@ -131,15 +201,26 @@ bool partials_fold(Partials *partials, uint32_t worker, const GroupRows *rows, A
                    Error *error) {
     if (rows->selection.count == 0) return true;
     Partial *partial = &partials->items[worker];
-    pthread_mutex_lock(&partial->lock);
-    size_t bytes = partial->allowance.bytes;
-    bool folded = partial_fold_locked(partials, &partial->panes, rows, &bytes, scratch, error);
-    if (folded && allowance_charge(&partial->allowance, bytes)) {
-        folded = archive_write(partials->archive, &partial->panes, error);
-        allowance_charge(&partial->allowance, 0);
+    uint8_t **groups = arena_reserve_array(scratch, rows->count, sizeof *groups, error);
+    if (groups == NULL) return false;
+    if (partials->archive->by_pane) {
+        pthread_mutex_lock(&partial->lock);
+        size_t bytes = partial->allowance.bytes;
+        bool folded =
+            partial_fold_by_pane(partials, &partial->panes, rows, groups, &bytes, scratch, error);
+        return partial_leave(partials, partial, folded, bytes, error);
     }
-    pthread_mutex_unlock(&partial->lock);
-    return folded;
+    KeyedRows all;
+    if (!partial_encode_keys(partials->archive->shape, rows, rows->selection, &all, scratch,
+                             error)) {
+        return false;
+    }
+    if (rows->is_unordered && partials->are_large && !partials->have_spilled &&
+        (worker ^ 1) < partials->count) {
+        return partials_fold_shared(partials, worker, rows, all, groups, scratch, error);
+    }
+    pthread_mutex_lock(&partial->lock);
+    return partial_fold_whole(partials, partial, rows, all, groups, scratch, error);
 }
 
 bool partials_give(Partials *partials, int64_t until, Panes *to, Error *error) {

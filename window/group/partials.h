@@ -1,7 +1,13 @@
 // partials.h: the workers' shares of an aggregation. Each worker folds rows into its own panes; any
 // thread may take panes away meanwhile. A worker that finds the budget spent spills its own.
+//
+// Large tables would each hold most of the same keys, so then workers pair up, and divide the keys
+// between their two tables. That ends at the first spill, for which the other would have to wait.
+// Results never depend on it: whatever key is in several tables is merged.
 #ifndef WINDOW_GROUP_PARTIALS_H
 #define WINDOW_GROUP_PARTIALS_H
+
+#include <stdatomic.h>
 
 #include "window/group/archive.h"
 
@@ -16,6 +22,7 @@ typedef struct {
     Table model;
     Partial *items;
     uint32_t count;
+    atomic_bool are_large, have_spilled;
 } Partials;
 
 MUST_CHECK bool partials_open(Partials *partials, Archive *archive, uint32_t worker_count,
