@@ -17,7 +17,7 @@ COVERAGE := -fprofile-instr-generate -fcoverage-mapping
 LIBS := -pthread -lm
 CLANG ?= clang
 LINK_release = $(CC) $(CFLAGS)
-LINK_sanitize = $(CC) $(SANITIZE)
+LINK_sanitize = $(CC) $(SANITIZE) $(SANITIZE_LDFLAGS)
 LINK_secrets = $(CC)
 LINK_arm64 = aarch64-linux-gnu-gcc -static
 LINK_arm32 = arm-linux-gnueabihf-gcc -static
@@ -29,8 +29,8 @@ KILLS ?= 1000
 FAULTS ?= 100
 MINUTES ?= 30
 
-.PHONY: all demo test unit sql differential chaos cluster faults soak debezium bench instructions \
-        fuzz fuzz-coverage lint format clean
+.PHONY: all demo test test-programs unit sql differential chaos cluster faults soak debezium bench \
+        instructions fuzz fuzz-coverage lint format clean
 # Trying the built-in rules on every dependency list would take seconds.
 MAKEFLAGS += --no-builtin-rules
 .SECONDARY:
@@ -43,11 +43,11 @@ demo: build/weir
 	    TUMBLE(event_time, INTERVAL 1 MINUTE) AS w, count(*) AS n, sum(amount) AS total \
 	    FROM payments GROUP BY merchant, w"
 
-test: build/weir build/sanitize/kafka-probe build/sanitize/weir build/sanitize/unit build/sanitize/sql-cases \
-      build/sanitize/kafka-writer build/sanitize/tls-dial build/sanitize/tls-calculator \
-      build/sanitize/weir-with-faults \
-      $(FUZZ_NAMES:%=build/sanitize/replay-%)
-	@test/run
+test: test-programs
+	@test/run native
+
+test-programs: build/weir $(addprefix build/sanitize/,weir unit sql-cases kafka-probe kafka-writer \
+               tls-dial tls-calculator weir-with-faults $(FUZZ_NAMES:%=replay-%))
 
 # flavour NAME, COMPILER AND FLAGS: the rules that build objects and their archive in build/NAME.
 define flavour
@@ -76,24 +76,24 @@ build/weir: build/release/cmd/main.o build/release/weir.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 build/sanitize/weir: build/sanitize/cmd/main.o build/sanitize/weir.a
-	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+	@$(LINK_sanitize) $^ $(LIBS) -o $@
 
 build/threads/weir: build/threads/cmd/main.o build/threads/weir.a
 	@$(CC) -fsanitize=thread $^ $(LIBS) -o $@
 
 build/sanitize/unit: $(UNIT_SOURCES:%.c=build/sanitize/%.o) build/sanitize/weir.a
-	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+	@$(LINK_sanitize) $^ $(LIBS) -o $@
 
 # The linker sends the calls that test/faults/inject.c wraps to it.
 WRAPPED = $(shell awk -F ', ' '/^WRAP/ { print $$2 }' test/faults/inject.c)
 build/sanitize/weir-with-faults: $(addprefix build/sanitize/,test/faults/inject.o cmd/main.o weir.a)
-	@$(CC) $(SANITIZE) $^ $(LIBS) $(WRAPPED:%=-Wl,--wrap=%) -o $@
+	@$(LINK_sanitize) $^ $(LIBS) $(WRAPPED:%=-Wl,--wrap=%) -o $@
 
 build/sanitize/kafka-%: build/sanitize/test/kafka/%.o build/sanitize/weir.a
-	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+	@$(LINK_sanitize) $^ $(LIBS) -o $@
 
 build/sanitize/tls-dial: build/sanitize/test/tls/dial.o build/sanitize/weir.a
-	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+	@$(LINK_sanitize) $^ $(LIBS) -o $@
 
 # The primitives need little else, so they are quick to build for ARM and for valgrind.
 CRYPTO := $(call find,net/crypto base/digest,*.c) $(addprefix base/,buffer.c cpu.c error.c memory.c)
@@ -103,7 +103,7 @@ build/%/tls-speed: $(addprefix build/%/,$(CRYPTO:.c=.o) test/tls/speed.o)
 	@$(LINK_$*) $^ $(LIBS) -o $@
 
 build/sanitize/replay-%: build/sanitize/fuzz/%.o build/sanitize/fuzz/replay.o build/sanitize/weir.a
-	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+	@$(LINK_sanitize) $^ $(LIBS) -o $@
 
 build/fuzz/fuzz-%: build/fuzz/fuzz/%.o build/fuzz/weir.a
 	@$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(LIBS) -o $@
@@ -114,8 +114,8 @@ include cmd/package/package.mk
 unit: build/sanitize/unit
 	@$< $(ONLY)
 
-build/sanitize/sql-cases: build/sanitize/test/sql/run.o build/sanitize/weir.a
-	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+build/sanitize/sql-cases: $(patsubst %.c,build/sanitize/%.o,test/sql/run.c $(call find,base,*.c))
+	@$(LINK_sanitize) $^ $(LIBS) -o $@
 
 sql: build/sanitize/sql-cases build/sanitize/weir
 	@mkdir -p build/sql-inputs
@@ -181,27 +181,29 @@ build/coverage/weir: build/coverage/cmd/main.o build/coverage/weir.a
 build/coverage/replay-%: build/coverage/fuzz/%.o build/coverage/fuzz/replay.o build/coverage/weir.a
 	@$(CLANG) $(COVERAGE) $^ $(LIBS) -o $@
 
-# One stamp a file, so that `make build/lint/json/scan.c.ok` checks that file alone.
-lint: $(patsubst %,build/lint/%.ok,$(sort $(SOURCES) $(TEST_SOURCES) $(HEADERS)))
-	@clang-format --dry-run --Werror $(PARTS_FILES)
+C_FILES := $(sort $(SOURCES) $(TEST_SOURCES) $(HEADERS) $(PARTS_FILES))
+lint: $(patsubst %,build/lint/%.sound,$(sort $(SOURCES) $(TEST_SOURCES)))
+	@clang-format --dry-run --Werror $(C_FILES)
 	@tools=$$(test/python-tools) && $$tools/ruff check -q test fuzz && \
 	    $$tools/ruff format -q --check test fuzz
-build/lint/%.h.ok: %.h .clang-format
-	@mkdir -p $(@D)
+
+# `make build/lint/json/scan.c.ok` checks that file alone.
+build/lint/%.h.ok: %.h
 	@clang-format --dry-run --Werror $<
-	@touch $@
-build/lint/%.c.ok: %.c .clang-format .clang-tidy
+build/lint/%.c.ok: %.c build/lint/%.c.sound
+	@clang-format --dry-run --Werror $<
+
+build/lint/%.c.sound: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@echo "lint $<"
-	@clang-format --dry-run --Werror $<
 	@gcc $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=20000
 	@touch $@
--include $(patsubst %,build/lint/%.ok.d,$(SOURCES) $(TEST_SOURCES))
+-include $(patsubst %,build/lint/%.sound.d,$(SOURCES) $(TEST_SOURCES))
 
 format:
-	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS) $(PARTS_FILES)
+	@clang-format -i $(C_FILES)
 	@$$(test/python-tools)/ruff format -q test fuzz
 
 clean:

@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 
-.PHONY: install dist test-dist test-arm
+.PHONY: install dist test-dist test-arm arm-programs
 
 install: build/weir
 	cmd/package/install $< "$(PREFIX)" "$(DESTDIR)"
@@ -100,17 +100,10 @@ build/dist/SHA256SUMS: build/dist/weir.c $(ARCHITECTURES:%=build/dist/weir-linux
 
 dist: build/dist/SHA256SUMS
 
-test-dist: dist build/weir
+test-dist: dist build/weir build/sanitize/sql-cases
 	@PYTHONPATH=test/kafka $$(test/python-tools)/pytest test/dist/check_dist.py test/dist/check_install.py
 
-# The processors are the least that each build allows. The stored checkpoints come from x86-64.
-QEMU_aarch64 := qemu-aarch64 -cpu cortex-a53
-QEMU_armhf := qemu-arm -cpu cortex-a7
-test-arm: test-arm-aarch64 test-arm-armhf
-test-arm-%: build/static/%/unit build/dist/weir-linux-% build/sanitize/sql-cases
-	@printf '#!/bin/sh\nexec $(QEMU_$*) "$(abspath $(word 2,$^))" "$$@"\n' >$(<D)/weir
-	@chmod +x $(<D)/weir && mkdir -p $(<D)/inputs
-	@$(QEMU_$*) $<
-	@build/sanitize/sql-cases $(<D)/weir $(<D)/inputs $(sort $(wildcard test/sql/*.test))
-	@WEIR_PROGRAM=$(<D)/weir $$(test/python-tools)/pytest -k each_format \
-	    test/cli/test_checkpoints.py test/cli/test_stored_state.py
+test-arm: build/sanitize/sql-cases
+	@test/run arm
+
+arm-programs: $(foreach name,aarch64 armhf,build/dist/weir-linux-$(name) build/static/$(name)/unit)

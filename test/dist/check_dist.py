@@ -90,6 +90,12 @@ def test_the_one_c_file_builds_alone(main_job, tmp_path):
     assert main_job(tmp_path / "a.out") == ANSWER
 
 
+def test_the_static_program_passes_the_sql_cases(tmp_path):
+    """No other build goes through its compiler's options."""
+    cases = ROOT.glob("test/sql/*.test")
+    run(ROOT / "build/sanitize/sql-cases", STATIC, tmp_path, *cases, cwd=ROOT)
+
+
 def test_the_static_program_has_the_console(weir):
     weir.program = str(STATIC)
     url = Served(weir).url
