@@ -86,7 +86,9 @@ def fetch_jars(folder: str, wanted: list[tuple[str, str, str]]) -> str:
                 f"<dependencies>{dependencies}</dependencies></project>"
             )
             goal = ["dependency:copy-dependencies", "-DoutputDirectory=."]
-            subprocess.run(["mvn", "--quiet", "--batch-mode", *goal], cwd=jars, check=True)
+            names = {**os.environ, "MAVEN_OPTS": " ".join([*JAVA[1:], os.getenv("MAVEN_OPTS", "")])}
+            maven = ["mvn", "--quiet", "--batch-mode", *goal]
+            subprocess.run(maven, cwd=jars, env=names, check=True)
             (jars / "complete").touch()
     return f"{jars}/*"
 

@@ -252,7 +252,8 @@ def srfake(folder, credentials):
     if shutil.which("go") is None:
         pytest.skip("NOT TESTED AGAINST AN INDEPENDENT REGISTRY: go not found")
     source = Path(__file__).parent.parent / "srfake"
-    subprocess.run(["go", "build", "-buildvcs=false", "-o", folder], cwd=source, check=True)
+    quickly = ["env", "CGO_ENABLED=0", "GOGC=400", "go", "build", "-gcflags=all=-N -l -dwarf=false"]
+    subprocess.run([*quickly, "-buildvcs=false", "-o", folder], cwd=source, check=True)
     command = [folder / "srfake", f"Basic {base64.b64encode(credentials.encode()).decode()}"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
