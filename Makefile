@@ -129,9 +129,11 @@ differential: build/weir
 chaos: build/weir
 	@PYTHONPATH=test WEIR_PROGRAM=$< $$(test/python-tools)/python test/kafka/chaos.py $(KILLS)
 
-# Each allocation and file operation fails in turn. `make faults ONLY=avro` picks jobs by name.
+# Each allocation and file operation fails in turn. `make faults ONLY=avro` picks jobs by name,
+# and REPEATS=1 fails a file operation at every one of its turns.
 faults: build/sanitize/weir-with-faults
-	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/faults/trials.py $(ONLY)
+	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/faults/trials.py $(ONLY) \
+	    $(if $(REPEATS),--repeats)
 
 # Mixed queries among broker restarts. Memory, handles and disk must stay flat.
 soak: build/weir

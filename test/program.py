@@ -17,14 +17,10 @@ SANITIZER_STATUS = 99
 
 def environment(extra):
     names = {k: v for k, v in os.environ.items() if not k.startswith(("WEIR_", "UBIK_"))}
-    status = f"exitcode={SANITIZER_STATUS}"
-    return {
-        **names,
-        "ASAN_OPTIONS": status,
-        "UBSAN_OPTIONS": status,
-        "TSAN_OPTIONS": status,
-        **extra,
-    }
+    names |= extra
+    for options in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+        names[options] = f"exitcode={SANITIZER_STATUS}:{names.get(options, '')}"
+    return names
 
 
 @dataclass

@@ -1,16 +1,24 @@
-"""Fails each allocation and each file operation of many jobs in turn: trials.py [PART OF A NAME]
+"""Fails each allocation and each file operation of many jobs in turn.
+
+    trials.py [--repeats] [PART OF A NAME]
+
+Calls are told apart by their site, which is their innermost callers. A site that is called again
+and again fails at a few of its turns; with --repeats, a file operation fails at every one.
 
 A trial passes if the run gives the whole answer all the same, or exits with status 1 and an error
 that gives the reason. The sanitizers must find nothing, and a job with a checkpoint, run again,
 must end with each result exactly once.
 """
 
+import argparse
 import collections
+import os
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +61,7 @@ class Bench:
 
     def run(self, **variables: object) -> subprocess.CompletedProcess[str]:
         words = [PROGRAM, *(word.replace("TRIAL", self.name) for word in self.job.words)]
+        variables["ASAN_OPTIONS"] = "report_globals=0"  # Fencing those takes longer than the job.
         names = environment({name: str(value) for name, value in variables.items()})
         options = {"capture_output": True, "errors": "replace", "timeout": PATIENCE_S}
         try:
@@ -77,13 +86,21 @@ class Subject:
             self.answer = bench.answer(done.stdout)
             self.calls = collections.Counter(bench.log.read_text().splitlines())
 
-    def faults(self) -> Iterator[Fault]:
-        """Every file operation, and each site's first and last allocation."""
+    def faults(self, tried: set[str], repeats: bool) -> Iterator[Fault]:
+        """What other jobs have `tried` is left out, unless it may damage this one's checkpoint."""
         for line, count in sorted(self.calls.items()):
             kind, site = line.split()
-            yield Fault(kind, site, 1, lasts=True)
-            for turn in range(1, count + 1) if kind == "file" else sorted({1, count}):
-                yield Fault(kind, site, turn)
+            is_new, middle = line not in tried, (count + 1) // 2
+            if kind == "memory" and is_new:
+                yield Fault(kind, site, 1)
+                if count > 1 or repeats:
+                    yield Fault(kind, site, count, lasts=True)
+            elif kind == "file" and (is_new or self.job.resumes):
+                if is_new or repeats:
+                    yield Fault(kind, site, 1, lasts=True)
+                few = sorted({1, middle, count}) if is_new else [middle]
+                for turn in range(1, count + 1) if repeats else few:
+                    yield Fault(kind, site, turn)
 
     def judge(self, fault: Fault) -> str:
         """Gives "missed" if the call never came, "borne", "reported", or else what went wrong."""
@@ -103,34 +120,36 @@ class Subject:
             return "reported"
 
 
-def plan(every_job: Iterable[Job]) -> Iterator[tuple[Subject, Fault]]:
-    """A site that several jobs share fails in the first; with a checkpoint, its files in each."""
+def plan(every_job: Iterable[Job], repeats: bool = False) -> Iterator[tuple[Subject, Fault]]:
     tried: set[str] = set()
     for job in every_job:
         subject = Subject(job)
-        for fault in subject.faults():
-            if fault.site not in tried or (fault.kind == "file" and job.resumes):
-                yield subject, fault
-        tried |= {line.split()[1] for line in subject.calls}
+        for fault in subject.faults(tried, repeats):
+            yield subject, fault
+        tried |= subject.calls.keys()
+
+
+def attempt(trial: tuple[Subject, Fault]) -> str:
+    subject, fault = trial
+    outcome = subject.judge(fault)
+    if outcome in ("missed", "borne", "reported"):
+        return outcome
+    print(f"FAILED {subject.job.name}, {fault.kind}, FAULT='{fault}': {outcome}", flush=True)
+    return "failed"
 
 
 def hold(trials: Iterable[tuple[Subject, Fault]]) -> collections.Counter[str]:
-    outcomes: collections.Counter[str] = collections.Counter()
-    for subject, fault in trials:
-        outcome = subject.judge(fault)
-        if outcome not in ("missed", "borne", "reported"):
-            print(
-                f"FAILED {subject.job.name}, {fault.kind}, FAULT='{fault}': {outcome}", flush=True
-            )
-            outcome = "failed"
-        outcomes[outcome] += 1
-    return outcomes
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return collections.Counter(pool.map(attempt, trials))
 
 
-def main(only: str) -> int:
+def main(only: str, repeats: bool) -> int:
     with tempfile.TemporaryDirectory() as folder, Kafka(Path(folder)) as kafka:
         every_job = [*jobs.with_files(), *jobs.with_kafka(kafka), *jobs.sql_cases()]
-        outcomes = hold(plan(job for job in every_job if only in job.name))
+        trials = list(plan((job for job in every_job if only in job.name), repeats))
+        sites = collections.Counter(kind for kind, _ in {(f.kind, f.site) for _, f in trials})
+        print(f"{sites['memory']} sites that allocate, {sites['file']} that use files", flush=True)
+        outcomes = hold(trials)
     print(
         ", ".join(f"{outcomes[each]} {each}" for each in ("reported", "borne", "missed", "failed"))
     )
@@ -138,4 +157,7 @@ def main(only: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1] if len(sys.argv) > 1 else ""))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("only", nargs="?", default="")
+    parser.add_argument("--repeats", action="store_true")
+    sys.exit(main(**vars(parser.parse_args())))
