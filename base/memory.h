@@ -17,4 +17,12 @@ MUST_CHECK void *memory_reserve_large(size_t count, size_t size, Error *error);
 
 void memory_free(void *memory);
 
+// From now on large blocks go back to the kernel when they are freed. Otherwise glibc learns to
+// keep them, which is quicker, but a process that refills its tables holds three times their size.
+void memory_stop_hoarding(void);
+
+// Gives the kernel the pages that have been freed, or glibc would keep all that the largest backlog
+// took for as long as the process runs. Any thread may call it often: it acts every few seconds.
+void memory_return_freed(int64_t now_ms);
+
 #endif

@@ -1,7 +1,5 @@
 #include "base/quota.h"
 
-#include <malloc.h>
-#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -84,23 +82,4 @@ void quota_allow_all_files(void) {
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-void quota_stop_hoarding(void) {
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, (int)(3 * MIB / 2)); // Above a chunk's buffers.
-    mallopt(M_TRIM_THRESHOLD, (int)(4 * MIB));
-    malloc_trim(0);
-#endif
-}
-
-void quota_return_freed(int64_t now_ms) {
-#ifdef __GLIBC__
-    enum { EVERY_MS = 5000 };
-    static atomic_uint last_turn;
-    unsigned turn = (unsigned)(now_ms / EVERY_MS);
-    if (atomic_exchange(&last_turn, turn) != turn) malloc_trim(0);
-#else
-    (void)now_ms;
-#endif
 }

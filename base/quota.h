@@ -11,12 +11,4 @@ uint64_t quota_memory_bytes(void);
 // each run of its state, and the usual limit is 1,024.
 void quota_allow_all_files(void);
 
-// From now on large blocks go back to the kernel when they are freed. Otherwise glibc learns to
-// keep them, which is quicker, but a process that refills its tables holds three times their size.
-void quota_stop_hoarding(void);
-
-// Gives the kernel the pages that have been freed, or glibc would keep all that the largest backlog
-// took for as long as the process runs. Any thread may call it often: it acts every few seconds.
-void quota_return_freed(int64_t now_ms);
-
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/quota.h"
 #include "base/value/calendar.h"
 #include "base/windowing.h"
 
@@ -115,7 +114,7 @@ SourceStatus feed_next(Feed *feed, const Latch *interrupt, Job *job) {
     job->listened_ms = feed->listened_ms;
     job->partition_count = source->partition_count;
     job->caught_up = feed->caught_up_count == source->partition_count;
-    if (job->caught_up && source->endless) quota_return_freed(now_ms);
+    if (job->caught_up && source->endless) memory_return_freed(now_ms);
     job->standing =
         (Standing){.lag = feed->backlog, .lag_unit = source->backlog_unit, .waiting_for = -1};
     return SOURCE_CHUNK;

@@ -100,7 +100,7 @@ bool allowance_charge(Allowance *allowance, size_t bytes) {
         allowance->bytes = bytes;
     }
     if (bytes == 0 || disk->charged <= disk->budget) return false;
-    if (!atomic_exchange(&disk->has_run_short, true)) quota_stop_hoarding();
+    if (!atomic_exchange(&disk->has_run_short, true)) memory_stop_hoarding();
     return bytes >= disk->budget / SHARE_PARTS / disk->holder_count;
 }
 
