@@ -29,8 +29,8 @@ KILLS ?= 1000
 FAULTS ?= 100
 MINUTES ?= 30
 
-.PHONY: all demo test test-programs unit sql differential chaos cluster faults soak debezium bench \
-        instructions fuzz fuzz-coverage lint format clean
+.PHONY: all demo test test-programs unit sql differential chaos cluster faults races soak debezium \
+        bench instructions fuzz fuzz-coverage lint format clean
 # Trying the built-in rules on every dependency list would take seconds.
 MAKEFLAGS += --no-builtin-rules
 .SECONDARY:
@@ -134,6 +134,10 @@ chaos: build/weir
 faults: build/sanitize/weir-with-faults
 	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/faults/trials.py $(ONLY) \
 	    $(if $(REPEATS),--repeats)
+
+# The suites that run the program, under TSan. `make races ONLY=server` picks tests by name.
+races: build/threads/weir build/weir $(addprefix build/sanitize/,kafka-probe kafka-writer)
+	@WEIR_PROGRAM=$< $$(test/python-tools)/pytest test/cli test/differential test/kafka -k "$(ONLY)"
 
 # Mixed queries among broker restarts. Memory, handles and disk must stay flat.
 soak: build/weir

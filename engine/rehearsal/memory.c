@@ -73,8 +73,8 @@ static bool subscriber_help_itself(Subscriber *subscriber, MemoryChunk *own) {
     bool has_message = subscriber_seek(subscriber), is_first = !subscriber->has_begun;
     if (has_message) own->stored = memory->log[subscriber->position++];
     own->chunk.caught_up = !subscriber_seek(subscriber);
-    pthread_mutex_unlock(&memory->lock);
     subscriber->has_begun = true;
+    pthread_mutex_unlock(&memory->lock);
     return has_message || is_first;
 }
 
@@ -105,8 +105,10 @@ static SourceStatus subscriber_next(Source *source, int64_t timeout_ms, const La
         return status;
     }
     // The first chunk only says that nothing is there yet.
+    pthread_mutex_lock(&memory->lock);
     bool has_chunk = !subscriber->has_begun;
     subscriber->has_begun = true;
+    pthread_mutex_unlock(&memory->lock);
     if (has_chunk) return SOURCE_CHUNK;
     bool may_go_on;
     do {

@@ -161,7 +161,8 @@ def test_a_record_may_be_huge_but_has_a_limit(weir, saved):
     size = "SELECT length(a) AS n FROM data"
     rows = weir("--from", saved('{"a":"x"}\n{"a":"%s"}\n{"a":""}' % ("x" * 20_000_000)), size).rows
     assert rows == [{"n": 1}, {"n": 20_000_000}, {"n": 0}]
-    message = weir("--from", saved('a,b\nx,1\n"' + "x\n" * 34_000_000), size).error["message"]
+    unclosed = 'a,b\nx,1\n"' + ("x" * 99 + "\n") * 680_000
+    message = weir("--from", saved(unclosed), size).error["message"]
     assert "line 3" in message
     assert "64 MiB" in message
 
