@@ -13,7 +13,7 @@ from payments import FILTER, GROUPS, WINDOW, load_payments, payments_file
 from program import ROOT
 from usage import run_metered
 
-ROWS, ROUNDS, STARTS, QUIET_S = 3_000_000, 7, 200, 3
+ROWS, ROUNDS, STARTS, QUIET_S = 3_000_000, 21, 200, 3
 DIST = ROOT / "build/dist"
 SMALL = ROOT / "docs/examples/payments.ndjson"
 
