@@ -382,6 +382,7 @@ ProtobufMessage *proto_parse_file(ProtoParser *parser, Bytes text) {
         if (proto_accept(lexer, "import")) {
             proto_parse_import(parser);
         } else if (proto_accept(lexer, "package")) {
+            if (proto_sees(lexer, ".")) proto_fail(lexer, "a package cannot start with a dot");
             if (!bytes_equal(proto_dotted_name(lexer), file->full_name)) {
                 proto_fail(lexer, "a file can have only one package");
             }

@@ -135,6 +135,7 @@ def test_imports_are_found_above_the_file_and_the_outer_message_is_chosen(weir, 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("package .p; message A { int32 a = 1; }", "line 2: a package cannot start with a dot"),
         ("message A { int32 a = 1 }", 'line 2: expected ";", but found "}"'),
         ("message A { int32 a = 0; }", "expected a number from 1 to 536870911"),
         ("message A { int32 a = 1; bool b = 1; }", "A has two fields numbered 1"),
