@@ -1,5 +1,6 @@
 """Runs the program for tests. WEIR_PROGRAM names it; the default is the sanitized build."""
 
+import contextlib
 import json
 import os
 import queue
@@ -20,6 +21,15 @@ def environment(extra):
     names |= extra
     for options in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
         names[options] = f"exitcode={SANITIZER_STATUS}:{names.get(options, '')}"
+    return names
+
+
+def open_files(process):
+    """What its descriptors lead to. Those that close meanwhile are left out."""
+    names = []
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            names.append(os.readlink(link))
     return names
 
 

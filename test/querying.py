@@ -2,14 +2,12 @@
 
 import http.client
 import json
-import os
 import socket
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from program import PATIENCE_S
+from program import PATIENCE_S, open_files
 
 
 def eventually(condition: Callable[[], object]) -> None:
@@ -83,8 +81,7 @@ class Client:
 
     def count_readings(self, name: str) -> int:
         """How many times the server has the file of this name open."""
-        links = Path(f"/proc/{self.live.process.pid}/fd").iterdir()
-        return sum(os.path.realpath(link).endswith(f"/{name}") for link in links)
+        return sum(path.endswith(f"/{name}") for path in open_files(self.live.process))
 
     def stop(self) -> None:
         result = self.live.stop()

@@ -1,11 +1,9 @@
 """TLS and SASL against one real broker, HTTPS registries, and `weir check`."""
 
 import json
-import os
 import ssl
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from committed import read_values
@@ -18,6 +16,7 @@ from confluent_kafka.admin import (
 )
 from issuer_double import Issuer, make_token
 from launcher import wait_until
+from program import open_files
 from registry_double import Registry
 from secured import (
     CIPHERS,
@@ -109,8 +108,7 @@ def test_each_mechanism_logs_in_or_is_refused_at_once(weir, kafka, tmp_path, mec
 
 
 def sockets(live):
-    folder = Path(f"/proc/{live.process.pid}/fd")
-    return {name for name in map(os.path.realpath, folder.iterdir()) if "socket:" in name}
+    return {name for name in open_files(live.process) if "socket:" in name}
 
 
 def test_sessions_are_renewed_on_the_same_connections(weir, kafka, keys, tmp_path):
