@@ -6,6 +6,7 @@
 
 #include "base/utf8.h"
 #include "fuzz/fuzz.h"
+#include "sql/aggregate/state.h"
 #include "test/unit/sql/aggregate_calls.h"
 
 enum { ROWS_MAX = 64 };
@@ -71,16 +72,13 @@ static Batch batch_of_lines(Bytes lines, const CallType *type, Arena *arena) {
 
 static uint8_t *state_of_rows(const PlanCall *call, const Batch *batch, Arena *arena) {
     Error error;
-    uint8_t *state = call_new_state(&call->aggregate, arena), *groups[ROWS_MAX];
-    for (uint32_t row = 0; row < batch->count; row++) {
-        groups[row] = state;
-    }
+    uint8_t *state = call_new_state(&call->aggregate, arena);
     Failures failures = {.arena = arena, .row_count = batch->count};
     Evaluation evaluation = {batch, arena, &failures};
     const Vector *arguments = evaluate_all(&evaluation, call->arguments, batch->selection, &error);
     CHECK(arguments != NULL);
-    AggregateUpdate update = {arguments, batch->selection, groups, 0, arena, arena};
-    CHECK(failures.count > 0 || call->aggregate.methods->update(&call->aggregate, &update, &error));
+    CHECK(failures.count > 0 ||
+          inner_state_feed(&call->aggregate, state, arguments, batch->count, arena, &error));
     return state;
 }
 

@@ -13,6 +13,7 @@ from program import PATIENCE_S, ROOT, checked, environment
 
 KIB, MIB = 1 << 10, 1 << 20
 MEMORY_BYTES, CPU_SECONDS = 1024 * MIB, 20
+STREAM = "CREATE STREAM t (a INT) WITH (PATH='t.json', VALUE_FORMAT='JSON');"
 
 
 class Limits:

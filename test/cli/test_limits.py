@@ -2,10 +2,9 @@
 
 import json
 
-from limiting import KIB, MIB, Limits, padded, reading, select, statements
+from limiting import KIB, MIB, STREAM, Limits, padded, reading, select, statements
 
 limit = Limits()
-STREAM = "CREATE STREAM t (a INT) WITH (PATH='t.json', VALUE_FORMAT='JSON');"
 
 
 @limit("Nesting of a type |", 64, "nested more than 64")

@@ -5,6 +5,7 @@ import json
 
 import fastavro
 from limiting import MIB, Limits, capped, padded, reading
+from protobuf_model import delimited
 
 limit = Limits()
 
@@ -35,10 +36,6 @@ def container(schema, *blocks):
 def proto(text, message=b"\0", sql="SELECT count(*) FROM t"):
     schema = {"r.proto": 'syntax = "proto3";' + text}
     return reading("t.pb", message, "--schema", "r.proto", "--schema-message=R", sql=sql, **schema)
-
-
-def varint(value):
-    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
 
 
 @limit("Window of a zstd file", 128 * MIB, "exceeds the limit")
@@ -150,14 +147,14 @@ def protobuf_name(n):
 def protobuf_depth(n):
     body = b""
     for _ in range(n):
-        body = b"\n" + varint(len(body)) + body
-    return proto("message R { R inner = 1; }", varint(len(body)) + body, "FROM t")
+        body = b"\n" + delimited([body])
+    return proto("message R { R inner = 1; }", delimited([body]), "FROM t")
 
 
 @limit("Nesting of a recursive Protobuf", 100, "100")
 def protobuf_groups(n):
     body = b"\x13" * n + b"\x14" * n
-    return proto("message R { int32 a = 1; }", varint(len(body)) + body, "FROM t")
+    return proto("message R { int32 a = 1; }", delimited([body]), "FROM t")
 
 
 @limit("A Protobuf schema", 2000, "2000")
@@ -194,7 +191,7 @@ def protobuf_absent_values(n):
     """An empty item stands for a thousand values, of which its two bytes pay for 512."""
     body = b"\n\0" * (n // (1000 - 512))
     schema = WIDE + "message R { repeated Wide items = 1; }"
-    return proto(schema, varint(len(body)) + body, "FROM t")
+    return proto(schema, delimited([body]), "FROM t")
 
 
 test_a_limit_is_where_the_manual_says = limit.test()

@@ -3,10 +3,9 @@
 import json
 import os
 
-from limiting import MIB, Limits, capped, padded, reading, statements
+from limiting import MIB, STREAM, Limits, capped, padded, reading, statements
 from program import ROOT
 from querying import Client
-from test_limits import STREAM
 from test_limits_of_formats import avro_long, container, record
 
 limit = Limits()

@@ -1,10 +1,9 @@
 """Limits of statements, plans and functions."""
 
-from limiting import MIB, Limits, capped, reading, select, statements
+from limiting import MIB, STREAM, Limits, capped, reading, select, statements
 
 limit = Limits()
 LIST = "Elements of a list that"
-STREAM = "CREATE STREAM t (a INT) WITH (PATH='t.json', VALUE_FORMAT='JSON');"
 
 
 def ksql(items, end=""):
