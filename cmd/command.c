@@ -261,14 +261,10 @@ static bool command_check_options(const CommandLine *line, Error *error) {
     for (size_t position = 0; (option = option_at(position)) != NULL; position++) {
         if (!line->given[position] || option_serves(option, verb)) continue;
         Bytes name = option_name(option);
-        error_set(error, ERROR_USAGE, "--%.*s does not apply to %s", BYTES_SHOWN(name),
-                  verb == VERB_RUN     ? "weir run"
-                  : verb == VERB_SERVE ? "weir serve"
-                  : verb == VERB_CHECK ? "weir check"
-                  : verb == VERB_SHELL ? "weir shell"
-                  : verb == VERB_USER  ? "weir user"
-                  : verb == VERB_TEST  ? "weir test"
-                                       : "one query");
+        const char *word = subcommand_of(verb)->word;
+        error_set(error, ERROR_USAGE, "%s%.*s does not apply to %s%s", option_dashes(name),
+                  BYTES_SHOWN(name), word != NULL ? "weir " : "one query",
+                  word != NULL ? word : "");
         return error_hint(error, "`weir --help` lists the options of each command");
     }
     return true;

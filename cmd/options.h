@@ -9,11 +9,10 @@ typedef struct Option Option;
 struct Option {
     const char *names; // Without dashes; synonyms follow the name after commas. NULL in a heading.
     const char *value; // What --help calls its value. NULL for a flag.
+    uint32_t verbs;    // A bit for each that takes it.
     // A failure says what was expected; the caller adds the option's name.
     bool (*apply)(Command *command, const Option *option, const char *value, Error *error);
-    // Into the command, for an `apply` that serves several options. In a heading, a bit for each
-    // verb that takes its options.
-    size_t offset;
+    size_t offset; // Into the command, for an `apply` that serves several options.
     const char *help;
 };
 

@@ -28,3 +28,10 @@ static const Subcommand subcommands[] = {
 const Subcommand *subcommand_at(size_t position) {
     return position < COUNT_OF(subcommands) ? &subcommands[position] : NULL;
 }
+
+const Subcommand *subcommand_of(Verb verb) {
+    for (size_t position = 0; position < COUNT_OF(subcommands); position++) {
+        if (subcommands[position].verb == verb) return &subcommands[position];
+    }
+    return NULL;
+}

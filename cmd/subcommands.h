@@ -14,5 +14,6 @@ typedef struct {
 } Subcommand;
 
 const Subcommand *subcommand_at(size_t position); // NULL after the last. The first match counts.
+const Subcommand *subcommand_of(Verb verb);       // NULL if only an option chooses it.
 
 #endif
