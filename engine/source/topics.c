@@ -71,10 +71,6 @@ static Source *topics_open_one(TopicsSource *topics, Bytes name, Error *error) {
 }
 
 static bool topics_add(TopicsSource *topics, Bytes name, Error *error) {
-    if (topics->member_count == PATTERN_TOPICS_MAX) {
-        return error_set(error, ERROR_LIMIT, "more than %d topics match \"%.*s\"",
-                         PATTERN_TOPICS_MAX, BYTES_SHOWN(topics->pattern));
-    }
     Member *members = arena_grow_array(&topics->arena, topics->members, topics->member_count,
                                        sizeof *members, error);
     if (members == NULL) return false;
@@ -95,14 +91,28 @@ static bool topics_want(const TopicsSource *topics, const KafkaListedTopic *topi
            topics_find(topics, name) == NULL;
 }
 
+// Leaves the new topics that match. They are counted first, since each takes a while to open.
+static bool topics_sift(const TopicsSource *topics, KafkaListedTopic *listed, size_t *count,
+                        Error *error) {
+    size_t kept = 0;
+    for (size_t at = 0; at < *count; at++) {
+        if (topics_want(topics, &listed[at])) listed[kept++] = listed[at];
+    }
+    *count = kept;
+    return topics->member_count + kept <= PATTERN_TOPICS_MAX ||
+           error_set(error, ERROR_LIMIT, "more than %d topics match \"%.*s\"", PATTERN_TOPICS_MAX,
+                     BYTES_SHOWN(topics->pattern));
+}
+
 // An outage is for the topics that are being read to bear and report.
 static bool topics_search(TopicsSource *topics, bool is_first, Error *error) {
     Arena arena = {0};
     KafkaListedTopic *listed;
     size_t count = 0;
-    bool is_well = kafka_admin_list(topics->admin, &arena, &listed, &count, error);
+    bool is_well = kafka_admin_list(topics->admin, &arena, &listed, &count, error) &&
+                   topics_sift(topics, listed, &count, error);
     for (size_t at = 0; is_well && at < count; at++) {
-        is_well = !topics_want(topics, &listed[at]) ||
+        is_well = topics_find(topics, bytes_of(listed[at].name)) != NULL || // Listed twice.
                   topics_add(topics, bytes_of(listed[at].name), error);
     }
     arena_release(&arena);
