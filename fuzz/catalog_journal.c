@@ -1,12 +1,12 @@
 // A journal that is accepted is all sound records, and an entry that is read from any line survives
 // being written and read again. A fuzzer would never match a checksum, so the lines are also given
-// sound ones, and must then all be accepted.
+// sound ones, and must then all be accepted. The entries are bound in turn, as at a restart.
 #include "base/checksum.h"
 #include "engine/service/entry.h"
 #include "engine/service/journal.h"
 #include "fuzz/fuzz.h"
 
-enum { HEAD_SIZE = 41 };
+enum { HEAD_SIZE = 41, REPLAYED_MAX = 8 };
 
 static bool line_rewrite(Bytes line, Buffer *written) {
     Entry entry = {0};
@@ -14,11 +14,18 @@ static bool line_rewrite(Bytes line, Buffer *written) {
     const JsonNode *record = json_parse(line, &entry.arena, &error);
     bool is_entry = record != NULL && entry_read(&entry, record, &error);
     if (is_entry) entry_write(&entry, written);
-    if (is_entry && !entry_bind(&entry, &(Catalog){0}, (Informants){0}, &error)) {
-        CHECK(error.code != ERROR_NONE && error.message[0] != '\0');
-    }
     arena_release(&entry.arena);
     return is_entry;
+}
+
+// With no broker and no registry, all that an entry needs must be among its facts.
+static void line_replay(Bytes line, Catalog *catalog, Entry *entry) {
+    Error error = {0};
+    const JsonNode *record = json_parse(line, &entry->arena, &error);
+    bool is_replayed = record != NULL && entry_read(entry, record, &error) &&
+                       entry_bind(entry, catalog, (Informants){0}, &error) &&
+                       catalog_apply(catalog, &entry->action, &entry->arena, &error);
+    CHECK(is_replayed || (error.code != ERROR_NONE && error.message[0] != '\0'));
 }
 
 static void check_sealed(Bytes lines) {
@@ -54,7 +61,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         CHECK(error.code == ERROR_CHECKPOINT);
     }
     check_sealed(contents);
-    while (contents.size > 0) {
+    Catalog catalog = {0};
+    Entry entries[REPLAYED_MAX] = {0};
+    for (size_t at = 0; contents.size > 0; at++) {
         bytes_cut(&contents, ' ', &line); // The checksum.
         bytes_cut(&contents, '\n', &line);
         Buffer once = {0}, twice = {0};
@@ -62,6 +71,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         CHECK(bytes_equal(buffer_bytes(&once), buffer_bytes(&twice)));
         buffer_release(&once);
         buffer_release(&twice);
+        if (at < REPLAYED_MAX) line_replay(line, &catalog, &entries[at]);
+    }
+    for (size_t at = 0; at < REPLAYED_MAX; at++) {
+        arena_release(&entries[at].arena);
     }
     return 0;
 }

@@ -37,6 +37,8 @@ static bool read_metadata(WireReader *wire, Error *error) {
                                  leader < metadata.brokers + metadata.broker_count));
     }
     CHECK(!is_sound || metadata.topic_id.size == 0 || metadata.topic_id.size == KAFKA_ID_SIZE);
+    CHECK(!is_sound || kafka_metadata_read_rights(wire) == KAFKA_RIGHTS_UNTOLD ||
+          (wire->version >= 8 && !wire->reader.failed));
     arena_release(&arena);
     return is_sound;
 }
