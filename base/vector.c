@@ -2,6 +2,7 @@
 
 #include "base/value/calendar.h"
 #include "base/value/decimal.h"
+#include "base/value/number.h"
 
 bool selection_all(Selection *selection, uint32_t count, Arena *arena, Error *error) {
     uint32_t *rows = arena_reserve_array(arena, count, sizeof *rows, error);
@@ -239,6 +240,26 @@ bool vector_keep_value(Vector *vector, uint32_t row, Arena *arena, Error *error)
     return true;
 }
 
+static bool vector_spend_on_value(const Vector *vector, uint32_t row, size_t *left) {
+    const Type *type = vector->type;
+    if (type->layout == LAYOUT_NONE || vector->nulls[row]) return true;
+    Span span = type->layout == LAYOUT_LIST ? vector->lists[row] : (Span){0};
+    size_t size = type->layout == LAYOUT_BYTES ? vector->texts[row].size : span.count;
+    if (size > *left) return false;
+    *left -= size;
+    for (uint32_t at = 0; at < span.count; at++) {
+        if (!vector_spend_on_value(vector->children, span.start + at, left)) return false;
+    }
+    for (uint32_t field = 0; field < type->field_count; field++) {
+        if (!vector_spend_on_value(&vector->children[field], row, left)) return false;
+    }
+    return true;
+}
+
+bool vector_value_exceeds(const Vector *vector, uint32_t row, size_t size_max) {
+    return !vector_spend_on_value(vector, row, &size_max);
+}
+
 IntervalLength interval_length(Interval interval) {
     int64_t days = interval.microseconds / DAY_US, rest = interval.microseconds % DAY_US;
     days += (int64_t)interval.months * 30 + interval.days;
@@ -246,6 +267,24 @@ IntervalLength interval_length(Interval interval) {
 }
 
 #define THREE_WAY(left, right) (((left) > (right)) - ((left) < (right)))
+
+// As a cast to DOUBLE reads a number, a boolean, or a string of digits.
+static bool mixed_read_number(Bytes json, double *number) {
+    *number = bytes_equal(json, BYTES("true"));
+    if (bytes_start_with(json, BYTES("\""))) {
+        return number_parse_double(bytes_trim(bytes_drop(bytes_take(json, json.size - 1), 1)),
+                                   number);
+    }
+    return *number != 0 || bytes_equal(json, BYTES("false")) || number_parse_double(json, number);
+}
+
+static int mixed_compare(Bytes left, Bytes right) {
+    double ours, theirs;
+    bool is_number = mixed_read_number(left, &ours);
+    int order = mixed_read_number(right, &theirs) - is_number;
+    if (order == 0 && is_number) order = double_compare(ours, theirs);
+    return order != 0 ? order : bytes_compare(left, right);
+}
 
 int vector_compare(const Vector *left, uint32_t left_row, const Vector *right, uint32_t right_row) {
     const Type *type = left->type;
@@ -259,7 +298,9 @@ int vector_compare(const Vector *left, uint32_t left_row, const Vector *right, u
     case LAYOUT_BOOLEAN: return left->booleans[left_row] - right->booleans[right_row];
     case LAYOUT_INTEGER: return THREE_WAY(left->integers[left_row], right->integers[right_row]);
     case LAYOUT_DOUBLE: return double_compare(left->doubles[left_row], right->doubles[right_row]);
-    case LAYOUT_BYTES: return bytes_compare(left->texts[left_row], right->texts[right_row]);
+    case LAYOUT_BYTES:
+        return type->mixed ? mixed_compare(left->texts[left_row], right->texts[right_row])
+                           : bytes_compare(left->texts[left_row], right->texts[right_row]);
     case LAYOUT_WIDE:
         return decimal_compare(vector_words(left, left_row), vector_words(right, right_row),
                                type->width / sizeof(uint64_t));

@@ -87,8 +87,13 @@ MUST_CHECK bool vector_gather(Vector *to, const Vector *from, const uint32_t *ro
 // Copies the text in one row, nested text too, into `arena`, so that it outlives its source.
 MUST_CHECK bool vector_keep_value(Vector *vector, uint32_t row, Arena *arena, Error *error);
 
+// Whether a row has more than so many bytes of text and list elements in all. Elements may share
+// their contents, so a value can be far larger written out than in memory: ask before writing it.
+bool vector_value_exceeds(const Vector *vector, uint32_t row, size_t size_max);
+
 // SQL's sort order for two values of one type: negative, zero or positive. NULL equals NULL and
-// comes last; NaN equals NaN and follows every number; a month counts as 30 days.
+// comes last; NaN equals NaN and follows every number; a month counts as 30 days. Of mixed kinds,
+// those that read as numbers come first, by size.
 int vector_compare(const Vector *left, uint32_t left_row, const Vector *right, uint32_t right_row);
 
 static inline int double_compare(double left, double right) {

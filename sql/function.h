@@ -19,6 +19,7 @@
 
 enum { FUNCTION_PARAMETERS_MAX = 7 };
 #define TEXT_BYTES_MAX (64 * MIB) // Of one value that a function makes.
+#define TEXT_TOO_LONG "the result would exceed the limit of 64 MiB"
 
 // A parameter is a TypeKind, to which the argument is cast, or one of these. TYPE_DECIMAL takes any
 // DECIMAL, or an integer as the least one that holds it. TYPE_LIST, TYPE_MAP and TYPE_STRUCT take

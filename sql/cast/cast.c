@@ -70,11 +70,16 @@ static bool cast_to_text(const Cast *cast, Error *error) {
     void (*write)(Buffer *, const Vector *, uint32_t) =
         cast->to->type->kind == TYPE_JSON ? json_write_value : value_format;
     Buffer text = {0};
-    bool done = true;
+    bool done = true, is_nested = type_is_nested(cast->from->type);
     for (uint32_t at = 0; done && at < cast->selection.count; at++) {
         uint32_t row = cast->selection.rows[at];
         text.size = 0;
-        write(&text, cast->from, row);
+        bool is_vast = is_nested && vector_value_exceeds(cast->from, row, TEXT_BYTES_MAX);
+        if (!is_vast) write(&text, cast->from, row);
+        if (is_vast || (is_nested && text.size > TEXT_BYTES_MAX)) {
+            cast_fail(cast, row, TEXT_TOO_LONG);
+            continue;
+        }
         cast->to->texts[row] = buffer_bytes(&text);
         done = buffer_check(&text, error) && arena_keep(cast->arena, &cast->to->texts[row], error);
     }

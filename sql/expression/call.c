@@ -149,10 +149,8 @@ void call_fail(Call *call, uint32_t row, ErrorCode code, const char *format, ...
 }
 
 bool call_text_fits(Call *call, uint32_t row, uint64_t size) {
-    if (size <= TEXT_BYTES_MAX) return true;
-    call_fail(call, row, ERROR_RANGE, "the result would exceed the limit of %zu MiB",
-              TEXT_BYTES_MAX / MIB);
-    return false;
+    if (size > TEXT_BYTES_MAX) call_fail(call, row, ERROR_RANGE, TEXT_TOO_LONG);
+    return size <= TEXT_BYTES_MAX;
 }
 
 uint8_t *call_reserve_text(Call *call, uint32_t row, size_t size, Error *error) {

@@ -148,7 +148,8 @@ const Expression *expression_make(ExpressionBuilder *builder, const Expression *
     Expression constant = {.kind = EXPRESSION_CONSTANT, .type = node->type};
     if (!expression_compute(node, &failures, &constant.value, error)) {
         node = NULL;
-    } else if (failures.count == 0 && failures.excused_count == 0) {
+    } else if (failures.count == 0 && failures.excused_count == 0 &&
+               !vector_value_exceeds(&constant.value, 0, TEXT_BYTES_MAX)) { // To be spelled out.
         node = expression_intern_constant(builder, constant, error);
     }
     arena_release(&scratch);
@@ -165,7 +166,7 @@ const Vector *expression_require_constant(ExpressionBuilder *builder, const Expr
         error_set(error, ERROR_BIND, "%s must be a constant", what);
     } else if (expression_compute(expression, &failures, value, error)) {
         const Failure *failure = failures.count > 0 ? failures.by_row[0] : failures.excused;
-        if (failure == NULL) return value; // It varies, or it would have been folded.
+        if (failure == NULL) return value; // It varies, or is too large to fold.
         error_set(error, ERROR_BIND, "%s", failure->reason);
         error_hint(error, "%s", failure->hint);
     }

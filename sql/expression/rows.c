@@ -73,6 +73,10 @@ bool vector_restrict(Vector *vector, Selection selection, Arena *arena, Error *e
 }
 
 void value_show(Buffer *buffer, const Vector *vector, uint32_t row) {
+    if (type_is_nested(vector->type) && vector_value_exceeds(vector, row, MIB)) {
+        buffer_printf(buffer, "a large %s", type_name(vector->type).text);
+        return;
+    }
     bool quoted = vector->type->kind == TYPE_TEXT && !vector->nulls[row];
     if (quoted) buffer_append_byte(buffer, '\'');
     size_t start = buffer->size;

@@ -28,6 +28,14 @@ bool json_run_setting(Call *call, Error *error) {
     return json_run_rows(call, *(JsonRowFunction *const *)call->settings, error);
 }
 
+bool json_draft_value(JsonWork *work, const Vector *vector, uint32_t row) {
+    size_t room = TEXT_BYTES_MAX - MIN(work->draft.size, TEXT_BYTES_MAX);
+    if (vector_value_exceeds(vector, row, room))
+        return error_set(work->error, ERROR_RANGE, TEXT_TOO_LONG);
+    json_write_value(&work->draft, vector, row);
+    return true;
+}
+
 bool json_keep(JsonWork *work, Bytes valid, JsonStyle style, Bytes *kept) {
     Buffer *text = &work->call->text;
     text->size = 0;
@@ -35,10 +43,7 @@ bool json_keep(JsonWork *work, Bytes valid, JsonStyle style, Bytes *kept) {
         return error_set(work->error, ERROR_RANGE, "the result would be nested more than %d deep",
                          JSON_DEPTH_MAX);
     }
-    if (text->size > TEXT_BYTES_MAX) {
-        return error_set(work->error, ERROR_RANGE, "the result would exceed the limit of %zu MiB",
-                         TEXT_BYTES_MAX / MIB);
-    }
+    if (text->size > TEXT_BYTES_MAX) return error_set(work->error, ERROR_RANGE, TEXT_TOO_LONG);
     *kept = buffer_bytes(text);
     return buffer_check(text, work->error) && arena_keep(work->call->arena, kept, work->error);
 }

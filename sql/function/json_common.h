@@ -37,6 +37,9 @@ MUST_CHECK bool json_keep_draft(JsonWork *work);
 
 const char *json_type_name(Bytes value); // As `json_type` gives it.
 
+// Adds a value to the draft, unless that is sure to take it past the limit of a text.
+MUST_CHECK bool json_draft_value(JsonWork *work, const Vector *vector, uint32_t row);
+
 // Starts a member of the object that the draft ends in, with a comma unless it is the first.
 void json_draft_name(Buffer *draft, Bytes name);
 

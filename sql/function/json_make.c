@@ -26,15 +26,14 @@ static bool making_keep(JsonWork *work) {
 }
 
 static bool making_value(JsonWork *work) {
-    json_write_value(&work->draft, work->call->arguments, work->row);
-    return making_keep(work);
+    return json_draft_value(work, work->call->arguments, work->row) && making_keep(work);
 }
 
 static bool making_array(JsonWork *work) {
     buffer_append_byte(&work->draft, '[');
     for (uint32_t at = 0; at < work->call->argument_count; at++) {
         if (at > 0) buffer_append_byte(&work->draft, ',');
-        json_write_value(&work->draft, &work->call->arguments[at], work->row);
+        if (!json_draft_value(work, &work->call->arguments[at], work->row)) return false;
     }
     buffer_append_byte(&work->draft, ']');
     return making_keep(work);
@@ -59,7 +58,7 @@ static bool making_object(JsonWork *work) {
             return error_set(work->error, ERROR_RANGE, "a name is NULL");
         }
         if (at > 0) buffer_append_byte(&work->draft, is_name ? ',' : ':');
-        json_write_value(&work->draft, part, work->row);
+        if (!json_draft_value(work, part, work->row)) return false;
     }
     buffer_append_byte(&work->draft, '}');
     return making_keep(work);

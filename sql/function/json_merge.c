@@ -146,33 +146,39 @@ static bool merge_difference_row(JsonWork *work) {
     return json_keep_draft(work);
 }
 
-// Whether each of the part's items is covered by one of the value's, in any order.
-static bool merge_covers(const JsonNode *value, const JsonNode *part) {
+enum { MERGE_PAIRS_MAX = 100 * 1000 * 1000 };
+
+// Whether each of the part's items is covered by one of the value's, in any order. Any item may
+// cover any other, so `pairs` counts those that were tried, and past the limit the answer is no.
+static bool merge_covers(const JsonNode *value, const JsonNode *part, uint64_t *pairs) {
     if (!json_is(value, part->kind)) return false;
     if (part->kind < JSON_ARRAY) return merge_scalars_equal(value, part);
     FOR_ITEMS (wanted, part) {
         const JsonNode *item = value->first;
-        while (item != NULL &&
-               !(bytes_equal(item->name, wanted->name) && merge_covers(item, wanted))) {
-            item = item->next;
+        for (; item != NULL; item = item->next) {
+            if (++*pairs > MERGE_PAIRS_MAX) return false;
+            if (bytes_equal(item->name, wanted->name) && merge_covers(item, wanted, pairs)) break;
         }
         if (item == NULL) return false;
     }
     return true;
 }
 
-static bool merge_contains(const JsonNode *value, const JsonNode *part) {
+static bool merge_contains(const JsonNode *value, const JsonNode *part, uint64_t *pairs) {
     FOR_ITEMS (item, value) {
-        if (merge_contains(item, part)) return true;
+        if (merge_contains(item, part, pairs)) return true;
     }
-    return merge_covers(value, part);
+    return merge_covers(value, part, pairs);
 }
 
 static bool merge_contains_row(JsonWork *work) {
     const JsonNode *pair[2];
     if (!merge_parse_pair(work, pair)) return false;
-    work->call->result->booleans[work->row] = merge_contains(pair[0], pair[1]);
-    return true;
+    uint64_t pairs = 0;
+    work->call->result->booleans[work->row] = merge_contains(pair[0], pair[1], &pairs);
+    return pairs <= MERGE_PAIRS_MAX ||
+           error_set(work->error, ERROR_RANGE, "it would compare more than %d pairs of items",
+                     MERGE_PAIRS_MAX);
 }
 
 typedef enum { TIDY_SORTS, TIDY_STRIPS_NULLS } JsonTidying;

@@ -3,7 +3,6 @@
 #include "sql/function/json_common.h"
 #include "sql/function/list_common.h"
 #include "json/token.h"
-#include "json/write.h"
 
 typedef enum {
     READ_JSON,
@@ -110,7 +109,7 @@ static bool reading_open(JsonWork *work, JsonPath *path, Bytes *value) {
         vector = vector->children;
     }
     work->draft.size = 0;
-    json_write_value(&work->draft, vector, row);
+    if (!json_draft_value(work, vector, row)) return false;
     *value = buffer_bytes(&work->draft);
     return buffer_check(&work->draft, work->error);
 }

@@ -105,6 +105,7 @@ static bool double_to_decimal(Call *call, Move move, Error *error) {
 }
 
 static bool any_to_text(Call *call, Move move, Error *error) {
+    if (vector_value_exceeds(move.from, move.from_row, TEXT_BYTES_MAX)) return false;
     ksql_format_value(&call->text, move.from, move.from_row);
     Bytes *text = &move.to->texts[move.to_row];
     *text = buffer_bytes(&call->text);

@@ -278,7 +278,11 @@ static void write_json(Buffer *buffer, const Vector *vector, uint32_t row) {
 }
 
 static void to_json_row(Call *call, uint32_t row) {
-    write_json(&call->text, call->arguments, row);
+    if (vector_value_exceeds(call->arguments, row, TEXT_BYTES_MAX)) {
+        call_fail(call, row, ERROR_RANGE, TEXT_TOO_LONG);
+    } else {
+        write_json(&call->text, call->arguments, row);
+    }
 }
 
 // clang-format off
