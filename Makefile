@@ -29,8 +29,8 @@ KILLS ?= 1000
 FAULTS ?= 100
 MINUTES ?= 30
 
-.PHONY: all demo test test-programs unit sql differential chaos cluster faults races soak debezium \
-        bench instructions fuzz fuzz-coverage lint format clean
+.PHONY: all demo test test-programs unit sql differential chaos cluster faults limits races soak \
+        debezium bench instructions fuzz fuzz-coverage lint format clean
 # Trying the built-in rules on every dependency list would take seconds.
 MAKEFLAGS += --no-builtin-rules
 .SECONDARY:
@@ -134,6 +134,11 @@ chaos: build/weir
 faults: build/sanitize/weir-with-faults
 	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/faults/trials.py $(ONLY) \
 	    $(if $(REPEATS),--repeats)
+
+# The limits whose edges take gigabytes, a million files or a thousand topics.
+limits: build/weir build/sanitize/kafka-writer
+	@$$(test/python-tools)/pytest test/cli/check_large_limits.py test/kafka/check_large_topics.py \
+	    -k "$(ONLY)"
 
 # The suites that run the program, under TSan. `make races ONLY=server` picks tests by name.
 races: build/threads/weir build/weir $(addprefix build/sanitize/,kafka-probe kafka-writer)

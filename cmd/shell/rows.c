@@ -146,16 +146,18 @@ static void rows_end_line(RowReader *reader) {
 
 bool rows_feed(RowReader *reader, Bytes piece, Error *error) {
     for (size_t at = 0; at < piece.size; at++) {
-        if (!reader->is_text) {
-            if (!rows_feed_byte(reader, piece.data[at], error)) return false;
-        } else if (piece.data[at] == '\n') {
+        if (reader->is_text && piece.data[at] == '\n') {
             rows_end_line(reader);
-        } else {
+        } else if (reader->element.size >= ROW_BYTES_MAX) {
+            return error_set(error, ERROR_LIMIT, "a row is larger than %zu MiB",
+                             ROW_BYTES_MAX / MIB);
+        } else if (reader->is_text) {
             buffer_append_byte(&reader->element, piece.data[at]);
+        } else if (!rows_feed_byte(reader, piece.data[at], error)) {
+            return false;
         }
     }
-    if (reader->element.size <= ROW_BYTES_MAX) return buffer_check(&reader->element, error);
-    return error_set(error, ERROR_LIMIT, "a row is larger than %zu MiB", ROW_BYTES_MAX / MIB);
+    return buffer_check(&reader->element, error);
 }
 
 void rows_end(RowReader *reader) {

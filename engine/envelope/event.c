@@ -24,7 +24,10 @@ void opener_release(Opener *opener) {
 
 TableSchema *opener_find_schema(Opener *opener, Bytes text, SchemaMaker *make, Error *error) {
     uint8_t *entry = table_insert(&opener->schemas, text, error);
-    if (entry == NULL) return NULL;
+    if (entry == NULL) {
+        error_wrap(error, "could not remember one more schema");
+        return NULL;
+    }
     KnownSchema *known = (KnownSchema *)entry;
     if (known->is_made) return &known->schema;
     known->schema = (TableSchema){.text = entry_key(entry, KNOWN_SCHEMA_SIZE)};

@@ -61,6 +61,16 @@ def users_size(n):
     return setting("--users", "u", u=padded(user_line("ada", "full", "p") + "#", n))
 
 
+@limit("A file of users", 100_000_000, "hash is malformed")
+def most_iterations(n):
+    return setting("--users", "u", u=user_line("ada", "full", "p").replace(":1000:", f":{n}:"))
+
+
+@limit("A file of users", 1000, "hash is malformed", step=-1)
+def least_iterations(n):
+    return setting("--users", "u", u=user_line("ada", "full", "p").replace(":1000:", f":{n}:"))
+
+
 @limit("`--workers`", 256, "256")
 def workers(n):
     return ["--workers", str(n), "--help"], {}

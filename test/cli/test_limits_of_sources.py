@@ -3,7 +3,7 @@
 import json
 import os
 
-from limiting import MIB, STREAM, Limits, capped, padded, reading, statements
+from limiting import GIB, MIB, STREAM, Limits, capped, padded, reading, statements
 from program import ROOT
 from querying import Client
 from test_limits_of_formats import avro_long, container, record
@@ -101,6 +101,13 @@ def test_a_catalog_is_read_up_to_its_limit(tmp_path):
     assert capped(tmp_path, words, files).status == 0
     os.truncate(tmp_path / "state/catalog", 256 * MIB + 1)
     assert "256 MiB" in capped(tmp_path, words, files).error["message"]
+
+
+def test_a_checkpoints_file_past_its_limit_is_damaged_and_is_not_read(tmp_path):
+    words, files = reading("t.json", '{"a":1}\n', "--checkpoint", "job")
+    assert capped(tmp_path, words, files).status == 0
+    os.truncate(tmp_path / "job/query-1", GIB + 1)
+    assert "damaged" in capped(tmp_path, words, files).error["message"]
 
 
 def test_past_their_limit_a_tables_dead_letters_are_kept_again(tmp_path):

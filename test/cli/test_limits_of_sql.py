@@ -1,5 +1,6 @@
 """Limits of statements, plans and functions."""
 
+import pytest
 from limiting import MIB, STREAM, Limits, capped, reading, select, statements
 
 limit = Limits()
@@ -46,6 +47,21 @@ def ksql_joined_arrays(n):
 def aggregated_text(n):
     texts = f"unnest(list_resize([repeat('x', {n % MIB})], 65, '')) AS u(text)"
     return [f"SELECT strlen(string_agg(text, repeat('-', {MIB}))) AS n FROM {texts}"], {}
+
+
+@limit("A text that a function makes", 64 * MIB, "64 MiB")
+def list_as_text(n):
+    return select(f"[repeat('x', {n - 2})]::VARCHAR")
+
+
+@limit("Pairs of items", 100_000_000, "100000000 pairs", step=10_000)
+def contained_items(n):
+    # Each item of the part is found only in the last of 10,000.
+    value, part = (
+        "'[' || repeat('0,', 9999) || '1]'",
+        f"'[' || repeat('1,', {n // 10_000 - 1}) || '1]'",
+    )
+    return select(f"json_contains({value}, {part})")
 
 
 @limit("A JSON path", 1_000_000, "more than 1000000 values")
@@ -137,6 +153,24 @@ def bound_terms(n):
 
 
 test_a_limit_is_where_the_manual_says = limit.test()
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["x::VARCHAR", "x::JSON", "to_json(x)", "json_array(1, x)", "json_object('a', x)"]
+    + ["x -> '$[0]'", "format('{}', x)", "concat('', x)"],
+)
+def test_a_list_of_shared_texts_is_refused_before_it_is_written_out(tmp_path, use):
+    vast = "[repeat([repeat('x', 1000000)], 100000)]"
+    refused = capped(tmp_path, [f"SELECT ({use}) IS NULL FROM (SELECT {vast} AS x)"], {})
+    assert "64 MiB" in refused.error["message"]
+
+
+@pytest.mark.parametrize("use", ["CAST({} AS STRING)", "TO_JSON_STRING({})"])
+def test_so_it_is_under_ksqldbs_rules(tmp_path, use):
+    vast = "TRANSFORM(GENERATE_SERIES(1, 100000), n => LPAD('', 1000000, 'x'))"
+    done = capped(tmp_path, *ksql(f"{use.format(vast)} AS text"))
+    assert done.rows == [{"TEXT": None}]
 
 
 def test_a_histogram_keeps_its_first_1000_keys(tmp_path):

@@ -37,6 +37,13 @@ def test_a_paused_member_commits_nothing_and_joins_again(writer, broker):
     assert paused("view")[1] == ["a", 3]
 
 
+def test_a_groups_name_has_a_limit(writer, broker):
+    topic, member = broker.create_topic(), writer(broker)
+    assert member("offsets", "g" * 1024, topic, 1) == [-1]
+    with pytest.raises(RefusedError, match="USAGE.*1 to 1024 bytes"):
+        member("offsets", "g" * 1025, topic, 1)
+
+
 def test_a_refused_membership_says_why(writer, broker):
     member = writer(broker, "session.timeout.ms=500")
     member("join", "too-hasty", "t", 1, "a")

@@ -3,6 +3,7 @@
 #include "engine/registry/client.h"
 #include "sql/statement.h"
 #include "test/unit/test.h"
+#include "json/schema.h"
 
 static Error error;
 
@@ -53,6 +54,52 @@ TEST(a_run_meets_only_so_many_schema_ids) {
     EXPECT(registry_find_id(registry, 100001, &error) == NULL);
     EXPECT_ERROR(&error, ERROR_LIMIT, "100000 schemas");
     registry_destroy(registry);
+}
+
+#define STRING "\"type\":\"string\""
+
+// An object whose members are a few uses of a wide definition, and then plain ones.
+static bool parse_json_schema_of(uint32_t part_count) {
+    enum { WIDTH = 997, USE_PARTS = WIDTH + 3 }; // With the reference, the object and its members.
+    Buffer text = {0};
+    buffer_append_text(&text,
+                       "{\"type\":\"object\",\"wide\":{\"type\":\"object\",\"properties\":{");
+    for (uint32_t at = 0; at < WIDTH; at++) {
+        buffer_printf(&text, "%s\"%" PRIu32 "\":{" STRING "}", at > 0 ? "," : "", at);
+    }
+    buffer_append_text(&text, "}},\"properties\":{\"first\":{" STRING "}");
+    for (uint32_t left = part_count - 3; left > 0; left -= left >= USE_PARTS ? USE_PARTS : 1) {
+        buffer_printf(&text, ",\"%" PRIu32 "\":{%s}", left,
+                      left >= USE_PARTS ? "\"$ref\":\"#/wide\"" : STRING);
+    }
+    buffer_append_text(&text, "}}");
+    Bytes schema = buffer_bytes(&text), name = BYTES("");
+    bool is_sound = json_schema_parse(&schema, &name, 1, test_arena(), &error) != NULL;
+    buffer_release(&text);
+    return is_sound;
+}
+
+// A string at the end of a chain of references.
+static bool parse_json_schema_nested(uint32_t depth) {
+    Buffer text = {0};
+    buffer_append_text(&text, "{\"$ref\":\"#/2\"");
+    for (uint32_t at = 2; at < depth; at++) {
+        buffer_printf(&text, ",\"%" PRIu32 "\":{\"$ref\":\"#/%" PRIu32 "\"}", at, at + 1);
+    }
+    buffer_printf(&text, ",\"%" PRIu32 "\":{" STRING "}}", depth);
+    Bytes schema = buffer_bytes(&text), name = BYTES("");
+    bool is_sound = json_schema_parse(&schema, &name, 1, test_arena(), &error) != NULL;
+    buffer_release(&text);
+    return is_sound;
+}
+
+TEST(a_json_schema_has_only_so_many_parts_and_levels) {
+    CHECK_OK(parse_json_schema_of(100000), &error);
+    EXPECT(!parse_json_schema_of(100001));
+    EXPECT_ERROR(&error, ERROR_LIMIT, "more than 100000 parts");
+    CHECK_OK(parse_json_schema_nested(256), &error);
+    EXPECT(!parse_json_schema_nested(257));
+    EXPECT_ERROR(&error, ERROR_LIMIT, "nested too deep");
 }
 
 static bool describe_topic(void *context, const char *topic, TopicFacts *facts, Error *fault) {

@@ -11,16 +11,15 @@ import subprocess
 import pytest
 from program import PATIENCE_S, ROOT, checked, environment
 
-KIB, MIB = 1 << 10, 1 << 20
-MEMORY_BYTES, CPU_SECONDS = 1024 * MIB, 20
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 STREAM = "CREATE STREAM t (a INT) WITH (PATH='t.json', VALUE_FORMAT='JSON');"
 
 
 class Limits:
     """A decorator for functions that give the words and the files of a run of some size."""
 
-    def __init__(self):
-        self.cases = []
+    def __init__(self, **caps):
+        self.cases, self.caps = [], caps
 
     def __call__(self, row, most, refusal, step=1, warns=False):
         """`row` starts the limit's row in the manual. Past one that `warns`, the run goes on."""
@@ -35,23 +34,23 @@ class Limits:
         def run(tmp_path, row, most, refusal, step, warns, make):
             manual = (ROOT / "docs/limits.md").read_text().splitlines()
             [line] = [line for line in manual if line.startswith(f"| {row}")]
-            sizes = (f"{most:,}", f"{most / KIB:g} KiB", f"{most / MIB:g} MiB")
+            units = {"KiB": KIB, "MiB": MIB, "GiB": GIB}
+            sizes = [f"{most:,}", *(f"{most / unit:,g} {name}" for name, unit in units.items())]
             assert any(size in line for size in sizes)
-            below = capped(tmp_path, *make(most))
+            below = capped(tmp_path, *make(most), **self.caps)
             assert below.status == 0 and not (warns and below.events("warning")), below.stderr
-            above = capped(tmp_path, *make(most + step))
+            above = capped(tmp_path, *make(most + step), **self.caps)
             [complaint] = above.events("warning") if warns else [above.error]
             assert re.search(refusal, complaint["message"])
 
         return run
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+def capped(folder, words, files, memory_bytes=GIB, cpu_seconds=20):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
+        resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
 
-
-def capped(folder, words, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
@@ -61,7 +60,7 @@ def capped(folder, words, files):
         env=environment({"WEIR_WORKERS": "2"}),
         preexec_fn=cap,
         capture_output=True,
-        timeout=PATIENCE_S,
+        timeout=PATIENCE_S + 2 * cpu_seconds,
         check=False,
     )
     for name in files:

@@ -1,0 +1,105 @@
+"""Limits whose edges take too much time or memory for `make test`. `make limits` runs them."""
+
+import http.server
+import json
+import os
+import threading
+
+import pytest
+from limiting import GIB, KIB, MIB, Limits, capped, padded, reading
+
+limit = Limits(memory_bytes=12 * GIB, cpu_seconds=120)
+
+
+@limit("Values that `COLLECT_LIST`", 1024 * MIB, "1024 MiB")
+def collected_values(n):
+    """Each of the 17 values has 18 bytes besides its text."""
+    sizes = [(n + at) // 17 - 18 for at in range(17)]
+    lines = "".join(f'{{"g":1,"size":{size}}}\n' for size in sizes)
+    collected = "COLLECT_LIST(LPAD('', CAST(size AS INT), 'x'))"
+    sql = f"SELECT g, ARRAY_LENGTH({collected}) AS n FROM t GROUP BY g"
+    return reading("t.json", lines, "--rules=ksql", sql=sql)
+
+
+@limit("The schemas of change data", 256 * MIB, "one more schema.*262144 KiB", step=48 * MIB)
+def schemas_of_change_data(n):
+    """Each schema takes about 2 KiB, and what holds it up to a sixth more."""
+
+    def event(number):
+        row = {"type": "struct", "field": "after", "fields": [{"field": "id", "type": "int32"}]}
+        schema = {"type": "struct", "fields": [row], "doc": padded(str(number), 2 * KIB - 128)}
+        return json.dumps({"schema": schema, "payload": {"op": "c", "after": {"id": number}}})
+
+    lines = "".join(event(number) + "\n" for number in range((n - 40 * MIB) // (2 * KIB)))
+    return reading("t.json", lines, "--envelope=debezium", "--workers=1")
+
+
+test_a_limit_is_where_the_manual_says = limit.test()
+
+
+def test_a_folder_may_hold_a_million_files(tmp_path):
+    for at in range(1_000_000):
+        path = f"{tmp_path}/t/{at // 1000}/{at % 1000}.json"
+        if at % 1000 == 0:
+            os.makedirs(os.path.dirname(first := path))
+            with open(first, "w") as file:
+                file.write('{"a":1}\n')
+        else:
+            os.link(first, path)
+    words = ["--from", "t/**/*.json", "SELECT sum(a) AS n FROM t"]
+    assert capped(tmp_path, words, {}, cpu_seconds=120).rows == [{"n": 1_000_000}]
+    assert "1000000 files" in capped(tmp_path, words, {"t/z.json": "{}\n"}).error["message"]
+
+
+def test_a_case_may_make_a_million_messages(tmp_path):
+    def run(count):
+        statements = [
+            "CREATE STREAM s (n INT) WITH (KAFKA_TOPIC='s', VALUE_FORMAT='JSON');",
+            "CREATE STREAM u AS SELECT EXPLODE(GENERATE_SERIES(2, n)) AS n FROM s;",
+            "CREATE STREAM v AS SELECT n FROM u WHERE n < 0;",
+        ]
+        case = {"name": "many", "statements": statements, "outputs": []}
+        case["inputs"] = [{"topic": "s", "value": {"n": count}}]
+        files = {"t.json": json.dumps({"tests": [case]})}
+        return capped(tmp_path, ["test", "t.json"], files, cpu_seconds=120)
+
+    assert run(1_000_000).status == 0
+    assert "over 1000000 messages" in run(1_000_001).stdout
+
+
+class Server(http.server.BaseHTTPRequestHandler):
+    """Its replies state no length, as those that stream do not."""
+
+    def do_GET(self):
+        self.answer('{"KsqlServerInfo":{"version":"7.6.0"}}')
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.answer(self.server.reply)
+
+    def answer(self, text):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+
+def rows_of(size):
+    row = padded('{"row":{"columns":[1]}', size, "}")
+    return f'[{{"header":{{"queryId":"q","schema":"`K` INT"}}}},{row}]'
+
+
+@pytest.mark.parametrize(
+    ("sql", "reply_of"),
+    [("SELECT * FROM t", rows_of), ("SHOW TYPES", lambda size: padded("[", size, "]"))],
+)
+def test_the_shell_takes_64_mib_at_once(tmp_path, sql, reply_of):
+    with http.server.HTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        words = ["shell", f"http://127.0.0.1:{server.server_port}", "-e", sql]
+        results = []
+        for size in (64 * MIB, 64 * MIB + 1):
+            server.reply = reply_of(size)
+            results.append(capped(tmp_path, words, {}))
+        server.shutdown()
+    assert results[0].status == 0, results[0].stderr
+    assert "64 MiB" in results[1].error["message"]
