@@ -9,8 +9,9 @@ static const Expression *argument_make(ExpressionBuilder *builder, Bytes line, E
     static const char letters[] = "bilfdtpy";
     static const TypeKind kinds[] = {TYPE_BOOLEAN, TYPE_INTEGER, TYPE_BIGINT,    TYPE_DOUBLE,
                                      TYPE_DATE,    TYPE_TIME,    TYPE_TIMESTAMP, TYPE_BLOB};
-    uint8_t letter = line.size > 0 ? line.data[0] : 's';
-    Bytes text = bytes_drop(line, 1);
+    bool has_letter = line.size > 0 && line.data[0] < 0x80; // Or the text would lose half of one.
+    uint8_t letter = has_letter ? line.data[0] : 's';
+    Bytes text = bytes_drop(line, has_letter);
     const Expression *parts[] = {expression_text(builder, text, error),
                                  expression_text(builder, BYTES(","), error),
                                  expression_text(builder, BYTES("="), error)};
