@@ -62,6 +62,17 @@ bool error_set_errno(Error *error, ErrorCode code, const char *format, ...) {
     error_set_list(error, code, format, arguments);
     va_end(arguments);
     snprintf(error->cause, sizeof error->cause, "%s", strerror(number));
+    error->number = number;
+    return false;
+}
+
+bool error_is_hosts(const Error *error) {
+    return error->code == ERROR_MEMORY || error->number == ENOMEM || error->number == EIO ||
+           error->number == EMFILE || error->number == ENFILE;
+}
+
+bool error_recast(Error *error, ErrorCode code) {
+    if (!error_is_hosts(error)) error->code = code;
     return false;
 }
 

@@ -44,6 +44,7 @@ typedef struct {
     char cause[512];   // Why. `error_wrap` moves the previous message to the front of this chain.
     char hint[256];    // What to try; empty unless we know.
     uint32_t sql_offset, sql_size; // The bytes of the SQL at fault; none when the size is 0.
+    int number;                    // The `errno` behind it, or 0.
 } Error;
 
 // Replaces the whole error. Always false, so that a function can end `return error_set(...)`.
@@ -57,6 +58,12 @@ bool error_set_errno(Error *error, ErrorCode code, const char *format, ...) PRIN
 // These add to an error that is set, and are always false too.
 bool error_wrap(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 bool error_hint(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// Whether the host has run short or is failing, so that the same input may do well another time.
+bool error_is_hosts(const Error *error);
+
+// Gives it the code of what the caller was doing, unless it is the host's. Always false.
+bool error_recast(Error *error, ErrorCode code);
 
 // The message and its causes as one line: "could not read x: y: z".
 enum { ERROR_TEXT_SIZE = 256 + 2 + 512 };

@@ -44,7 +44,8 @@ bool fence_set_root(Fence *fence, const char *folder, Arena *arena, Error *error
     char resolved[PATH_MAX];
     struct stat status;
     if (realpath(folder, resolved) == NULL || stat(resolved, &status) != 0) {
-        return error_set_errno(error, ERROR_USAGE, "could not open the folder \"%s\"", folder);
+        error_set_errno(error, ERROR_SYSTEM, "could not open the folder \"%s\"", folder);
+        return error_recast(error, ERROR_USAGE);
     }
     if (!S_ISDIR(status.st_mode)) {
         return error_set(error, ERROR_USAGE, "\"%s\" is no folder", folder);

@@ -27,9 +27,7 @@ typedef struct {
 static bool option_apply(Command *command, const Option *option, const char *spelling,
                          const char *value, Error *error) {
     if (option->apply(command, option, value, error)) return true;
-    if (error->code != ERROR_NOT_SUPPORTED && error->code != ERROR_MEMORY) {
-        error->code = ERROR_USAGE;
-    }
+    if (error->code != ERROR_NOT_SUPPORTED) error_recast(error, ERROR_USAGE);
     error->sql_size = 0;
     return error_wrap(error, "could not use %s", spelling);
 }

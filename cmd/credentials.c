@@ -21,7 +21,7 @@ static bool credentials_settle_sink(Command *command, Error *error) {
     is_valid = is_valid && (kafka->security == settings->kafka.security ||
                             kafka_settings_settle(kafka, settings->warnings, error) ||
                             error_wrap(error, "could not use the sink's Kafka settings"));
-    if (!is_valid && error->code == ERROR_SOURCE) error->code = ERROR_USAGE;
+    if (!is_valid && error->code == ERROR_SOURCE) error_recast(error, ERROR_USAGE);
     return is_valid;
 }
 

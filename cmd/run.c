@@ -1,6 +1,5 @@
 #include "cmd/run.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -47,8 +46,7 @@ static void run_tell(void *context, const QueryStatus *status, const char *detai
 
 bool run_read_script(Command *command, const char *path, Bytes *script, Error *error) {
     if (!file_keep(path, SCRIPT_BYTES_MAX, script, &command->arena, error)) {
-        if (error->code != ERROR_MEMORY && errno != EIO) error->code = ERROR_USAGE;
-        return false;
+        return error_recast(error, ERROR_USAGE);
     }
     if (bytes_start_with(*script, BYTES("\xef\xbb\xbf"))) *script = bytes_drop(*script, 3);
     command->sql = (const char *)script->data;

@@ -18,7 +18,7 @@ static bool users_load(Command *command, Error *error) {
     }
     buffer_release(&text);
     if (command->api.users != NULL) return true;
-    if (error->code != ERROR_MEMORY) error->code = ERROR_USAGE;
+    error_recast(error, ERROR_USAGE);
     error_wrap(error, "could not use --users %.200s", command->users_path);
     return error_hint(error, "`weir user NAME >> FILE` adds a line to such a file");
 }

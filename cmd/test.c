@@ -8,6 +8,7 @@ typedef struct {
     Console *console;
     const char *path; // Of the cases in hand; NULL for ksql-test-runner's files.
     uint64_t counts[VERDICT_SKIPPED + 1];
+    bool has_lost_text;
 } Tally;
 
 static void lines_append(Buffer *text, const char *indent, Bytes lines) {
@@ -20,7 +21,8 @@ static void lines_append(Buffer *text, const char *indent, Bytes lines) {
 }
 
 // Takes the text, and releases it. A test's verdict does not depend on who reads it.
-static void tally_print(const Tally *tally, Buffer *text) {
+static void tally_print(Tally *tally, Buffer *text) {
+    tally->has_lost_text |= text->failed;
     if (!tally->command->quiet) {
         bool is_printed = console_write_rows(tally->console, buffer_bytes(text), &(Error){0});
         (void)is_printed;
@@ -92,5 +94,5 @@ bool test_run(const Command *command, Console *console, bool *has_passed, Error 
         tally_print(&tally, &text);
     }
     *has_passed = tally.counts[VERDICT_FAILED] == 0;
-    return true;
+    return !tally.has_lost_text || error_set(error, ERROR_MEMORY, "out of memory");
 }

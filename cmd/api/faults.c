@@ -25,6 +25,7 @@ void put_fault(Buffer *json, ApiCode code, const Error *error) {
 }
 
 static void visit_begin_fault(Visit *visit, const char *type, ApiCode code, const Error *error) {
+    if (error_is_hosts(error)) code = CODE_SERVER_ERROR; // The same request may do well later.
     buffer_release(visit->body);
     visit->response->status = (int)code / 100;
     visit->response->content_type = MEDIA_JSON;

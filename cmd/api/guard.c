@@ -72,16 +72,15 @@ bool visit_check_origin(Visit *visit, const char **foreign_origin) {
            visit_refuse_stranger(visit, "Origin", origin);
 }
 
-// credentials := "Basic" SP base64(name ":" password)
-static Login visit_try_credentials(Visit *visit) {
+// credentials := "Basic" SP base64(name ":" password). `room` has the header's size.
+static Login visit_try_credentials(Visit *visit, uint8_t *room) {
     Bytes header = visit->request->headers[HEADER_AUTHORIZATION], scheme, name;
     if (header.data == NULL || !bytes_cut(&header, ' ', &scheme) ||
         !bytes_equal_any_case(scheme, BYTES("Basic"))) {
         return LOGIN_REFUSED;
     }
-    uint8_t *room = arena_reserve(visit->arena, header.size, &(Error){0});
     Bytes password = {room, 0};
-    if (room == NULL || !base64_decode(room, &password.size, bytes_trim(header)) ||
+    if (!base64_decode(room, &password.size, bytes_trim(header)) ||
         !bytes_cut(&password, ':', &name)) {
         return LOGIN_REFUSED;
     }
@@ -91,7 +90,11 @@ static Login visit_try_credentials(Visit *visit) {
 
 bool visit_log_in(Visit *visit) {
     if (visit->api->settings.users == NULL) return true;
-    switch (visit_try_credentials(visit)) {
+    Error error;
+    uint8_t *room =
+        arena_reserve(visit->arena, visit->request->headers[HEADER_AUTHORIZATION].size, &error);
+    if (room == NULL) return visit_fail(visit, CODE_SERVER_ERROR, &error);
+    switch (visit_try_credentials(visit, room)) {
     case LOGIN_ACCEPTED: return true;
     case LOGIN_WOULD_BLOCK: visit->would_block = true; return false;
     case LOGIN_SWAMPED:

@@ -18,6 +18,7 @@ typedef struct {
 
 static bool inserts_find_target(Inserts *inserts, Bytes line, Error *error) {
     const JsonNode *object = json_parse(line, &inserts->scratch, error);
+    if (object == NULL && error_is_hosts(error)) return false;
     Bytes name;
     if (!json_get_text(json_member(object, "target"), &name)) {
         return error_set(error, ERROR_DECODE, "the first line must be {\"target\":\"NAME\"}");

@@ -75,8 +75,10 @@ const JsonNode *client_ask(Client *client, const char *path, Bytes statements, i
     is_answered = is_answered && arena_keep(arena, &text, error);
     errand_end(&errand);
     buffer_release(&body);
-    const JsonNode *reply = is_answered ? json_parse(text, arena, error) : NULL;
-    if (is_answered && !json_is(reply, statements.size == 0 ? JSON_OBJECT : JSON_ARRAY)) {
+    if (!is_answered) return NULL;
+    const JsonNode *reply = json_parse(text, arena, error);
+    if (reply == NULL && error_is_hosts(error)) return NULL;
+    if (!json_is(reply, statements.size == 0 ? JSON_OBJECT : JSON_ARRAY)) {
         error_set(error, ERROR_PROTOCOL, "the reply is not one of weir's or ksqlDB's");
         return NULL;
     }

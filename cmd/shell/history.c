@@ -38,9 +38,11 @@ static bool history_parse(History *history, Bytes lines, size_t *stray_count, Er
     bool is_kept = true;
     for (Bytes line, text; is_kept && lines.size > 0; arena_reset(&scratch)) {
         bytes_cut(&lines, '\n', &line);
-        if (json_get_text(json_parse(line, &scratch, error), &text)) {
+        const JsonNode *entry = json_parse(line, &scratch, error);
+        if (json_get_text(entry, &text)) {
             is_kept = history_remember(history, text, error);
         } else {
+            is_kept = entry != NULL || !error_is_hosts(error);
             ++*stray_count;
         }
     }

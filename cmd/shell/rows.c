@@ -90,7 +90,7 @@ static bool rows_take_element(RowReader *reader, Error *error) {
     Grid *grid = &reader->grid;
     const JsonNode *element = json_parse(buffer_bytes(&reader->element), &reader->scratch, error);
     if (element == NULL) {
-        error->code = ERROR_PROTOCOL;
+        error_recast(error, ERROR_PROTOCOL);
         return error_wrap(error, "could not read the server's reply");
     }
     const JsonNode *failure = json_member(element, "errorMessage");

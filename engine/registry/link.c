@@ -192,6 +192,7 @@ static const JsonNode *registry_link_try(RegistryLink *link, const RegistryReque
     }
     if (!answered) return NULL;
     const JsonNode *reply = json_parse(body, arena, error);
+    if (reply == NULL && error_is_hosts(error)) return NULL;
     if (response.status != 200) {
         registry_link_refuse(link, response.status, reply, error);
         return NULL;

@@ -85,8 +85,8 @@ static bool variant_write_script(Variant variant, Buffer *script, Error *error) 
         buffer_append(script, rest);
         buffer_append_text(script, bytes_end_with(bytes_trim(rest), BYTES(";")) ? "\n" : "\n;\n");
     }
-    return (script->size > 0 || error_set(error, ERROR_DECODE, "it has no \"statements\"")) &&
-           buffer_check(script, error);
+    return buffer_check(script, error) &&
+           (script->size > 0 || error_set(error, ERROR_DECODE, "it has no \"statements\""));
 }
 
 static bool variant_read(Variant variant, Case *test, Arena *arena, Error *error) {

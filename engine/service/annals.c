@@ -156,9 +156,8 @@ bool annals_replay(Service *service, Bytes text, Error *error) {
     bool is_replayed = record != NULL && annals_replay_record(service, record, error);
     arena_release(&scratch);
     if (is_replayed) return true;
-    error->code = ERROR_CHECKPOINT;
     error->sql_size = 0;
-    return false;
+    return error_recast(error, ERROR_CHECKPOINT);
 }
 
 bool annals_note_cluster(Service *service, Error *error) {
@@ -170,19 +169,21 @@ bool annals_note_cluster(Service *service, Error *error) {
 }
 
 // Once a folder is a node's, what it did alone is in the cluster's catalog, and comes from there.
-static void annals_find_cluster(Service *service, Bytes *records) {
+static bool annals_find_cluster(Service *service, Bytes *records, Error *error) {
     Bytes rest = *records, last = rest, record = BYTES(""), name;
     for (Bytes before = rest; journal_next(&rest, &record); before = rest) {
         last = before;
     }
     Arena scratch = {0};
     rest = last;
-    if (journal_next(&rest, &record) &&
-        json_get_text(json_member(json_parse(record, &scratch, &(Error){0}), "cluster"), &name)) {
+    if (!journal_next(&rest, &record)) return true;
+    const JsonNode *parsed = json_parse(record, &scratch, error);
+    if (json_get_text(json_member(parsed, "cluster"), &name)) {
         snprintf(service->cluster_name, sizeof service->cluster_name, "%.*s", BYTES_SHOWN(name));
         *records = last;
     }
     arena_release(&scratch);
+    return parsed != NULL || !error_is_hosts(error);
 }
 
 static bool annals_begin(Service *service, Error *error) {
@@ -194,10 +195,10 @@ static bool annals_begin(Service *service, Error *error) {
 
 static bool annals_read(Service *service, Buffer *contents, Bytes *records, Error *error) {
     if (!journal_open(&service->journal, service->storage, service->settings.state_path, contents,
-                      records, error)) {
+                      records, error) ||
+        !annals_find_cluster(service, records, error)) {
         return false;
     }
-    annals_find_cluster(service, records);
     Bytes rest = *records, record;
     for (size_t line = 2; journal_next(&rest, &record); line++) {
         if (annals_replay(service, record, error)) continue;

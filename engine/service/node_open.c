@@ -33,6 +33,7 @@ static bool node_read_head(Service *service, uint64_t own_count, int64_t *brough
     if (is_ours) snprintf(service->id, sizeof service->id, "%.*s", BYTES_SHOWN(id));
     arena_release(&arena);
     if (is_ours) return true;
+    if (has_head && head == NULL && error_is_hosts(error)) return false;
     if (has_head && !is_sound) {
         return error_set(error, ERROR_CHECKPOINT, "\"%s\" does not begin as a catalog does",
                          node->topic);

@@ -66,8 +66,8 @@ static bool token_refuse(int status, const JsonNode *reply, Error *error) {
 
 bool kafka_token_read(int status, Bytes body, Buffer *token, int64_t *life_ms, Error *error) {
     Arena arena = {0};
-    Error ignored;
-    const JsonNode *reply = json_parse(body, &arena, &ignored);
+    Error fault = {0};
+    const JsonNode *reply = json_parse(body, &arena, &fault);
     Bytes text = BYTES("");
     bool is_read = status == 200 && json_get_text(json_member(reply, "access_token"), &text) &&
                    text.size <= KAFKA_TOKEN_BYTES_MAX && http_is_token(text);
@@ -77,6 +77,8 @@ bool kafka_token_read(int status, Bytes body, Buffer *token, int64_t *life_ms, E
         if (life == NULL || !number_parse_int64(life->text, &life_s) || life_s < 0) life_s = 0;
         *life_ms = MIN(life_s, TOKENS_LIFE_S_MAX) * 1000;
         buffer_append(token, text);
+    } else if (error_is_hosts(&fault)) {
+        *error = fault;
     } else if (status == 200) {
         error_set(error, ERROR_PROTOCOL, "its reply holds no access_token that can be used");
     } else {
@@ -228,7 +230,7 @@ KafkaTokens *kafka_tokens_create(const KafkaTokenSource *source, Error *error) {
         return tokens;
     }
     kafka_tokens_release(tokens);
-    if (error->code != ERROR_MEMORY) error->code = ERROR_USAGE;
+    error_recast(error, ERROR_USAGE);
     error_wrap(error, "could not use %s", source->url_name);
     return NULL;
 }

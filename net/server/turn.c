@@ -238,8 +238,10 @@ static void turn_take_piece(Turn *turn, Bytes piece) {
         return;
     }
     buffer_append(&turn->received, piece);
-    if (!turn_charge(turn, size) || turn->received.failed) {
+    if (!turn_charge(turn, size)) {
         turn_refuse(turn, 503, "the server holds as many requests as it may");
+    } else if (turn->received.failed) {
+        turn_refuse(turn, 503, "the server is out of memory");
     } else if (!turn->takes_pieces) {
         framing_release_body(&turn->peer->framing, turn->id, piece.size, &turn->loop->output);
         if (turn->is_received) turn_handle(turn);

@@ -26,7 +26,7 @@ static bool pem_is_given(TlsPem pem) {
 }
 
 static bool pem_blame(TlsPem pem, const char *what, Error *error) {
-    if (error->code != ERROR_MEMORY) error->code = ERROR_USAGE;
+    error_recast(error, ERROR_USAGE);
     if (pem.path == NULL) return error_wrap(error, "could not use the %s given as text", what);
     return error_wrap(error, "could not use the %s in %s", what, pem.path);
 }

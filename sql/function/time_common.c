@@ -58,8 +58,7 @@ bool binding_load_zones(Binding *binding, uint32_t argument, Error *error) {
     Zone zone;
     if (name == NULL || zone_catalog_find(catalog, *name, &zone, error)) return true;
     zone_catalog_hint(catalog, *name, error);
-    error->code = ERROR_BIND;
-    return false;
+    return error_recast(error, ERROR_BIND);
 }
 
 const Zone *call_find_zone(Call *call, uint32_t argument, uint32_t row, const ZoneCatalog *catalog,

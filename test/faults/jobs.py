@@ -8,16 +8,27 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import envelopes
 import fastavro
+import visits
+from certificates import authority, issue
 from committed import read_topic
 from launcher import Kafka
 from program import ROOT
+from serving import user_line
 
 CHECKPOINTS = ROOT / "test/cli/checkpoints/1"
 STORED = ROOT / "test/statements/stored"
 KEPT = ["--checkpoint=checkpoint", "--to=out.json", "--workers=1"]
+SERVE = [
+    "serve",
+    "--state-dir=state",
+    "--commit-interval=20ms",
+    "--workers=1",
+]
 TOTALS = "SELECT k, count(*) AS n, sum(v) AS total, list(id ORDER BY id) AS ids FROM t GROUP BY k"
 
 
@@ -28,6 +39,8 @@ class Job:
     files: Mapping[str, bytes] = field(default_factory=dict)
     resumes: bool = False  # After a failure, the same command must end with the whole answer.
     read_sink: Callable[[str], list[str]] = lambda trial: []
+    # For a server, which is stopped once this has its answer. It is given TRIAL's name.
+    visit: Callable[[visits.Visitor, str], list[Any]] | None = None
 
 
 def files_of(folder: Path) -> dict[str, bytes]:
@@ -96,8 +109,30 @@ def change_data() -> Iterator[Job]:
         yield Job(name, words, {"t.json": text.encode()}, resumes=True)
 
 
+def other_verbs() -> Iterator[Job]:
+    cases = (ROOT / "docs/examples/cases.json").read_bytes()
+    yield Job("test", ["test", "cases.json"], {"cases.json": cases})
+    statements = (
+        "CREATE STREAM s (k STRING, v INT) WITH (PATH='t.json'); SELECT v FROM s; SHOW TYPES;"
+    )
+    yield Job("shell", ["shell", "--output=table", "-e", statements], {"t.json": sample()})
+
+
 def with_files() -> list[Job]:
     return [*checkpointed(), *persistent(), *formats(), *change_data()]
+
+
+def servers() -> Iterator[Job]:
+    words, count = [*SERVE, "--data-dir=."], len(sample().splitlines())
+    files = {"t.json": sample()}
+    yield Job("server", words, files, True, visit=lambda it, _: visits.every_route(it, count))
+    root = authority("Root")
+    with TemporaryDirectory() as folder:
+        chain, key = (path.read_bytes() for path in issue("Server", root).write(Path(folder), "s"))
+    files = {"ca.pem": root.chain_pem(), "chain.pem": chain, "key.pem": key}
+    files["users"] = user_line("ada", "full", "key").encode()
+    words = [*words, "--tls-cert=chain.pem", "--tls-key=key.pem", "--users=users"]
+    yield Job("server, secured", words, files, visit=lambda it, _: visits.secured(it))
 
 
 def with_kafka(kafka: Kafka) -> Iterator[Job]:
@@ -110,6 +145,12 @@ def with_kafka(kafka: Kafka) -> Iterator[Job]:
 
     words = ["--from=t.json", "--to", kafka.uri("TRIAL"), "--checkpoint=checkpoint", TOTALS]
     yield Job("to a topic", words, {"t.json": sample()}, resumes=True, read_sink=read_sink)
+
+    def visit(visitor: visits.Visitor, trial: str) -> list[Any]:
+        return visits.shared(visitor, topic, trial, len(sample().splitlines()))
+
+    words = [*SERVE, "--broker", kafka.address, "--cluster=TRIAL", "-X", "session.timeout.ms=2000"]
+    yield Job("node", [*words, "-X", "heartbeat.interval.ms=50"], resumes=True, visit=visit)
 
 
 def sql_cases() -> Iterator[Job]:

@@ -7,11 +7,13 @@ and again fails at a few of its turns; with --repeats, a file operation fails at
 
 A trial passes if the run gives the whole answer all the same, or exits with status 1 and an error
 that gives the reason. The sanitizers must find nothing, and a job with a checkpoint, run again,
-must end with each result exactly once.
+must end with each result exactly once. A server may instead tell the reason to its client or its
+log and go on; with no memory for a reply, it may hang up.
 """
 
 import argparse
 import collections
+import json
 import os
 import re
 import subprocess
@@ -26,9 +28,17 @@ import jobs
 from jobs import Job
 from launcher import Kafka
 from program import PATIENCE_S, ROOT, environment
+from serving import eventually, free_port
+from visits import TurnedAwayError, Visitor
 
 PROGRAM = ROOT / "build/sanitize/weir-with-faults"
-REASONS = {"memory": "out of memory|Cannot allocate memory", "file": "Input/output error"}
+REASONS = {
+    "memory": "out of memory|Cannot allocate memory|it hung up",
+    "file": "Input/output error",
+}
+COMPLAINT = r'^(?:{"error"|FAIL .*\n)'  # The second is how `weir test` reports a case.
+ANY_REASON = "|".join(REASONS.values())
+LISTENING = '{"server":|OUT_OF_MEMORY'  # The second stands in for a line that could not be made.
 
 
 @dataclass(frozen=True)
@@ -65,9 +75,43 @@ class Bench:
         names = environment({name: str(value) for name, value in variables.items()})
         options = {"capture_output": True, "errors": "replace", "timeout": PATIENCE_S}
         try:
+            if self.job.visit is not None:
+                return self.serve(words, names)
             return subprocess.run(words, cwd=self.folder, env=names, check=False, **options)
         except subprocess.TimeoutExpired as hang:
             return subprocess.CompletedProcess(words, -1, "", f"it hung: {hang.stderr!r}")
+
+    def serve(self, words: list[str], names: dict[str, str]) -> subprocess.CompletedProcess[str]:
+        """A server that turns its visitor away counts as having ended with what it said."""
+        log, rows, refusal = Path(self.scratch.name, "stderr"), [], None
+        port = free_port()
+        words = [*words, f"--listen=127.0.0.1:{port}"]
+        with log.open("w") as stream:
+            server = subprocess.Popen(words, cwd=self.folder, env=names, stderr=stream)
+
+        def find(pattern: str) -> re.Match[str] | None:
+            return re.search(pattern, log.read_text(errors="replace"))
+
+        try:
+            eventually(lambda: find(LISTENING) or server.poll() is not None)
+            if find(LISTENING):
+                authority = str(self.folder / "ca.pem") if "ca.pem" in self.job.files else None
+                visitor = Visitor(port, authority, lambda: bool(find(ANY_REASON)))
+                try:
+                    rows = self.job.visit(visitor, self.name)
+                except TurnedAwayError as fault:
+                    refusal = str(fault)
+            server.terminate()
+            status = server.wait(PATIENCE_S)
+        except (AssertionError, TimeoutError, subprocess.TimeoutExpired):
+            server.kill()
+            server.wait()
+            raise subprocess.TimeoutExpired(words, PATIENCE_S, stderr=log.read_text()) from None
+        said = log.read_text(errors="replace")
+        if refusal is not None and status in (0, 1):
+            told = refusal or (match[0] if (match := find(ANY_REASON)) else "it hung up")
+            status, said = 1, f"{said}{json.dumps({'error': told})}\n"
+        return subprocess.CompletedProcess(words, status, "\n".join(map(json.dumps, rows)), said)
 
     def answer(self, output: str) -> list[list[str]]:
         sinks = sorted([*self.folder.glob("out.*"), *self.folder.glob("*.out")])
@@ -110,7 +154,7 @@ class Subject:
                 if bench.answer(done.stdout) != self.answer:
                     return f"status 0 with another answer\n{done.stdout[:500]}{done.stderr}"
                 return "borne" if bench.log.read_text() else "missed"
-            told = re.search(f'^{{"error".*({REASONS[fault.kind]})', done.stderr, re.MULTILINE)
+            told = re.search(f"{COMPLAINT}.*({REASONS[fault.kind]})", done.stderr, re.MULTILINE)
             if done.returncode != 1 or not told:
                 return f"status {done.returncode}\n{done.stderr}"
             if self.job.resumes and jobs.files_of(bench.folder) != self.job.files:
@@ -139,13 +183,14 @@ def attempt(trial: tuple[Subject, Fault]) -> str:
 
 
 def hold(trials: Iterable[tuple[Subject, Fault]]) -> collections.Counter[str]:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:  # Servers mostly wait.
         return collections.Counter(pool.map(attempt, trials))
 
 
 def main(only: str, repeats: bool) -> int:
     with tempfile.TemporaryDirectory() as folder, Kafka(Path(folder)) as kafka:
-        every_job = [*jobs.with_files(), *jobs.with_kafka(kafka), *jobs.sql_cases()]
+        every_job = [*jobs.with_files(), *jobs.other_verbs(), *jobs.servers()]
+        every_job += [*jobs.with_kafka(kafka), *jobs.sql_cases()]
         trials = list(plan((job for job in every_job if only in job.name), repeats))
         sites = collections.Counter(kind for kind, _ in {(f.kind, f.site) for _, f in trials})
         print(f"{sites['memory']} sites that allocate, {sites['file']} that use files", flush=True)
