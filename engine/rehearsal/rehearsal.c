@@ -127,7 +127,7 @@ static bool variant_run(Variant variant, const Latch *stop, VerdictListener list
     bool is_run = true;
     if (json_is(json_member(variant.written, "enabled"), JSON_FALSE)) {
         listener.take(listener.context, &verdict);
-    } else if (variant_read(variant, &test, &arena, error) &&
+    } else if (buffer_check(&name, error) && variant_read(variant, &test, &arena, error) &&
                variant_write_script(variant, &script, error)) {
         test.script = buffer_bytes(&script);
         is_run = stage_run(&test, stop, listener, error);

@@ -25,6 +25,7 @@ static bool node_read_head(Service *service, uint64_t own_count, int64_t *brough
     Arena arena = {0};
     Bytes id = BYTES("");
     bool has_head = ledger_take(node->ledger, &node->record);
+    if (!buffer_check(&node->record, error)) return false;
     const JsonNode *head = has_head ? json_parse(buffer_bytes(&node->record), &arena, error) : NULL;
     bool is_sound = json_get_text(json_member(head, "catalog"), &id) &&
                     json_get_int64(json_member(head, "brought"), brought_count);

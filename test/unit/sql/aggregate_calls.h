@@ -4,6 +4,7 @@
 #define TEST_UNIT_SQL_AGGREGATE_CALLS_H
 
 #include "sql/aggregate/aggregates.h"
+#include "sql/aggregate/state.h"
 #include "sql/sql.h"
 
 enum { CALL_COLUMN_VALUE, CALL_COLUMN_SMALL, CALL_COLUMN_ARRIVAL };
@@ -85,9 +86,8 @@ static inline bool call_bind(CallForm form, const char *type, PlanCall *call, Ar
 
 static inline uint8_t *call_new_state(const Aggregate *aggregate, Arena *arena) {
     Error error;
-    uint8_t *state = arena_allocate(arena, aggregate->state_size, &error);
+    uint8_t *state = inner_state_start(aggregate, arena, &error);
     CHECK(state != NULL);
-    if (aggregate->methods->init != NULL) aggregate->methods->init(aggregate, state);
     return state;
 }
 
