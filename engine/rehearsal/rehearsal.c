@@ -121,7 +121,7 @@ static bool variant_run(Variant variant, const Latch *stop, VerdictListener list
         if (parts[at] != NULL && name.size > 0) buffer_append_text(&name, " - ");
         if (parts[at] != NULL) buffer_append(&name, parts[at]->text);
     }
-    Case test = {.name = buffer_bytes(&name)};
+    Case test = {.name = name.size > 0 ? buffer_bytes(&name) : BYTES("a case with no name")};
     Verdict verdict = {VERDICT_SKIPPED, test.name, BYTES(""), BYTES("")};
     char reason[ERROR_TEXT_SIZE];
     bool is_run = true;

@@ -33,6 +33,11 @@ def rehearse(weir, tmp_path):
     return run
 
 
+def test_a_case_with_no_name_has_its_line(rehearse):
+    nameless = {member: value for member, value in CASE.items() if member != "name"}
+    assert rehearse(nameless).stdout.startswith("ok   a case with no name\n")
+
+
 def test_the_projects_cases_pass(weir):
     result = weir(
         "test",
