@@ -58,7 +58,10 @@ def test_a_token_is_renewed_as_it_runs_out(start, registry):
         assert issuer.requests[0] == ("/token", "grant_type=client_credentials&scope=schemas")
         eventually(lambda: ask() and registry.headers["Authorization"] != first["Authorization"])
         issuer.secret = "another"
-        refusal = eventually(lambda: "invalid_client" in (text := ask().text) and text)
+        # The last token may run out between two of one statement's requests, so ask once more.
+        eventually(lambda: "invalid_client" in ask().text)
+        refusal = ask().text
+        assert "invalid_client" in refusal
         assert ("hunter2" in refusal, registry.headers) == (False, {})
 
 
