@@ -11,7 +11,8 @@
 //   STRUCT    each field as a value
 //
 // A descending value has every byte after its mark inverted. No value is a prefix of another, so
-// values can simply follow each other. A TYPE_UNUSED value takes no bytes.
+// values can simply follow each other. A TYPE_UNUSED value takes no bytes. Mixed kinds are text
+// here, so whoever sorts by them puts their size in front.
 #ifndef BASE_KEY_H
 #define BASE_KEY_H
 

@@ -30,8 +30,9 @@ bool json_run_setting(Call *call, Error *error) {
 
 bool json_draft_value(JsonWork *work, const Vector *vector, uint32_t row) {
     size_t room = TEXT_BYTES_MAX - MIN(work->draft.size, TEXT_BYTES_MAX);
-    if (vector_value_exceeds(vector, row, room))
+    if (vector_value_exceeds(vector, row, room)) {
         return error_set(work->error, ERROR_RANGE, TEXT_TOO_LONG);
+    }
     json_write_value(&work->draft, vector, row);
     return true;
 }

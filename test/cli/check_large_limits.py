@@ -64,7 +64,7 @@ def test_a_case_may_make_a_million_messages(tmp_path):
         return capped(tmp_path, ["test", "t.json"], files, cpu_seconds=120)
 
     assert run(1_000_000).status == 0
-    assert "over 1000000 messages" in run(1_000_001).stdout
+    assert "over 1000000 messages" in run(1_000_001).stderr
 
 
 class Server(http.server.BaseHTTPRequestHandler):
