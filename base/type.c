@@ -43,6 +43,13 @@ const Type *type_of_mixed_kinds(void) {
     return &mixed;
 }
 
+bool type_holds_mixed_kinds(const Type *type) {
+    for (uint32_t field = 0; field < type->field_count; field++) {
+        if (type_holds_mixed_kinds(type->fields[field].type)) return true;
+    }
+    return type->layout == LAYOUT_LIST ? type_holds_mixed_kinds(type->element) : type->mixed;
+}
+
 static Type *type_create(Arena *arena, Type model, Error *error) {
     if (model.depth > TYPE_DEPTH_MAX) {
         error_set(error, ERROR_LIMIT, "a type is nested more than %d deep", TYPE_DEPTH_MAX);

@@ -89,6 +89,7 @@ struct Type {
 // Any kind but DECIMAL and the nested ones.
 const Type *type_of(TypeKind kind);
 const Type *type_of_mixed_kinds(void);
+bool type_holds_mixed_kinds(const Type *type); // Is them, or has them at any depth.
 
 // These return NULL with ERROR_LIMIT past a limit above. `type_struct` copies the array of fields,
 // but borrows their names and types.

@@ -268,20 +268,19 @@ IntervalLength interval_length(Interval interval) {
 
 #define THREE_WAY(left, right) (((left) > (right)) - ((left) < (right)))
 
-// As a cast to DOUBLE reads a number, a boolean, or a string of digits.
-static bool mixed_read_number(Bytes json, double *number) {
-    *number = bytes_equal(json, BYTES("true"));
+bool mixed_read_size(Bytes json, double *size) {
+    *size = bytes_equal(json, BYTES("true"));
     if (bytes_start_with(json, BYTES("\""))) {
         return number_parse_double(bytes_trim(bytes_drop(bytes_take(json, json.size - 1), 1)),
-                                   number);
+                                   size);
     }
-    return *number != 0 || bytes_equal(json, BYTES("false")) || number_parse_double(json, number);
+    return *size != 0 || bytes_equal(json, BYTES("false")) || number_parse_double(json, size);
 }
 
 static int mixed_compare(Bytes left, Bytes right) {
     double ours, theirs;
-    bool is_number = mixed_read_number(left, &ours);
-    int order = mixed_read_number(right, &theirs) - is_number;
+    bool is_number = mixed_read_size(left, &ours);
+    int order = mixed_read_size(right, &theirs) - is_number;
     if (order == 0 && is_number) order = double_compare(ours, theirs);
     return order != 0 ? order : bytes_compare(left, right);
 }

@@ -91,9 +91,12 @@ MUST_CHECK bool vector_keep_value(Vector *vector, uint32_t row, Arena *arena, Er
 // their contents, so a value can be far larger written out than in memory: ask before writing it.
 bool vector_value_exceeds(const Vector *vector, uint32_t row, size_t size_max);
 
+// What a value of mixed kinds is sorted by, if it is a number, a boolean or a number in quotes.
+bool mixed_read_size(Bytes json, double *size);
+
 // SQL's sort order for two values of one type: negative, zero or positive. NULL equals NULL and
 // comes last; NaN equals NaN and follows every number; a month counts as 30 days. Of mixed kinds,
-// those that read as numbers come first, by size.
+// those that have a size come first, by it.
 int vector_compare(const Vector *left, uint32_t left_row, const Vector *right, uint32_t right_row);
 
 static inline int double_compare(double left, double right) {

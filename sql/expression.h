@@ -118,7 +118,7 @@ typedef enum {
 MUST_CHECK const Type *expression_unify(ExpressionBuilder *builder, const Expression **items,
                                         size_t count, UnifyMode mode, Error *error);
 
-// What to order a value by: itself, except that mixed kinds have their numbers first, by size.
+// What to order a value by, so that its key (base/key.h) sorts as `vector_compare` does.
 MUST_CHECK const Expression *expression_order_key(ExpressionBuilder *builder,
                                                   const Expression *value, Error *error);
 

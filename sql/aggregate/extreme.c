@@ -136,7 +136,7 @@ bool aggregate_is_extreme(const Aggregate *aggregate) {
 bool extreme_bind(AggregateBinding *binding, Error *error) {
     if (binding->arguments.count > 1) return top_bind(binding, error);
     binding->distinct = false;
-    if (aggregate_argument_type(binding, 0)->mixed) { // max(x) is arg_max(x, x).
+    if (type_holds_mixed_kinds(aggregate_argument_type(binding, 0))) { // max(x) is arg_max(x, x).
         binding->arguments.items[binding->arguments.count++] = binding->arguments.items[0];
         return pick_bind_by_argument(binding, error);
     }

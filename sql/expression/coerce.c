@@ -251,14 +251,3 @@ const Type *expression_unify(ExpressionBuilder *builder, const Expression **item
     }
     return type;
 }
-
-const Expression *expression_order_key(ExpressionBuilder *builder, const Expression *value,
-                                       Error *error) {
-    if (!value->type->mixed) return value;
-    const Expression *parts[] = {
-        expression_cast(builder, value, type_of(TYPE_DOUBLE), CAST_TRY, error), value};
-    if (parts[0] == NULL) return NULL;
-    const Expression *branch[] = {expression_apply(builder, "is not null", &value, 1, error),
-                                  expression_apply(builder, "row", parts, COUNT_OF(parts), error)};
-    return expression_choice(builder, EXPRESSION_CASE, branch, COUNT_OF(branch), error);
-}
