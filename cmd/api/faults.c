@@ -12,7 +12,8 @@ ApiCode code_of(const Error *error) {
 }
 
 // Other clients show only the message, so the hint is in that too.
-void put_fault(Buffer *json, ApiCode code, const Error *error) {
+ApiCode put_fault(Buffer *json, ApiCode code, const Error *error) {
+    if (error_is_hosts(error)) code = CODE_SERVER_ERROR; // The same request may do well later.
     char text[ERROR_TEXT_SIZE];
     error_text(error, text);
     put(json, ",'error_code':%i,'message':", (int64_t)code);
@@ -22,15 +23,14 @@ void put_fault(Buffer *json, ApiCode code, const Error *error) {
     put_in_quotes(json, start);
     if (error->code != ERROR_NONE) put(json, ",'code':%s", error_code_name(error->code));
     if (error->hint[0] != '\0') put(json, ",'hint':%s", error->hint);
+    return code;
 }
 
 static void visit_begin_fault(Visit *visit, const char *type, ApiCode code, const Error *error) {
-    if (error_is_hosts(error)) code = CODE_SERVER_ERROR; // The same request may do well later.
     buffer_release(visit->body);
-    visit->response->status = (int)code / 100;
     visit->response->content_type = MEDIA_JSON;
     put(visit->body, "{'@type':%s", type);
-    put_fault(visit->body, code, error);
+    visit->response->status = (int)put_fault(visit->body, code, error) / 100;
 }
 
 bool visit_fail(Visit *visit, ApiCode code, const Error *error) {

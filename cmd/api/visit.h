@@ -79,7 +79,9 @@ typedef struct {
 // faults.c
 
 ApiCode code_of(const Error *error);
-void put_fault(Buffer *json, ApiCode code, const Error *error); // The members but for its type.
+
+// The members but for its type. Returns the code that it wrote: a host's fault is the server's.
+ApiCode put_fault(Buffer *json, ApiCode code, const Error *error);
 
 // These replace the response, and are always false.
 bool visit_refuse(Visit *visit, ApiCode code, const char *format, ...) PRINTF_LIKE(3, 4);
