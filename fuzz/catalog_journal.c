@@ -6,26 +6,42 @@
 #include "engine/service/journal.h"
 #include "fuzz/fuzz.h"
 
-enum { HEAD_SIZE = 41, REPLAYED_MAX = 8 };
+enum { HEAD_SIZE = 41 };
 
-static bool line_rewrite(Bytes line, Buffer *written) {
-    Entry entry = {0};
-    Error error;
-    const JsonNode *record = json_parse(line, &entry.arena, &error);
-    bool is_entry = record != NULL && entry_read(&entry, record, &error);
-    if (is_entry) entry_write(&entry, written);
-    arena_release(&entry.arena);
-    return is_entry;
+static bool line_read(Bytes line, Entry *entry, Error *error) {
+    const JsonNode *record = json_parse(line, &entry->arena, error);
+    return record != NULL && entry_read(entry, record, error);
 }
 
-// With no broker and no registry, all that an entry needs must be among its facts.
-static void line_replay(Bytes line, Catalog *catalog, Entry *entry) {
+static void check_rewritten(const Entry *entry) {
+    Buffer once = {0}, twice = {0};
+    Entry again = {0};
+    Error error;
+    entry_write(entry, &once);
+    CHECK(line_read(buffer_bytes(&once), &again, &error));
+    entry_write(&again, &twice);
+    CHECK(bytes_equal(buffer_bytes(&once), buffer_bytes(&twice)));
+    arena_release(&again.arena);
+    buffer_release(&once);
+    buffer_release(&twice);
+}
+
+// With no broker and no registry, all that an entry needs must be among its facts. The catalog
+// borrows from each entry, so that lasts until the lines after it are done.
+static void replay(Bytes lines, Catalog *catalog) {
+    if (lines.size == 0) return;
+    Bytes line;
+    bytes_cut(&lines, ' ', &line); // The checksum.
+    bytes_cut(&lines, '\n', &line);
+    Entry entry = {0};
     Error error = {0};
-    const JsonNode *record = json_parse(line, &entry->arena, &error);
-    bool is_replayed = record != NULL && entry_read(entry, record, &error) &&
-                       entry_bind(entry, catalog, (Informants){0}, &error) &&
-                       catalog_apply(catalog, &entry->action, &entry->arena, &error);
+    bool is_entry = line_read(line, &entry, &error);
+    if (is_entry) check_rewritten(&entry);
+    bool is_replayed = is_entry && entry_bind(&entry, catalog, (Informants){0}, &error) &&
+                       catalog_apply(catalog, &entry.action, &entry.arena, &error);
     CHECK(is_replayed || (error.code != ERROR_NONE && error.message[0] != '\0'));
+    replay(lines, catalog);
+    arena_release(&entry.arena);
 }
 
 static void check_sealed(Bytes lines) {
@@ -61,20 +77,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         CHECK(error.code == ERROR_CHECKPOINT);
     }
     check_sealed(contents);
-    Catalog catalog = {0};
-    Entry entries[REPLAYED_MAX] = {0};
-    for (size_t at = 0; contents.size > 0; at++) {
-        bytes_cut(&contents, ' ', &line); // The checksum.
-        bytes_cut(&contents, '\n', &line);
-        Buffer once = {0}, twice = {0};
-        CHECK(!line_rewrite(line, &once) || line_rewrite(buffer_bytes(&once), &twice));
-        CHECK(bytes_equal(buffer_bytes(&once), buffer_bytes(&twice)));
-        buffer_release(&once);
-        buffer_release(&twice);
-        if (at < REPLAYED_MAX) line_replay(line, &catalog, &entries[at]);
-    }
-    for (size_t at = 0; at < REPLAYED_MAX; at++) {
-        arena_release(&entries[at].arena);
-    }
+    replay(contents, &(Catalog){0});
     return 0;
 }
