@@ -1,11 +1,10 @@
 """Limits whose edges take too much time or memory for `make test`. `make limits` runs them."""
 
-import http.server
 import json
 import os
-import threading
 
 import pytest
+from ksqldb_double import replying
 from limiting import GIB, KIB, MIB, Limits, capped, padded, reading
 
 limit = Limits(memory_bytes=12 * GIB, cpu_seconds=120)
@@ -19,6 +18,13 @@ def collected_values(n):
     collected = "COLLECT_LIST(LPAD('', CAST(size AS INT), 'x'))"
     sql = f"SELECT g, ARRAY_LENGTH({collected}) AS n FROM t GROUP BY g"
     return reading("t.json", lines, "--rules=ksql", sql=sql)
+
+
+@limit("A checkpoint's `manifest`", GIB, "query-1 would pass the limit of 1024 MiB", step=KIB)
+def file_of_the_query(n):
+    """It keeps each record that brought a column, and less than 1 KiB besides."""
+    lines = "".join(f'{{"c{at}":"{"x" * ((n - KIB) // 17)}"}}\n' for at in range(17))
+    return reading("t.json", lines, "--checkpoint", f"job-{n}")
 
 
 @limit("The schemas of change data", 256 * MIB, "one more schema.*262144 KiB", step=48 * MIB)
@@ -67,22 +73,6 @@ def test_a_case_may_make_a_million_messages(tmp_path):
     assert "over 1000000 messages" in run(1_000_001).stderr
 
 
-class Server(http.server.BaseHTTPRequestHandler):
-    """Its replies state no length, as those that stream do not."""
-
-    def do_GET(self):
-        self.answer('{"KsqlServerInfo":{"version":"7.6.0"}}')
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.answer(self.server.reply)
-
-    def answer(self, text):
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-
 def rows_of(size):
     row = padded('{"row":{"columns":[1]}', size, "}")
     return f'[{{"header":{{"queryId":"q","schema":"`K` INT"}}}},{row}]'
@@ -93,13 +83,9 @@ def rows_of(size):
     [("SELECT * FROM t", rows_of), ("SHOW TYPES", lambda size: padded("[", size, "]"))],
 )
 def test_the_shell_takes_64_mib_at_once(tmp_path, sql, reply_of):
-    with http.server.HTTPServer(("127.0.0.1", 0), Server) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        words = ["shell", f"http://127.0.0.1:{server.server_port}", "-e", sql]
-        results = []
-        for size in (64 * MIB, 64 * MIB + 1):
-            server.reply = reply_of(size)
-            results.append(capped(tmp_path, words, {}))
-        server.shutdown()
+    results = []
+    for size in (64 * MIB, 64 * MIB + 1):
+        with replying(reply_of(size)) as url:
+            results.append(capped(tmp_path, ["shell", url, "-e", sql], {}))
     assert results[0].status == 0, results[0].stderr
     assert "64 MiB" in results[1].error["message"]

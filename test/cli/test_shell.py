@@ -1,13 +1,12 @@
 """weir shell: at a terminal and in scripts, with a server and with an engine of its own."""
 
-import http.server
-import json
 import signal
 import ssl
 import subprocess
-import threading
 
 import pytest
+from ksqldb_double import replying
+from limiting import KIB, padded
 from pseudo_terminal import Terminal
 from serving import Served, eventually, free_port, user_line
 from wcwidth import wcswidth
@@ -110,6 +109,16 @@ def test_a_history_of_two_mib_loses_its_older_half(shell, tmp_path):
         file.write_text(line * count)
         shell().enter("SHOW TYPES;")
         assert file.read_text() == line * kept + '"SHOW TYPES;"\n'
+
+
+def test_an_entry_of_more_than_64_kib_stays_out_of_the_history(shell, tmp_path):
+    terminal, file = shell(), tmp_path / ".weir_history"
+    entries = [padded("SHOW", size, "TYPES;") for size in (64 * KIB + 1, 64 * KIB)]
+    for entry in entries:
+        terminal.type(f"\x1b[200~{entry}\x1b[201~\r", "\n\nweir>")
+        terminal.type("\f")
+        terminal.until(lambda: terminal.lines == ["weir>"])
+    assert file.read_text() == f'"{entries[1]}"\n'
 
 
 def test_a_file_that_is_no_history_is_left_alone(shell, tmp_path):
@@ -289,26 +298,13 @@ def test_credentials_are_sent_and_never_shown(weir, shell, tmp_path):
     assert b"ti@ger" not in terminal.written
 
 
-class OtherServer(http.server.BaseHTTPRequestHandler):
-    """Frames a tombstone, a blank line and a late failure as ksqlDB does."""
-
-    def answer(self, text):
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(text)))
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    def do_GET(self):
-        self.answer('{"KsqlServerInfo":{"version":"7.6.0"}}')
-
-    def do_POST(self):
-        assert json.loads(self.rfile.read(int(self.headers["Content-Length"])))["ksql"][-1] == ";"
-        self.answer(
-            '[{"header":{"queryId":"q","schema":"`K` STRING, `V` STRUCT<`A` INT, `B` INT>"}},\n\n'
-            '{"row":{"columns":["}",{"A":1,"B":2}]}},\n'
-            '{"row":{"columns":["}",null],"tombstone":true}},\n'
-            '{"errorMessage":{"@type":"generic_error","error_code":50000,"message":"it broke"}}]'
-        )
+# A tombstone, a blank line and a late failure, framed as ksqlDB does.
+OTHERS_REPLY = (
+    '[{"header":{"queryId":"q","schema":"`K` STRING, `V` STRUCT<`A` INT, `B` INT>"}},\n\n'
+    '{"row":{"columns":["}",{"A":1,"B":2}]}},\n'
+    '{"row":{"columns":["}",null],"tombstone":true}},\n'
+    '{"errorMessage":{"@type":"generic_error","error_code":50000,"message":"it broke"}}]'
+)
 
 
 def test_https_checks_the_certificate(weir, tmp_path):
@@ -318,12 +314,9 @@ def test_https_checks_the_certificate(weir, tmp_path):
     subprocess.run([*make.split(), *names], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
-    with http.server.HTTPServer(("127.0.0.1", 0), OtherServer) as server:
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        command = ["shell", f"https://127.0.0.1:{server.server_port}", "-e", "SELECT * FROM t"]
+    with replying(OTHERS_REPLY, context) as url:
+        command = ["shell", url, "-e", "SELECT * FROM t"]
         untrusted, trusted = weir(*command), weir(*command, "--server-ca", certificate)
-        server.shutdown()
     assert (untrusted.status, untrusted.error["code"]) == (1, "ACCESS_DENIED")
     assert (trusted.status, trusted.error["message"]) == (1, "it broke")
     assert trusted.stdout == '{"K":"}","V":{"A":1,"B":2}}\n{"K":"}","V":null,"__deleted":true}\n'

@@ -46,6 +46,10 @@ def main_job(tmp_path_factory):
         yield do
 
 
+def confined_to(root):
+    return ["unshare", "--map-root-user"] * (os.geteuid() != 0) + ["chroot", root, "/weir"]
+
+
 def test_the_checksums_cover_every_file():
     verified = run("sha256sum", "--check", "SHA256SUMS", cwd=DIST).replace(": OK", "").split()
     assert {*verified, "SHA256SUMS"} == {path.name for path in DIST.iterdir()}
@@ -61,11 +65,25 @@ def test_a_program_is_static_and_at_most_2_mb(architecture):
 
 def test_the_static_program_reads_a_broker_by_name_in_an_empty_root(main_job, tmp_path):
     shutil.copy(STATIC, tmp_path / "weir")
-    confined = ["unshare", "--map-root-user"] * (os.geteuid() != 0) + ["chroot", tmp_path, "/weir"]
+    confined = confined_to(tmp_path)
     assert main_job(*confined, host="localhost") == ANSWER
     (tmp_path / "etc").mkdir()
     (tmp_path / "etc/hosts").write_text("127.0.0.1 broker.test\n")
     assert main_job(*confined, host="broker.test") == ANSWER
+
+
+def test_the_first_16_addresses_of_a_name_are_tried(main_job, tmp_path):
+    shutil.copy(STATIC, tmp_path / "weir")
+    (tmp_path / "etc").mkdir()
+
+    def read_at(place):
+        deaf = "".join(f"127.0.0.{2 + at} broker.test\n" for at in range(place - 1))
+        (tmp_path / "etc/hosts").write_text(deaf + "127.0.0.1 broker.test\n")
+        return main_job(*confined_to(tmp_path), "--broker-timeout", "2s", host="broker.test")
+
+    assert read_at(16) == ANSWER
+    with pytest.raises(subprocess.CalledProcessError, match="exit status 1"):
+        read_at(17)
 
 
 def test_the_deb_installs(main_job, tmp_path):

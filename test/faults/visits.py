@@ -4,13 +4,12 @@ import http.client
 import json
 import ssl
 import subprocess
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from program import PATIENCE_S
-from serving import login
+from serving import eventually, login
 
 EARLIEST = {"auto.offset.reset": "earliest"}
 LOOKS = ["/", "/info", "/healthcheck", "/clusterStatus", "/status", "/metrics", "/overview", "/ui"]
@@ -80,16 +79,16 @@ class Visitor:
 
     def await_count(self, count: int) -> list[Any]:
         """The table `totals`, once its query has counted so many rows."""
-        deadline = time.monotonic() + PATIENCE_S
-        while True:
+
+        def look() -> list[Any]:
             rows = self.rows("SELECT * FROM totals;")
             if sum(row[1] for row in rows) >= count:
                 return rows
             if self.has_failed():
                 raise TurnedAwayError
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            time.sleep(0.02)
+            return []
+
+        return eventually(look)
 
 
 def totals_in(place: str) -> str:

@@ -253,6 +253,29 @@ def test_added_partitions_and_dead_letters(cluster, broker):
     assert "BY_KEY" in failure and "partitions" in failure
 
 
+@pytest.mark.parametrize("key", ["k", "g"], ids=["a key's state", "a repartitioned row"])
+def test_what_nodes_hand_on_must_fit_in_a_message(cluster, key):
+    """The results are small. A query that is refused loses nothing, and goes on with more room."""
+    node = cluster.serve("a", "-X", "message.max.bytes=100000")
+    node.run(f"""SET 'auto.offset.reset'='earliest'; {cluster.stream("s")}
+        CREATE TABLE t WITH (KAFKA_TOPIC='{cluster.name}-t') AS
+        SELECT {key}, LEN(MAX(LPAD('', n, 'x'))) AS size FROM s GROUP BY {key};""")
+
+    def write(size):
+        row = {"key": "one", "value": json.dumps({"g": "one", "n": size})}
+        cluster.broker.produce(f"{cluster.name}-s", [row], {"partitioner": "murmur2"})
+
+    write(99_800)
+    eventually(lambda: node.pull("SELECT * FROM t;") == [["one", 99_800]])
+    write(100_000)
+    failure = node.live.event("error")
+    assert "exceeds the limit of 100000" in failure["message"]
+    assert {"k": "changelog", "g": "repartition"}[key] in failure["message"]
+    node.live.stop()
+    roomy = cluster.serve("a")
+    eventually(lambda: roomy.pull("SELECT * FROM t;") == [["one", 100_000]])
+
+
 def test_a_node_is_asked_over_tls_and_as_the_client(cluster):
     certificate, users, fewer = (cluster.folder / name for name in ("node.pem", "users", "fewer"))
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"

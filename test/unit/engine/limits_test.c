@@ -59,6 +59,13 @@ TEST(a_run_meets_only_so_many_schema_ids) {
 #define STRING "\"type\":\"string\""
 
 // An object whose members are a few uses of a wide definition, and then plain ones.
+static bool parse_and_release(Buffer *text) {
+    Bytes schema = buffer_bytes(text), name = BYTES("");
+    bool is_sound = json_schema_parse(&schema, &name, 1, test_arena(), &error) != NULL;
+    buffer_release(text);
+    return is_sound;
+}
+
 static bool parse_json_schema_of(uint32_t part_count) {
     enum { WIDTH = 997, USE_PARTS = WIDTH + 3 }; // With the reference, the object and its members.
     Buffer text = {0};
@@ -73,10 +80,7 @@ static bool parse_json_schema_of(uint32_t part_count) {
                       left >= USE_PARTS ? "\"$ref\":\"#/wide\"" : STRING);
     }
     buffer_append_text(&text, "}}");
-    Bytes schema = buffer_bytes(&text), name = BYTES("");
-    bool is_sound = json_schema_parse(&schema, &name, 1, test_arena(), &error) != NULL;
-    buffer_release(&text);
-    return is_sound;
+    return parse_and_release(&text);
 }
 
 // A string at the end of a chain of references.
@@ -87,10 +91,7 @@ static bool parse_json_schema_nested(uint32_t depth) {
         buffer_printf(&text, ",\"%" PRIu32 "\":{\"$ref\":\"#/%" PRIu32 "\"}", at, at + 1);
     }
     buffer_printf(&text, ",\"%" PRIu32 "\":{" STRING "}}", depth);
-    Bytes schema = buffer_bytes(&text), name = BYTES("");
-    bool is_sound = json_schema_parse(&schema, &name, 1, test_arena(), &error) != NULL;
-    buffer_release(&text);
-    return is_sound;
+    return parse_and_release(&text);
 }
 
 TEST(a_json_schema_has_only_so_many_parts_and_levels) {
