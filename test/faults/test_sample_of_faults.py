@@ -19,8 +19,9 @@ def test_a_failed_allocation_or_file_operation_is_reported_and_damages_nothing()
 def test_a_server_blames_neither_its_options_nor_its_clients_for_them():
     trials = list(plan(jobs.servers()))
     secured = [each for each in trials if each[0].job.name == "server, secured"]
-    of_its_options = [each for each in secured if each[1].kind == "file"]
+    of_files = [each for each in secured if each[1].kind == "file"]
+    of_memory = [each for each in secured if each[1].kind == "memory"]
     chance = random.Random(os.environ.get("WEIR_TEST_SEED", "1"))
-    outcomes = hold(chance.sample(trials, 15) + of_its_options)
+    outcomes = hold(chance.sample(trials, 15) + of_files + of_memory[-15:])
     assert outcomes["failed"] == 0
     assert outcomes["reported"] > 10
