@@ -27,7 +27,6 @@ static const Type *sized_type(const Type *type, Arena *arena, Error *error) {
 static bool sized_copy(Vector *to, uint32_t to_row, const Vector *from, uint32_t row, Arena *arena,
                        Error *error) {
     const Type *type = from->type;
-    if (type->kind == TYPE_UNUSED) return true;
     if (!type_is_nested(to->type) || from->nulls[row]) {
         return vector_copy_value(to, to_row, from, row, arena, error);
     }

@@ -58,7 +58,6 @@ TEST(a_run_meets_only_so_many_schema_ids) {
 
 #define STRING "\"type\":\"string\""
 
-// An object whose members are a few uses of a wide definition, and then plain ones.
 static bool parse_and_release(Buffer *text) {
     Bytes schema = buffer_bytes(text), name = BYTES("");
     bool is_sound = json_schema_parse(&schema, &name, 1, test_arena(), &error) != NULL;
@@ -66,6 +65,7 @@ static bool parse_and_release(Buffer *text) {
     return is_sound;
 }
 
+// An object whose members are a few uses of a wide definition, and then plain ones.
 static bool parse_json_schema_of(uint32_t part_count) {
     enum { WIDTH = 997, USE_PARTS = WIDTH + 3 }; // With the reference, the object and its members.
     Buffer text = {0};
