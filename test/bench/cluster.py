@@ -109,7 +109,7 @@ def measure_cost(weir: str, kafka: Kafka, scratch: Path, name: str) -> None:
                 costs.append(trial.stop() / millions)
             logs = scratch.glob(f"node0/data/_weir-{trial.name}-CTAS*/*.log")
             sizes.append(sum(log.stat().st_size for log in logs) / millions)
-            for topic in kafka.admin.list_topics(timeout=PATIENCE_S).topics:
+            for topic in kafka.topics():
                 if trial.name in topic:
                     kafka.delete_topic(topic)
         cost_s = statistics.median(costs)

@@ -25,7 +25,7 @@ LOADING_SETTINGS = ["enable.idempotence=true", "sticky.partitioning.linger.ms=0"
 
 def load(kafka: Kafka, events: Events, kind: str, folder: Path) -> str:
     topic = f"{kind}_{events.count}"
-    if topic not in kafka.admin.list_topics().topics:
+    if topic not in kafka.topics():
         kafka.create_topic(topic, PARTITIONS)
         events.write(kind, lines := folder / f"{topic}.ndjson")
         producer = ["kcat", "-P", "-b", kafka.address, "-t", topic, "-l", lines]

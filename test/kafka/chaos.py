@@ -126,12 +126,8 @@ class Chaos:
                 self.tally["leader_moves"] += sum(fault is None for fault in moved.values())
 
     def is_in_sync(self) -> bool:
-        with contextlib.suppress(KafkaException):
-            topics = self.kafka.admin.list_topics(timeout=5).topics.values()
-            return all(
-                len(p.isrs) == len(p.replicas) for t in topics for p in t.partitions.values()
-            )
-        return False
+        topics = self.kafka.topics().values()
+        return all(len(p.isrs) == len(p.replicas) for t in topics for p in t.partitions.values())
 
     def torment(self, job: Job, kills: int) -> None:
         chance = random.Random(f"{self.seed} {job.checkpoint.name}")

@@ -30,6 +30,7 @@ from confluent_kafka.admin import (
     OffsetSpec,
     ResourcePatternType,
     ResourceType,
+    TopicMetadata,
 )
 
 VERSION = "4.4.0"
@@ -227,6 +228,16 @@ class Kafka:
     def uri(self, topic: str) -> str:
         return f"kafka://{self.address}/{topic}"
 
+    def topics(self) -> dict[str, TopicMetadata]:
+        """librdkafka stays with the broker that it first asked, even a dead one, so ask again."""
+        deadline = time.monotonic() + PATIENCE_S
+        while True:
+            try:
+                return self.admin.list_topics(timeout=3).topics
+            except KafkaException:
+                if time.monotonic() > deadline:
+                    raise
+
     def create_topic(
         self,
         name: str | None = None,
@@ -253,7 +264,7 @@ class Kafka:
 
     def wait_for_topic(self, topic: str, partitions: int) -> None:
         def ready() -> bool:
-            found = self.admin.list_topics(timeout=PATIENCE_S).topics.get(topic)
+            found = self.topics().get(topic)
             if found is None or len(found.partitions) < partitions:
                 return False
             ends = {TopicPartition(topic, p): OffsetSpec.latest() for p in range(partitions)}
@@ -276,7 +287,7 @@ class Kafka:
 
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
-        wait_until(lambda: topic not in self.admin.list_topics().topics, f"{topic} to go")
+        wait_until(lambda: topic not in self.topics(), f"{topic} to go")
 
     @contextlib.contextmanager
     def denying_writes(self, topic: str) -> Iterator[None]:

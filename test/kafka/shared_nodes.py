@@ -238,8 +238,8 @@ class Nodes:
 
     def topics(self, name: str) -> dict[str, Any]:
         """The query's own, by the ends of their names."""
-        start, listed = f"{self.group(name)}-", self.kafka.admin.list_topics(timeout=PATIENCE_S)
-        return {k.removeprefix(start): v for k, v in listed.topics.items() if k.startswith(start)}
+        start, listed = f"{self.group(name)}-", self.kafka.topics()
+        return {k.removeprefix(start): v for k, v in listed.items() if k.startswith(start)}
 
     def check_health(self) -> None:
         for node, process in self.running.items():

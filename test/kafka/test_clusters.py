@@ -104,7 +104,7 @@ def trio(new_kafka):
 
 def wait_for_state(kafka, topic, leaders, in_sync):
     def reached():
-        found = kafka.admin.list_topics(timeout=60).topics[topic].partitions
+        found = kafka.topics()[topic].partitions
         states = [(found[p].leader, len(found[p].isrs)) for p in sorted(found)]
         return states == list(zip(leaders, in_sync, strict=True))
 

@@ -78,7 +78,7 @@ def test_an_aggregates_key_is_its_group_by_values_selected_or_not(job):
     assert job.run(sql, "--partitions", 3, "--cleanup-policy", "compact").status == 0
     found = {m.key().decode(): m.value() for m in read_topic(job.broker, job.sink)}
     assert found == {f'["é","{stamp(0)}"]': b'{"n":1}', f'[null,"{stamp(0)}"]': b'{"n":1}'}
-    assert len(job.broker.admin.list_topics(job.sink).topics[job.sink].partitions) == 3
+    assert len(job.broker.topics()[job.sink].partitions) == 3
     assert topic_config(job.broker, job.sink)["cleanup.policy"].value == "compact"
 
 

@@ -244,7 +244,7 @@ def test_a_primary_key_with_no_structured_schema_halts_before_anything_is_writte
     result = job.run("--message-key", "PrimaryKey", "--value-format", "avro")
     assert result.status == 2
     assert "no structured schema" in result.error["message"]
-    assert job.sink not in job.broker.admin.list_topics(timeout=60).topics
+    assert job.sink not in job.broker.topics()
     assert job.registry.schemas == []
 
 

@@ -55,7 +55,7 @@ class Cluster:
         self.broker.produce(f"{self.name}-s", rows, {"partitioner": "murmur2"})
 
     def remnants(self):
-        topics = self.broker.admin.list_topics().topics
+        topics = self.broker.topics()
         groups = [each.group_id for each in self.broker.admin.list_consumer_groups().result().valid]
         return sorted(name for name in [*topics, *groups] if name.startswith(f"_weir-{self.name}"))
 

@@ -127,7 +127,7 @@ def test_protobuf_counts_are_exact_across_a_sigkill(weir, broker, command, sink)
         assert live.stop().status == 0
         assert all(counts == sorted(set(counts)) for counts in history().values())
         assert "int64 ACTIVITY_COUNT = 1;" in registry.subjects[f"{sink}-value"][0]["schema"]
-    assert len(broker.admin.list_topics().topics[sink].partitions) == 3
+    assert len(broker.topics()[sink].partitions) == 3
     assert config(broker, sink, "cleanup.policy") == "compact"
 
 
@@ -149,7 +149,7 @@ def test_chained_queries_catch_up_and_inserts_are_written_once(weir, broker, com
         struct.pack(">i", key) for key in (1, 2)
     ]
     assert weir(*command(script + "DROP STREAM c DELETE TOPIC;", "--until-caught-up")).status == 0
-    wait_until(lambda: f"{sink}c" not in broker.admin.list_topics().topics, "the topic to go")
+    wait_until(lambda: f"{sink}c" not in broker.topics(), "the topic to go")
 
 
 def test_an_insert_whose_outcome_was_not_recorded_is_not_repeated(

@@ -273,7 +273,7 @@ def test_a_missing_topic_is_refused_and_not_created(probe, broker):
     error = probe(broker.uri("misspelt"), "follow", "timeout=600000").error
     assert 'topic "misspelt" does not exist' in error["message"]
     broker.create_topic()  # Anything asked of the controller before this has been done.
-    assert "misspelt" not in broker.admin.list_topics().topics
+    assert "misspelt" not in broker.topics()
 
 
 def test_following_an_empty_topic_samples_its_first_record(probe, broker):
