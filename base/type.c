@@ -37,10 +37,23 @@ const Type *type_of(TypeKind kind) {
     return &simple_types[kind].type;
 }
 
+static const Type mixed_kinds = {
+    .kind = TYPE_JSON, .layout = LAYOUT_BYTES, .width = sizeof(Bytes), .mixed = true};
+
 const Type *type_of_mixed_kinds(void) {
-    static const Type mixed = {
-        .kind = TYPE_JSON, .layout = LAYOUT_BYTES, .width = sizeof(Bytes), .mixed = true};
-    return &mixed;
+    return &mixed_kinds;
+}
+
+const Type *type_of_sized_kinds(void) {
+    static const Field pair[] = {
+        {.name = {(const uint8_t *)"", 0}, .type = &simple_types[TYPE_DOUBLE].type},
+        {.name = {(const uint8_t *)"", 0}, .type = &mixed_kinds}};
+    static const Type sized = {.kind = TYPE_STRUCT,
+                               .layout = LAYOUT_STRUCT,
+                               .depth = 1,
+                               .fields = pair,
+                               .field_count = COUNT_OF(pair)};
+    return &sized;
 }
 
 bool type_holds_mixed_kinds(const Type *type) {
@@ -117,6 +130,7 @@ Type *type_struct(Arena *arena, const Field *fields, size_t count, Error *error)
 
 const Type *type_copy(Arena *arena, const Type *type, Error *error) {
     if (type->mixed) return type_of_mixed_kinds();
+    if (type == type_of_sized_kinds()) return type;
     if (!type_is_nested(type) && type->kind != TYPE_DECIMAL) return type_of(type->kind);
     Type model = *type;
     Field *fields = arena_reserve_array(arena, type->field_count, sizeof *fields, error);

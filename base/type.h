@@ -91,6 +91,10 @@ const Type *type_of(TypeKind kind);
 const Type *type_of_mixed_kinds(void);
 bool type_holds_mixed_kinds(const Type *type); // Is them, or has them at any depth.
 
+// What mixed kinds are sorted as: a STRUCT of a value's size, or NULL if it has none, and the
+// value. It is told from other such pairs by its address, which `type_copy` keeps.
+const Type *type_of_sized_kinds(void);
+
 // These return NULL with ERROR_LIMIT past a limit above. `type_struct` copies the array of fields,
 // but borrows their names and types.
 MUST_CHECK const Type *type_decimal(Arena *arena, uint32_t precision, uint32_t scale, Error *error);

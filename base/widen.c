@@ -1,5 +1,7 @@
 #include "base/widen.h"
 
+#include <math.h>
+
 #include "base/value/calendar.h"
 #include "base/value/decimal.h"
 
@@ -53,6 +55,19 @@ static bool key_widen_to_json(Bytes value, const Type *narrow, Buffer *buffer, E
     return true;
 }
 
+// Rows may have been dropped for their place in the old order, so only values that keep it can
+// follow. Texts do not, since "10" now comes after "9"; nor do integers that share a DOUBLE.
+static bool key_widen_to_sized(Bytes value, const Type *narrow, Buffer *buffer, Error *error) {
+    double size = narrow->kind == TYPE_BIGINT    ? (double)key_load_integer(value.data)
+                  : narrow->kind == TYPE_BOOLEAN ? (double)value.data[1]
+                                                 : INFINITY;
+    if (fabs(size) >= 0x1p53) return widen_refuse(narrow, type_of(TYPE_JSON), error);
+    buffer_append_byte(buffer, KEY_PRESENT);
+    buffer_append_byte(buffer, KEY_PRESENT);
+    buffer_append_uint64(buffer, key_double_word(size));
+    return key_widen_to_json(value, narrow, buffer, error);
+}
+
 static bool key_widen_scalar(Bytes value, const Type *narrow, const Type *wide, Buffer *buffer,
                              Error *error) {
     if (wide->kind == TYPE_JSON) return key_widen_to_json(value, narrow, buffer, error);
@@ -104,6 +119,7 @@ bool key_widen(Reader *reader, const Type *narrow, const Type *wide, Buffer *buf
         buffer_append(buffer, value);
         return true;
     }
+    if (wide == type_of_sized_kinds()) return key_widen_to_sized(value, narrow, buffer, error);
     if (!type_is_nested(narrow) || narrow->kind != wide->kind) {
         return key_widen_scalar(value, narrow, wide, buffer, error);
     }

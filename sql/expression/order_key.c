@@ -1,18 +1,17 @@
 // Sorting compares keys (base/key.h), where mixed kinds are text. So a value is sorted by a copy in
-// which each of its mixed kinds is a pair: its size, or NULL if it has none, and itself.
+// which each of its mixed kinds has its size in front: see `type_of_sized_kinds`.
 #include "sql/expression/node.h"
 #include "sql/function.h"
 
 static const Type *sized_type(const Type *type, Arena *arena, Error *error) {
     if (!type_holds_mixed_kinds(type)) return type;
-    if (type->mixed) {
-        Field pair[] = {{.name = BYTES(""), .type = type_of(TYPE_DOUBLE)},
-                        {.name = BYTES(""), .type = type}};
-        return type_struct(arena, pair, COUNT_OF(pair), error);
-    }
+    if (type->mixed) return type_of_sized_kinds();
     if (type->layout == LAYOUT_LIST) {
         const Type *element = sized_type(type->element, arena, error);
-        return element == NULL ? NULL : type_list(arena, element, error);
+        if (element == NULL) return NULL;
+        return type->kind == TYPE_LIST
+                   ? type_list(arena, element, error)
+                   : type_map(arena, element->fields[0].type, element->fields[1].type, error);
     }
     Field *fields = arena_reserve_array(arena, type->field_count, sizeof *fields, error);
     if (fields == NULL) return NULL;

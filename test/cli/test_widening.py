@@ -1,6 +1,7 @@
 """A sampled type is a guess. Values that come after the sample still give the right answer."""
 
 import json
+import re
 
 import pytest
 from program import PATIENCE_S
@@ -103,6 +104,33 @@ def test_keys_and_distinct_sets_widen_to_mixed_kinds(ask, early, late):
     groups = ask(rows, "SELECT v, count(*) AS n FROM stdin GROUP BY v ORDER BY n").stdout
     assert groups == text([{"v": late, "n": 1}, {"v": early, "n": AFTER + 1}]).replace(" ", "")
     assert ask(rows, "SELECT count(DISTINCT v) AS n FROM stdin").rows == [{"n": 2}]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT k FROM stdin ORDER BY {} DESC LIMIT 4",
+        "SELECT unnest(list(k ORDER BY {} DESC)[:4]) AS k FROM stdin",
+        "SELECT unnest(arg_max(k, {}, 4)) AS k FROM stdin",
+        "SELECT k FROM stdin QUALIFY row_number() OVER (ORDER BY {} DESC) <= 4 ORDER BY -k",
+    ],
+)
+@pytest.mark.parametrize("key", ["v", "[v]", "{'a': v}", "MAP {'a': v}"])
+def test_sort_keys_widen_to_mixed_kinds(ask, sql, key):
+    rows = [{"k": 1, "v": 9}, {"k": 3, "v": 100}] + [{"k": 0, "v": -5}] * AFTER
+    rows += [{"k": 4, "v": "n/a"}, {"k": 2, "v": "10"}]
+    assert [row["k"] for row in ask(rows, sql.format(key)).rows] == [4, 3, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("early", "held"), [("9", "VARCHAR"), (2**53, "BIGINT"), ({"a": 1, "b": 2}, "STRUCT")]
+)
+def test_a_sort_key_whose_order_would_change_does_not_widen(weir, early, held):
+    data = text([{"k": 0, "v": early}] * AFTER + [{"k": 1, "v": True}])
+    sql = "SELECT k FROM stdin ORDER BY v LIMIT 1"
+    error = weir("--from", "-", "--chunk-bytes", "4096", sql, stdin=data).error
+    assert re.search(f"holds as {held}.* cannot become JSON", error["message"])
+    assert error["hint"] == "add --column 'v=JSON'"
 
 
 def test_text_that_may_have_been_escaped_does_not_widen_to_mixed_kinds(weir):
