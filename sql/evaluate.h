@@ -29,4 +29,8 @@ MUST_CHECK bool evaluate_filter(const Evaluation *evaluation, const Expression *
 
 const Type *expression_type(const Expression *expression);
 
+// Whether a list may have more than `count` elements that take no room in its record: it comes from
+// a long constant, or from a series or the like.
+bool expression_multiplies(const Expression *list, uint32_t count);
+
 #endif

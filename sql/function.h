@@ -90,7 +90,8 @@ struct Function {
     bool sees_nulls : 1;
     // For the hottest kernels: a constant argument has only row 0. See `call_row_mask`.
     bool takes_constants : 1;
-    bool varies : 1; // Its result is not decided by its arguments, as with a random number.
+    bool varies : 1;     // Its result is not decided by its arguments, as with a random number.
+    bool multiplies : 1; // Its list can be far larger than its arguments, as a series is.
     // Optional, for a BOOLEAN result that never fails: writes the selected rows for which it is
     // true, and returns their number. It has no `result`, and must pass over NULL rows itself.
     // It also serves where `run` is NULL.

@@ -4,8 +4,6 @@
 #include "engine/operator/join.h"
 #include "engine/operator/pairing.h"
 
-// With more matches for one row than this, a chunk's results might not fit in memory at once.
-enum { PARALLEL_MATCHES_MAX = 16 };
 #define LOOKUP_GARBAGE_BYTES_MIN MIB
 
 typedef struct {
@@ -207,7 +205,7 @@ static bool lookup_add(Lookup *lookup, Bytes key, int64_t time, Bytes row, Error
     // Once the left side flows, its workers read `needs_order`, and an index that changes has it
     // set.
     if (!lookup->is_whole) {
-        lookup->needs_order |= offers_all && bucket->count > PARALLEL_MATCHES_MAX;
+        lookup->needs_order |= offers_all && bucket->count > PARALLEL_REPEATS_MAX;
     }
     return true;
 }

@@ -93,6 +93,11 @@ typedef Operator *OperatorMaker(const Workshop *workshop, const PlanNode *node, 
 OperatorMaker filter_create, project_create, unnest_create, aggregate_create, distinct_create,
     over_create, sort_create, limit_create;
 
+// Until its turn, a chunk holds every row that it has made. So an operator that may make more than
+// this of one row stands behind a sequencer, and in the turn frees each batch as it goes.
+enum { PARALLEL_REPEATS_MAX = 16 };
+bool unnest_needs_order(const PlanNode *node);
+
 // `is_needed` is NULL for always. Otherwise it stays as it is while rows flow.
 MUST_CHECK Operator *sequencer_create(const Workshop *workshop, const bool *is_needed,
                                       Error *error);

@@ -67,6 +67,7 @@ Operator *project_create(const Workshop *workshop, const PlanNode *node, Error *
 typedef struct {
     uint32_t count;
     uint32_t rows[BATCH_ROWS_MAX], places[BATCH_ROWS_MAX];
+    Arena brief; // For that batch in a turn, when nothing holds on to it.
 } Unnested;
 
 static uint32_t unnest_length(const Vector *list, uint32_t row) {
@@ -87,43 +88,49 @@ static bool unnest_gather_elements(Vector *column, const Vector *list, const Unn
     return vector_gather(column, list->children, elements, unnested->count, arena, error);
 }
 
-static bool unnest_flush(Operator *self, const Batch *input, const Vector *lists,
-                         Unnested *unnested, Work *work, Error *error) {
-    const Type *row = self->node->row;
-    Batch batch;
-    Vector *columns = arena_reserve_array(work->arena, row->field_count, sizeof *columns, error);
+static bool unnest_make_batch(const PlanNode *node, const Batch *input, const Vector *lists,
+                              const Unnested *unnested, Batch *batch, Arena *arena, Error *error) {
+    Vector *columns = arena_reserve_array(arena, node->row->field_count, sizeof *columns, error);
     if (columns == NULL ||
-        !batch_gather(&batch, input, unnested->rows, unnested->count, work->arena, error)) {
+        !batch_gather(batch, input, unnested->rows, unnested->count, arena, error)) {
         return false;
     }
-    memcpy(columns, batch.columns, batch.column_count * sizeof *columns);
-    Vector *column = columns + batch.column_count;
-    for (uint32_t list = 0; list < self->node->unnest.lists.count; list++) {
-        if (!unnest_gather_elements(column++, &lists[list], unnested, work->arena, error)) {
-            return false;
-        }
+    memcpy(columns, batch->columns, batch->column_count * sizeof *columns);
+    Vector *column = columns + batch->column_count;
+    for (uint32_t list = 0; list < node->unnest.lists.count; list++) {
+        if (!unnest_gather_elements(column++, &lists[list], unnested, arena, error)) return false;
     }
-    if (!vector_create(column, type_of(TYPE_BIGINT), batch.count, work->arena, error)) return false;
-    for (uint32_t at = 0; at < batch.count; at++) {
+    if (!vector_create(column, type_of(TYPE_BIGINT), batch->count, arena, error)) return false;
+    for (uint32_t at = 0; at < batch->count; at++) {
         column->nulls[at] = unnested->places[at] == VECTOR_NO_ROW;
         column->integers[at] = (int64_t)unnested->places[at] + 1;
     }
-    batch.columns = columns;
-    batch.column_count = row->field_count;
-    unnested->count = 0;
-    return operator_push(self->next, &batch, work, error);
+    batch->columns = columns;
+    batch->column_count = node->row->field_count;
+    return true;
 }
 
-static bool unnest_push(Operator *self, Batch *batch, Work *work, Error *error) {
+static bool unnest_flush(Operator *self, const Batch *input, const Vector *lists,
+                         Unnested *unnested, Work *work, Error *error) {
+    Arena *outer = work->arena;
+    if (work->in_turn) work->arena = &unnested->brief;
+    Batch batch;
+    bool pushed =
+        unnest_make_batch(self->node, input, lists, unnested, &batch, work->arena, error) &&
+        operator_push(self->next, &batch, work, error);
+    work->arena = outer;
+    arena_reset(&unnested->brief);
+    unnested->count = 0;
+    return pushed;
+}
+
+static bool unnest_rows(Operator *self, Batch *batch, Unnested *unnested, Work *work,
+                        Error *error) {
     const PlanUnnest *plan = &self->node->unnest;
-    if (!rowwise_drop_tombstones(batch, work, error)) return false;
     Failures failures;
     Evaluation evaluation = operator_evaluation(batch, work, &failures);
     const Vector *lists = evaluate_all(&evaluation, plan->lists, batch->selection, error);
     if (lists == NULL || !work_drop_failed(work, batch, &failures, error)) return false;
-    Unnested *unnested = arena_reserve(work->arena, sizeof *unnested, error);
-    if (unnested == NULL) return false;
-    unnested->count = 0;
     for (uint32_t at = 0; at < batch->selection.count; at++) {
         uint32_t row = batch->selection.rows[at], length = 0;
         for (uint32_t list = 0; list < plan->lists.count; list++) {
@@ -139,6 +146,29 @@ static bool unnest_push(Operator *self, Batch *batch, Work *work, Error *error) 
         }
     }
     return unnested->count == 0 || unnest_flush(self, batch, lists, unnested, work, error);
+}
+
+static bool unnest_push(Operator *self, Batch *batch, Work *work, Error *error) {
+    Unnested *unnested = arena_reserve(work->arena, sizeof *unnested, error);
+    if (unnested == NULL || !rowwise_drop_tombstones(batch, work, error)) return false;
+    unnested->count = 0;
+    unnested->brief = (Arena){0};
+    Arena lists = {0}, *outer = work->arena;
+    if (work->in_turn) work->arena = &lists;
+    Batch input = *batch; // Its selection may come to lie in `lists`.
+    bool pushed = unnest_rows(self, &input, unnested, work, error);
+    work->arena = outer;
+    arena_release(&lists);
+    arena_release(&unnested->brief);
+    return pushed;
+}
+
+bool unnest_needs_order(const PlanNode *node) {
+    for (uint32_t list = 0; list < node->unnest.lists.count; list++) {
+        if (expression_multiplies(node->unnest.lists.items[list], PARALLEL_REPEATS_MAX))
+            return true;
+    }
+    return false;
 }
 
 Operator *unnest_create(const Workshop *workshop, const PlanNode *node, Error *error) {

@@ -233,8 +233,10 @@ static bool chain_prepend_node(Chain *chain, const PlanNode *node, Error *error)
     OperatorMaker *make = operator_kinds[node->kind].make;
     chain->pipeline->holds_rows |= operator_kinds[node->kind].holds_rows;
     chain->folds_early |= operator_kinds[node->kind].holds_rows;
+    bool needs_order = operator_kinds[node->kind].needs_order ||
+                       (node->kind == PLAN_UNNEST && unnest_needs_order(node));
     return chain_prepend(chain, make(&chain->workshop, node, error), error) &&
-           (!operator_kinds[node->kind].needs_order || chain_prepend_sequencer(chain, error));
+           (!needs_order || chain_prepend_sequencer(chain, error));
 }
 
 static bool chain_start_at_cut(Chain *chain, const StageInput *input, Error *error) {

@@ -8,6 +8,17 @@ const Type *expression_type(const Expression *expression) {
     return expression->type;
 }
 
+bool expression_multiplies(const Expression *list, uint32_t count) {
+    if (list->type->layout != LAYOUT_LIST) return false;
+    const Vector *constant = expression_value(list);
+    if (constant != NULL) return constant->lists[0].count > count;
+    if (list->kind == EXPRESSION_CALL && list->function->multiplies) return true;
+    for (uint32_t at = 0; at < list->argument_count; at++) {
+        if (expression_multiplies(list->arguments[at], count)) return true;
+    }
+    return false;
+}
+
 static uint64_t expression_hash(const Expression *node) {
     uint64_t hash = (uint64_t)node->index << 16 | (uint64_t)node->kind << 8 | node->type->kind;
     if (node->kind == EXPRESSION_CONSTANT) return hash_of_input(node->spelling) + hash;

@@ -251,7 +251,7 @@ static bool list_series(Call *call, Error *error) {
 #define ADDS(argument, side) .bind = list_bind_add, .variant = (argument), \
     .settings = &(const uint32_t){side}, .sees_nulls = true
 #define SERIES(inclusive) {TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT}, .run = list_series, \
-    .bind = list_bind_series, .variant = (inclusive), .optional_count = 2
+    .bind = list_bind_series, .variant = (inclusive), .optional_count = 2, .multiplies = true
 
 static const Function list_make_rows[] = {
     {"list_value,list_pack,array_value", {TAKES_SAME}, .run = list_of_values,
@@ -275,10 +275,10 @@ static const Function list_make_rows[] = {
     {"flatten", {TYPE_LIST}, .run = list_flatten, .bind = list_bind_flatten,
      .manual = {"lists", "The elements of the inner lists.", "flatten([[1], NULL, [2, 3]])",
                 "[1, 2, 3]"}},
-    {"repeat", {TYPE_LIST, TYPE_BIGINT}, .run = list_repeat,
+    {"repeat", {TYPE_LIST, TYPE_BIGINT}, .run = list_repeat, .multiplies = true,
      .manual = {"list, count", "The list so many times.", "repeat([1, 2], 2)", "[1, 2, 1, 2]"}},
     {"list_resize,array_resize", {TYPE_LIST, TAKES_ANY, TAKES_ANY}, .run = list_resize,
-     .bind = list_bind_resize, .optional_count = 1, .sees_nulls = true,
+     .bind = list_bind_resize, .optional_count = 1, .sees_nulls = true, .multiplies = true,
      .manual = {"list, length[, fill]", "Cut to this length, or padded with NULL or the fill.",
                 "list_resize([1], 3, 0)", "[1, 0, 0]"}},
     {"list_zip,array_zip", {TAKES_ANY}, .run = list_zip, .bind = list_bind_zip, .variadic = true,

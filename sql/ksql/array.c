@@ -214,11 +214,11 @@ static const Function array_rows[] = {
                 "one is outside. A NULL position is that end.",
                 "SLICE(ARRAY[5, 6, 7], 2, NULL)", "[6, 7]"}},
     {"generate_series", {TYPE_INTEGER, TYPE_INTEGER, TYPE_INTEGER}, .run = EACH_ROW(series_row),
-     .bind = ksql_bind_list_of_first, .optional_count = 1,
+     .bind = ksql_bind_list_of_first, .optional_count = 1, .multiplies = true,
      .manual = {"from, to[, step]", "The integers from one to the other, both included.",
                 "GENERATE_SERIES(3, 1)", "[3, 2, 1]"}},
     {"generate_series", {TYPE_BIGINT, TYPE_BIGINT, TYPE_INTEGER}, .run = EACH_ROW(series_row),
-     .bind = ksql_bind_list_of_first, .optional_count = 1},
+     .bind = ksql_bind_list_of_first, .optional_count = 1, .multiplies = true},
 };
 // clang-format on
 
@@ -258,6 +258,7 @@ static const Function table_rows[] = {
      .manual = {"array", "A row for each element. Several in one SELECT advance side by side.",
                 "EXPLODE(ARRAY[1, 2])", "[1, 2]"}},
     {"cube_explode", {TYPE_LIST}, .run = EACH_ROW(cube_row), .bind = ksql_bind_list_of_first,
+     .multiplies = true,
      .manual = {"array", "A row for each way of making some elements NULL.",
                 "CUBE_EXPLODE(ARRAY[1, 2])", "[[null, null], [null, 2], [1, null], [1, 2]]"}},
 };

@@ -180,6 +180,24 @@ def test_a_histogram_keeps_its_first_1000_keys(tmp_path):
     assert done.rows[-1]["COUNTS"] == {str(at): 1 for at in range(1000)}
 
 
+@pytest.mark.parametrize(
+    ("rules", "sql"),
+    [
+        ("standard", "SELECT count(*) AS n FROM t, unnest(range(size))"),
+        ("standard", "SELECT count(*) AS n FROM t, unnest(range(500))"),
+        ("standard", "SELECT count(*) AS n FROM t, unnest(if(size > 0, range(size), []))"),
+        ("standard", "SELECT count(*) AS n FROM t, unnest(range(day, day + size, INTERVAL 1 DAY))"),
+        ("standard", "SELECT count(*) AS n FROM t, range(500)"),
+        ("ksql", "SELECT EXPLODE(GENERATE_SERIES(1, size)) AS i FROM t"),
+    ],
+)
+def test_rows_that_a_series_makes_are_not_all_held_at_once(tmp_path, rules, sql):
+    lines = '{"size":500,"day":"2026-01-01"}\n' * 20_000
+    words = [f"--rules={rules}", *(["--to=out.json"] if rules == "ksql" else [])]
+    done = capped(tmp_path, *reading("t.json", lines, *words, sql=sql), memory_bytes=100 * MIB)
+    assert (done.rows[0]["n"] if done.rows else done.stats["rows_out"]) == 10_000_000
+
+
 def test_a_batch_with_too_many_list_elements_is_refused_before_they_are_copied(tmp_path):
     # The 269 rows share one constant list of a million.
     sql = "SELECT len(list_transform(range(1000000), lambda x: x + a)) FROM unnest(range(269)) u(a)"
