@@ -8,6 +8,7 @@ from ksqldb_double import replying
 from limiting import GIB, KIB, MIB, Limits, capped, padded, reading
 
 limit = Limits(memory_bytes=12 * GIB, cpu_seconds=120)
+vast_limit = Limits(memory_bytes=20 * GIB, cpu_seconds=600)
 
 
 @limit("Values that `COLLECT_LIST`", 1024 * MIB, "1024 MiB")
@@ -18,6 +19,22 @@ def collected_values(n):
     collected = "COLLECT_LIST(LPAD('', CAST(size AS INT), 'x'))"
     sql = f"SELECT g, ARRAY_LENGTH({collected}) AS n FROM t GROUP BY g"
     return reading("t.json", lines, "--rules=ksql", sql=sql)
+
+
+@limit("Values that a list or an exact", 2047 * MIB, "2047 MiB for one group", step=2 * KIB)
+def listed_values(n):
+    """The 32 values have less than 1 KiB between them besides their text."""
+    lines = f'{{"size":{(n - KIB) // 32}}}\n' * 32
+    sql = "SELECT len(list(repeat('x', size))) FROM t"
+    return reading("t.json", lines, "--state-memory-mb=8000", sql=sql)
+
+
+@limit("One key with its state", GIB, "limit of 1 GiB", step=2 * KIB)
+def key_with_its_state(n):
+    """Its 32 texts have less than 1 KiB around them, with the count."""
+    key = "list_transform(range(32), lambda i: repeat('x', size))"
+    sql = f"SELECT count(*) FROM t GROUP BY {key}"
+    return reading("t.json", f'{{"size":{(n - KIB) // 32}}}\n', "--state-memory-mb=0", sql=sql)
 
 
 @limit("A checkpoint's `manifest`", GIB, "query-1 would pass the limit of 1024 MiB", step=KIB)
@@ -40,7 +57,16 @@ def schemas_of_change_data(n):
     return reading("t.json", lines, "--envelope=debezium", "--workers=1")
 
 
+@vast_limit("Distinct values in one group", 805_306_368, "805306368 distinct values")
+def distinct_values(n):
+    lines = "".join(f'{{"first":{first}}}\n' for first in range(0, n, 1_000_000))
+    numbers = f"SELECT first + i AS n FROM t, unnest(range(1000000)) u(i) WHERE n < {n}"
+    sql = f"SELECT count(DISTINCT n) FROM ({numbers})"
+    return reading("t.json", lines, "--workers=1", "--state-memory-mb=20000", sql=sql)
+
+
 test_a_limit_is_where_the_manual_says = limit.test()
+test_a_vast_limit_is_where_the_manual_says = vast_limit.test()
 
 
 def test_a_folder_may_hold_a_million_files(tmp_path):
