@@ -63,6 +63,16 @@ Vector *batch_add_lane(Batch *batch, Lane lane, Arena *arena, Error *error) {
     return vector;
 }
 
+uint32_t batch_find_cut(const Batch *from, const uint32_t *rows, uint32_t count) {
+    const Vector *records = from->lanes[LANE_RECORD];
+    if (records == NULL || count == 0 || rows[count - 1] == VECTOR_NO_ROW) return count;
+    int64_t last = records->integers[rows[count - 1]];
+    for (uint32_t cut = count - 1; cut > 0; cut--) {
+        if (rows[cut - 1] == VECTOR_NO_ROW || records->integers[rows[cut - 1]] != last) return cut;
+    }
+    return count;
+}
+
 bool batch_gather(Batch *to, const Batch *from, const uint32_t *rows, uint32_t count, Arena *arena,
                   Error *error) {
     CHECK(to != from && count <= BATCH_ROWS_MAX);

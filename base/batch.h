@@ -71,6 +71,11 @@ MUST_CHECK bool batch_create(Batch *batch, const Type *row, uint32_t count, Aren
 // Adds a fresh lane, as `vector_create` makes it.
 MUST_CHECK Vector *batch_add_lane(Batch *batch, Lane lane, Arena *arena, Error *error);
 
+// A bad record is left out of a batch with all of its rows, so whoever makes several rows of one
+// cuts a full batch where a record starts. Given the row of `from` that each was made of, or
+// VECTOR_NO_ROW, this returns how many come before the last record's; all, if they are all its.
+uint32_t batch_find_cut(const Batch *from, const uint32_t *rows, uint32_t count);
+
 // As `vector_gather`, for every column and lane. All rows of `to` are selected.
 MUST_CHECK bool batch_gather(Batch *to, const Batch *from, const uint32_t *rows, uint32_t count,
                              Arena *arena, Error *error);

@@ -16,6 +16,8 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MOVE_TO_FRONT(items, first, count) \
+    memmove((items), (items) + (first), (count) * sizeof((items)[0]))
 #define MIN(left, right) ((left) < (right) ? (left) : (right)) // Evaluates one argument twice.
 #define MAX(left, right) ((left) > (right) ? (left) : (right))
 

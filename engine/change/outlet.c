@@ -2,7 +2,8 @@
 
 struct OutletRows {
     Bytes sides[2][BATCH_ROWS_MAX];
-    Cause causes[BATCH_ROWS_MAX];
+    int64_t stamps[BATCH_ROWS_MAX];
+    uint32_t partitions[BATCH_ROWS_MAX], causes[BATCH_ROWS_MAX]; // The last are the driver's rows.
     uint8_t changes[BATCH_ROWS_MAX];
 };
 
@@ -45,11 +46,9 @@ bool side_shapes_restore(const SideShapes *shapes, Reader *note, Error *error) {
 
 // A result that no record of this chunk made must not be taken for one's.
 static bool outlet_inherit_lanes(const Outlet *outlet, Batch *batch, Arena *arena, Error *error) {
-    uint32_t *rows = arena_reserve_array(arena, batch->count, sizeof *rows, error);
-    if (rows == NULL) return false;
+    const uint32_t *rows = outlet->rows->causes;
     bool is_placed = true;
     for (uint32_t at = 0; at < batch->count; at++) {
-        rows[at] = outlet->rows->causes[at].row;
         is_placed &= rows[at] != VECTOR_NO_ROW;
     }
     for (Lane lane = 0; outlet->driver != NULL && lane < LANE_COUNT; lane++) {
@@ -73,8 +72,8 @@ static bool outlet_add_lanes(const Outlet *outlet, Batch *batch, Arena *arena, E
     if (changes == NULL || stamps == NULL || partitions == NULL) return false;
     for (uint32_t at = 0; at < batch->count; at++) {
         changes->integers[at] = outlet->rows->changes[at];
-        stamps->integers[at] = outlet->rows->causes[at].stamp;
-        partitions->integers[at] = outlet->rows->causes[at].partition;
+        stamps->integers[at] = outlet->rows->stamps[at];
+        partitions->integers[at] = outlet->rows->partitions[at];
     }
     return outlet_inherit_lanes(outlet, batch, arena, error);
 }
@@ -112,7 +111,22 @@ static bool outlet_make_room(Outlet *outlet, uint32_t count, Error *error) {
         outlet->rows = arena_reserve(outlet->work->arena, sizeof *outlet->rows, error);
         return outlet->rows != NULL;
     }
-    return outlet->count + count <= BATCH_ROWS_MAX || outlet_flush(outlet, error);
+    OutletRows *rows = outlet->rows;
+    while (outlet->count + count > BATCH_ROWS_MAX) {
+        uint32_t held = outlet->count;
+        uint32_t cut =
+            outlet->driver == NULL ? held : batch_find_cut(outlet->driver, rows->causes, held);
+        outlet->count = cut;
+        if (!outlet_flush(outlet, error)) return false;
+        outlet->count = held - cut;
+        MOVE_TO_FRONT(rows->sides[SIDE_LEFT], cut, outlet->count);
+        MOVE_TO_FRONT(rows->sides[SIDE_RIGHT], cut, outlet->count);
+        MOVE_TO_FRONT(rows->stamps, cut, outlet->count);
+        MOVE_TO_FRONT(rows->partitions, cut, outlet->count);
+        MOVE_TO_FRONT(rows->causes, cut, outlet->count);
+        MOVE_TO_FRONT(rows->changes, cut, outlet->count);
+    }
+    return true;
 }
 
 static void outlet_put(Outlet *outlet, Change change, RowPair row, Cause cause) {
@@ -120,7 +134,9 @@ static void outlet_put(Outlet *outlet, Change change, RowPair row, Cause cause) 
     uint32_t at = outlet->count++;
     rows->sides[SIDE_LEFT][at] = row.of[SIDE_LEFT];
     rows->sides[SIDE_RIGHT][at] = row.of[SIDE_RIGHT];
-    rows->causes[at] = cause;
+    rows->stamps[at] = cause.stamp;
+    rows->partitions[at] = cause.partition;
+    rows->causes[at] = cause.row;
     rows->changes[at] = (uint8_t)change;
 }
 

@@ -68,6 +68,21 @@ static bool passage_flush(Passage *passage, Error *error) {
     return is_well;
 }
 
+static bool passage_make_room(Passage *passage, uint32_t count, Error *error) {
+    while (passage->count + count > BATCH_ROWS_MAX) {
+        uint32_t cut = batch_find_cut(passage->batch, passage->causes, passage->count);
+        uint32_t rest = passage->count - cut;
+        passage->count = cut;
+        if (!passage_flush(passage, error)) return false;
+        MOVE_TO_FRONT(passage->rows, cut, rest);
+        MOVE_TO_FRONT(passage->shapes, cut, rest);
+        MOVE_TO_FRONT(passage->causes, cut, rest);
+        MOVE_TO_FRONT(passage->changes, cut, rest);
+        passage->count = rest;
+    }
+    return true;
+}
+
 // Every old row is first given as gone. A new one that follows in the same event then pairs up.
 static void passage_give_old(Passage *passage, uint32_t cause, Bytes row) {
     uint32_t at = passage->count++;
@@ -194,7 +209,7 @@ static bool passage_truncate(Passage *passage, uint32_t row, Identity identity, 
         bool has_flushed = false;
         for (uint64_t count = has_key ? 1 : count_of_value(item.value); count > 0; count--) {
             has_flushed |= passage->count == BATCH_ROWS_MAX;
-            if (passage->count == BATCH_ROWS_MAX && !passage_flush(passage, error)) return false;
+            if (!passage_make_room(passage, 1, error)) return false;
             passage_give_old(passage, row, held);
         }
         if (has_flushed && (!passage_flush(passage, error) || !store_settle(store, error))) {
@@ -309,7 +324,7 @@ static bool passage_take(Passage *passage, uint32_t row, Bytes own, Error *error
     if (change != CHANGE_UPDATE_NEW) {
         passage->replaced = (Bytes){0};
         passage->shape = passage_shape_of(passage, row);
-        if (passage->count + 3 > BATCH_ROWS_MAX && !passage_flush(passage, error)) return false;
+        if (!passage_make_room(passage, 3, error)) return false;
     }
     if (change == CHANGE_SCHEMA) return passage_take_schema(passage, row, own, error);
     Identity identity = identity_read(passage->batch->lanes[LANE_IDENTITY]->texts[row]);

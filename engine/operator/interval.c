@@ -53,7 +53,8 @@ static bool interval_flush(IntervalSide *side, Pairing *pairing, Error *error) {
 static bool interval_offer(IntervalSide *side, Pairing *pairing, uint32_t row, Bytes key,
                            int64_t time, Error *error) {
     Timeline *held = &side->other->held;
-    return (!timeline_is_crowded(held) || interval_flush(side, pairing, error)) &&
+    bool settles = timeline_is_crowded(held) && !pairing_is_inside_record(pairing, row);
+    return (!settles || interval_flush(side, pairing, error)) &&
            timeline_offer(held, key, saturating_add(time, side->least),
                           saturating_add(time, side->most), interval_take_candidate,
                           &(Asker){pairing, row}, error);

@@ -56,7 +56,7 @@ static bool lookup_offer(Pairing *pairing, uint32_t row, const Bucket *bucket, c
 static bool lookup_offer_stored(Vault *vault, Pairing *pairing, uint32_t row, Bytes key,
                                 const int64_t *times, Error *error) {
     const PlanJoin *plan = &pairing->join->join;
-    if (vault_is_crowded(vault) &&
+    if (vault_is_crowded(vault) && !pairing_is_inside_record(pairing, row) &&
         (!pairing_flush(pairing, error) || !vault_settle(vault, error))) {
         return false;
     }

@@ -153,3 +153,20 @@ bool pairing_flush(Pairing *pairing, Error *error) {
     arena_release(&brief);
     return pushed;
 }
+
+bool pairing_make_room(Pairing *pairing, Error *error) {
+    uint32_t cut = batch_find_cut(pairing->driver, pairing->rows, pairing->count);
+    uint32_t rest = pairing->count - cut;
+    pairing->count = cut;
+    if (!pairing_flush(pairing, error)) return false;
+    MOVE_TO_FRONT(pairing->rows, cut, rest);
+    MOVE_TO_FRONT(pairing->candidates, cut, rest);
+    pairing->count = rest;
+    return true;
+}
+
+bool pairing_is_inside_record(const Pairing *pairing, uint32_t row) {
+    const Vector *records = pairing->driver->lanes[LANE_RECORD];
+    return records != NULL && pairing->count > 0 &&
+           records->integers[pairing->rows[pairing->count - 1]] == records->integers[row];
+}

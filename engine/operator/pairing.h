@@ -46,13 +46,18 @@ typedef struct {
 MUST_CHECK Pairing *pairing_start(const Operator *join, Side side, const Batch *driver, Work *work,
                                   Error *error);
 MUST_CHECK bool pairing_flush(Pairing *pairing, Error *error);
+MUST_CHECK bool pairing_make_room(Pairing *pairing, Error *error); // Flushes whole records.
+
+// Whether flushing before this row is offered would part it from others of its record.
+bool pairing_is_inside_record(const Pairing *pairing, uint32_t row);
 
 // A NULL candidate, offered after a row's others, gives the row alone if none of them matched.
 MUST_CHECK static inline bool pairing_offer(Pairing *pairing, uint32_t row, JoinRow *candidate,
                                             Error *error) {
+    if (pairing->count == BATCH_ROWS_MAX && !pairing_make_room(pairing, error)) return false;
     pairing->rows[pairing->count] = row;
-    pairing->candidates[pairing->count] = candidate;
-    return ++pairing->count < BATCH_ROWS_MAX || pairing_flush(pairing, error);
+    pairing->candidates[pairing->count++] = candidate;
+    return true;
 }
 
 #endif

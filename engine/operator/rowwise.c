@@ -110,8 +110,11 @@ static bool unnest_make_batch(const PlanNode *node, const Batch *input, const Ve
     return true;
 }
 
+// Hands on the first `count` rows, and keeps the rest.
 static bool unnest_flush(Operator *self, const Batch *input, const Vector *lists,
-                         Unnested *unnested, Work *work, Error *error) {
+                         Unnested *unnested, uint32_t count, Work *work, Error *error) {
+    uint32_t rest = unnested->count - count;
+    unnested->count = count;
     Arena *outer = work->arena;
     if (work->in_turn) work->arena = &unnested->brief;
     Batch batch;
@@ -120,7 +123,9 @@ static bool unnest_flush(Operator *self, const Batch *input, const Vector *lists
         operator_push(self->next, &batch, work, error);
     work->arena = outer;
     arena_reset(&unnested->brief);
-    unnested->count = 0;
+    MOVE_TO_FRONT(unnested->rows, count, rest);
+    MOVE_TO_FRONT(unnested->places, count, rest);
+    unnested->count = rest;
     return pushed;
 }
 
@@ -137,15 +142,16 @@ static bool unnest_rows(Operator *self, Batch *batch, Unnested *unnested, Work *
             length = MAX(length, unnest_length(&lists[list], row));
         }
         for (uint32_t place = 0; place < MAX(length, plan->keep_empty); place++) {
+            if (unnested->count == BATCH_ROWS_MAX) {
+                uint32_t cut = batch_find_cut(batch, unnested->rows, unnested->count);
+                if (!unnest_flush(self, batch, lists, unnested, cut, work, error)) return false;
+            }
             unnested->rows[unnested->count] = row;
             unnested->places[unnested->count++] = length == 0 ? VECTOR_NO_ROW : place;
-            if (unnested->count == BATCH_ROWS_MAX &&
-                !unnest_flush(self, batch, lists, unnested, work, error)) {
-                return false;
-            }
         }
     }
-    return unnested->count == 0 || unnest_flush(self, batch, lists, unnested, work, error);
+    return unnested->count == 0 ||
+           unnest_flush(self, batch, lists, unnested, unnested->count, work, error);
 }
 
 static bool unnest_push(Operator *self, Batch *batch, Work *work, Error *error) {
@@ -164,9 +170,9 @@ static bool unnest_push(Operator *self, Batch *batch, Work *work, Error *error) 
 }
 
 bool unnest_needs_order(const PlanNode *node) {
-    for (uint32_t list = 0; list < node->unnest.lists.count; list++) {
-        if (expression_multiplies(node->unnest.lists.items[list], PARALLEL_REPEATS_MAX))
-            return true;
+    Expressions lists = node->unnest.lists;
+    for (uint32_t list = 0; list < lists.count; list++) {
+        if (expression_multiplies(lists.items[list], PARALLEL_REPEATS_MAX)) return true;
     }
     return false;
 }

@@ -60,6 +60,56 @@ def test_dead_letters_keep_the_bytes_the_place_and_the_reason(weir, orders, tmp_
     assert "sixty" in word["reason"]
 
 
+FIVE = ["1", "1", "x", "1", "1"]
+SEVERAL_ROWS = {
+    "unnest": "t, unnest(five) u(s)",
+    "series": "(SELECT id, five[place] AS s FROM t, unnest(range(1, len(five) + 1)) u(place))",
+    "lookup": "t JOIN five USING (k)",
+    "both": "(SELECT id, k, unnest(five) AS own FROM t) JOIN five ON five.k = 1 AND s = 'x'",
+    "interval": "t JOIN later f ON t.k = f.k AND t.ts BETWEEN f.ts AND f.ts + INTERVAL 1 DAY",
+}
+
+
+@pytest.mark.parametrize("memory_mb", [0, 100])
+@pytest.mark.parametrize("way", SEVERAL_ROWS)
+def test_a_bad_record_gives_none_of_its_rows_wherever_a_batch_ends(weir, jsonl, way, memory_mb):
+    day = "2026-01-01 00:00:00"
+    source = jsonl("t", [{"id": n, "k": 1, "ts": day, "five": FIVE} for n in range(3000)])
+    other = jsonl("five", [{"k": 1, "ts": day, "s": s} for s in FIVE])
+    words = ["--from", source, f"--table=five={other}", f"--stream=later={other}"]
+    value = f"if(id % 3 = 0, '1', {'own' if way == 'both' else 's'})::INT"
+    sql = f"SELECT sum({value}) AS n FROM {SEVERAL_ROWS[way]}"
+    result = weir(*words, "--on-error=skip", f"--state-memory-mb={memory_mb}", sql)
+    assert (result.rows, result.stats["bad_records"]) == ([{"n": 5000}], 2000)
+
+
+def test_nor_does_one_in_a_persistent_join(weir, jsonl, tmp_path):
+    left = jsonl("a", [{"k": 1, "id": n, "ts": 10} for n in range(3000)])
+    right = jsonl("b", [{"k": 1, "v": v, "ts": 5} for v in (1, 1, -1, 1, 1)])
+    script, sink = tmp_path / "s.sql", tmp_path / "c.json"
+    script.write_text(f"""
+        CREATE STREAM a (k INT, id INT, ts BIGINT) WITH (PATH='{left}', TIMESTAMP='ts');
+        CREATE STREAM b (k INT, v BIGINT, ts BIGINT) WITH (PATH='{right}', TIMESTAMP='ts');
+        CREATE STREAM c WITH (PATH='{sink}', TIMESTAMP='stamp') AS
+          SELECT a.k, CASE WHEN id % 3 = 0 THEN ABS(v) ELSE v END AS stamp
+          FROM a JOIN b WITHIN 1 HOUR ON a.k = b.k;""")
+    result = weir("run", script, "--until-caught-up")
+    assert (len(lines(sink)), result.stats["bad_records"]) == (5000, 2000)
+
+
+def test_the_run_stops_before_all_rows_of_a_bad_record(weir, jsonl):
+    source = jsonl("t", [{"five": ["1"] * 5}] * 409 + [{"five": ["1"] * 4 + ["x"]}])
+    result = weir("--from", source, "SELECT s::INT AS n FROM t, unnest(five) u(s)")
+    assert (result.status, result.stdout) == (1, '{"n":1}\n' * 409 * 5)
+
+
+def test_a_record_of_many_batches_is_cut_at_the_same_rows_whatever_comes_before(weir, jsonl):
+    for before in (0, 7):
+        source = jsonl("t", [{"l": ["0"] * before}, {"l": ["1"] * 5000 + ["x"]}])
+        sql = "SELECT sum(s::INT) AS n FROM t, unnest(l) u(s)"
+        assert weir("--from", source, "--on-error=skip", sql).rows == [{"n": 4096}]
+
+
 def test_bytes_that_are_not_text_are_kept_as_base64(weir, tmp_path):
     dead, bad = tmp_path / "dead", b'{"a":"\xff\xfe"}'
     data = b'{"a":"\xc3\xa9"}\n' * 3 + bad + b"\n"

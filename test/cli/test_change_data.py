@@ -301,6 +301,15 @@ def test_a_canal_message_has_many_rows_up_to_a_limit(query):
     )
 
 
+def test_a_bad_canal_message_gives_none_of_its_rows_wherever_a_batch_ends(query):
+    [message] = events((None, A), writer=canal)
+    rows = [{"id": str(n), "kg": "1"} for n in range(8 * 600)]
+    records = [{**message, "data": rows[at : at + 8]} for at in range(0, len(rows), 8)]
+    sql = "SELECT sum(if(id > 7 AND id % 8 = 7, 'x', '1')::INT) AS n FROM parcel"
+    result = query(records, sql, "--on-error=skip", envelope="canal")
+    assert (result.rows, result.stats["bad_records"]) == ([{"n": 8}], 599)
+
+
 def test_other_events_are_passed_over_and_strangers_are_bad(query):
     others = [{"ts_ms": 1}, {"status": "BEGIN", "id": "7"}, {"schema": None, "payload": None}]
     others += [{"ddl": "DROP TABLE x", "tableChanges": [{"type": "DROP", "id": '"a"."x"'}]}]
