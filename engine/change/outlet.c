@@ -102,8 +102,14 @@ bool outlet_flush(Outlet *outlet, Error *error) {
     batch.columns = columns;
     batch.column_count += right.column_count;
     Failures failures = {.arena = arena, .row_count = count};
-    return outlet_add_lanes(outlet, &batch, arena, error) &&
-           operator_emit(outlet->from->next, &batch, &failures, outlet->work, error);
+    const PlanNode *node = outlet->from->node;
+    Work *work = outlet->work;
+    bool had_pairs = work->has_pairs;
+    work->has_pairs |= node->kind == PLAN_JOIN && node->join.kind == JOIN_STREAMS;
+    bool pushed = outlet_add_lanes(outlet, &batch, arena, error) &&
+                  operator_emit(outlet->from->next, &batch, &failures, work, error);
+    work->has_pairs = had_pairs;
+    return pushed;
 }
 
 static bool outlet_make_room(Outlet *outlet, uint32_t count, Error *error) {

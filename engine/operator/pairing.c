@@ -140,7 +140,10 @@ static bool pairing_choose(Pairing *pairing, Batch *joined, const Failures *fail
 bool pairing_flush(Pairing *pairing, Error *error) {
     if (pairing->count == 0) return true;
     // A row may have any number of matches. In a turn, nothing holds on to them.
-    Arena brief = {0}, *arena = pairing->work->in_turn ? &brief : pairing->work->arena;
+    Work *work = pairing->work;
+    Arena brief = {0}, *arena = work->in_turn ? &brief : work->arena;
+    bool had_pairs = work->has_pairs;
+    work->has_pairs |= pairing->join->join.kind == JOIN_INTERVAL;
     const Expression *condition = pairing->join->join.condition;
     Batch joined;
     Failures failures = {.arena = arena, .row_count = pairing->count};
@@ -148,7 +151,8 @@ bool pairing_flush(Pairing *pairing, Error *error) {
                   (condition == NULL || evaluate_filter(&(Evaluation){&joined, arena, &failures},
                                                         condition, &joined.selection, error)) &&
                   pairing_choose(pairing, &joined, &failures, error) &&
-                  operator_emit(pairing->next, &joined, &failures, pairing->work, error);
+                  operator_emit(pairing->next, &joined, &failures, work, error);
+    work->has_pairs = had_pairs;
     pairing->count = 0;
     arena_release(&brief);
     return pushed;

@@ -48,20 +48,18 @@ bool work_drop_failed(Work *work, Batch *batch, const Failures *failures, Error 
     if (rows == NULL) return false;
     uint32_t kept = 0;
     int64_t bad_record = -1;
+    bool skips = work->policy->settings->skip_bad_records, spares = skips && work->has_pairs;
     for (uint32_t at = 0; at < selection.count; at++) {
         uint32_t row = selection.rows[at];
         const Failure *failure = failures_find(failures, row);
-        if (records[row] == bad_record) continue;
-        if (failure == NULL) {
-            rows[kept++] = row;
-            continue;
-        }
+        if (failure == NULL && (spares || records[row] != bad_record)) rows[kept++] = row;
+        if (failure == NULL || records[row] == bad_record) continue;
         bad_record = records[row];
-        while (kept > 0 && records[rows[kept - 1]] == bad_record) {
+        while (!spares && kept > 0 && records[rows[kept - 1]] == bad_record) {
             kept--;
         }
         if (!work_reject(work, (uint32_t)bad_record, failure, error)) return false;
-        if (!work->policy->settings->skip_bad_records) {
+        if (!skips) {
             work->record_limit = MIN(work->record_limit, (uint32_t)bad_record);
             work->faulted = true;
             break;

@@ -37,6 +37,9 @@ typedef struct {
     uint32_t reject_count;
     uint32_t record_limit; // The run stops at this record, so rows from it on are left out.
     bool faulted;          // It came down after the chunk had moved the watermark.
+    // The rows in hand are pairs from two streams. Which of its records made a pair is a matter of
+    // timing, so a pair that is skipped takes no other with it.
+    bool has_pairs;
 
     const char *excuse; // Why the first expression that only gave NULL failed; else NULL.
     Counters counters;

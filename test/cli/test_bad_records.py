@@ -66,35 +66,61 @@ SEVERAL_ROWS = {
     "series": "(SELECT id, five[place] AS s FROM t, unnest(range(1, len(five) + 1)) u(place))",
     "lookup": "t JOIN five USING (k)",
     "both": "(SELECT id, k, unnest(five) AS own FROM t) JOIN five ON five.k = 1 AND s = 'x'",
-    "interval": "t JOIN later f ON t.k = f.k AND t.ts BETWEEN f.ts AND f.ts + INTERVAL 1 DAY",
 }
 
 
 @pytest.mark.parametrize("memory_mb", [0, 100])
 @pytest.mark.parametrize("way", SEVERAL_ROWS)
 def test_a_bad_record_gives_none_of_its_rows_wherever_a_batch_ends(weir, jsonl, way, memory_mb):
-    day = "2026-01-01 00:00:00"
-    source = jsonl("t", [{"id": n, "k": 1, "ts": day, "five": FIVE} for n in range(3000)])
-    other = jsonl("five", [{"k": 1, "ts": day, "s": s} for s in FIVE])
-    words = ["--from", source, f"--table=five={other}", f"--stream=later={other}"]
+    source = jsonl("t", [{"id": n, "k": 1, "five": FIVE} for n in range(3000)])
+    other = jsonl("five", [{"k": 1, "s": s} for s in FIVE])
+    words = ["--from", source, f"--table=five={other}"]
     value = f"if(id % 3 = 0, '1', {'own' if way == 'both' else 's'})::INT"
     sql = f"SELECT sum({value}) AS n FROM {SEVERAL_ROWS[way]}"
     result = weir(*words, "--on-error=skip", f"--state-memory-mb={memory_mb}", sql)
     assert (result.rows, result.stats["bad_records"]) == ([{"n": 5000}], 2000)
 
 
-def test_nor_does_one_in_a_persistent_join(weir, jsonl, tmp_path):
-    left = jsonl("a", [{"k": 1, "id": n, "ts": 10} for n in range(3000)])
-    right = jsonl("b", [{"k": 1, "v": v, "ts": 5} for v in (1, 1, -1, 1, 1)])
+def test_nor_does_one_that_changes_many_rows_of_a_joined_table(weir, jsonl, tmp_path):
+    left = jsonl("a", [{"id": n, "k": n // 5} for n in range(3000)])
     script, sink = tmp_path / "s.sql", tmp_path / "c.json"
     script.write_text(f"""
-        CREATE STREAM a (k INT, id INT, ts BIGINT) WITH (PATH='{left}', TIMESTAMP='ts');
-        CREATE STREAM b (k INT, v BIGINT, ts BIGINT) WITH (PATH='{right}', TIMESTAMP='ts');
+        CREATE TABLE a (id INT PRIMARY KEY, k INT) WITH (PATH='{left}');
+        CREATE TABLE b (k INT PRIMARY KEY, v BIGINT) WITH (PATH='{jsonl("b", [])}');
+        CREATE TABLE c WITH (PATH='{sink}', TIMESTAMP='stamp') AS
+          SELECT id, CASE WHEN id % 5 = 2 THEN v ELSE ABS(v) END AS stamp
+          FROM a JOIN b ON a.k = b.k;""")
+    words = ["run", script, "--until-caught-up", "--state-dir", tmp_path / "state"]
+    assert weir(*words).status == 0
+    with (tmp_path / "b.ndjson").open("a") as file:
+        file.writelines(json.dumps({"k": k, "v": -1 if k % 3 else 1}) + "\n" for k in range(600))
+    assert weir(*words).stats["bad_records"] == 400
+    assert len(lines(sink)) == 1000
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("delay", [[], ["--watermark-delay=1s"]])
+def test_a_pair_from_two_streams_fails_alone_whichever_side_came_first(weir, jsonl, shape, delay):
+    times = [f"2026-01-01 00:{minute:02}:00" for minute in range(60)]
+    left = jsonl("a", [{"k": 1, "ts": ts, "s": s} for ts in times for s in FIVE])
+    right = jsonl("b", [{"k": 1, "ts": ts, "s": s} for ts in times for s in FIVE])
+    sql = """SELECT sum(a.s::INT * b.s::INT) AS n FROM a
+             JOIN b ON a.k = b.k AND a.ts BETWEEN b.ts AND b.ts + INTERVAL 1 SECOND"""
+    result = weir("--from", left, f"--stream=b={right}", "--on-error=skip", *delay, *shape, sql)
+    assert result.rows == [{"n": 60 * 4 * 4}]
+    assert result.stats["bad_records"] >= 60
+
+
+def test_so_does_one_in_a_persistent_query(weir, jsonl, tmp_path):
+    left = jsonl("a", [{"k": 1, "v": v, "ts": 5} for v in (1, 1, -1, 1, 1)])
+    script, sink = tmp_path / "s.sql", tmp_path / "c.json"
+    script.write_text(f"""
+        CREATE STREAM a (k INT, v BIGINT, ts BIGINT) WITH (PATH='{left}', TIMESTAMP='ts');
+        CREATE STREAM b (k INT, v BIGINT, ts BIGINT) WITH (PATH='{left}', TIMESTAMP='ts');
         CREATE STREAM c WITH (PATH='{sink}', TIMESTAMP='stamp') AS
-          SELECT a.k, CASE WHEN id % 3 = 0 THEN ABS(v) ELSE v END AS stamp
-          FROM a JOIN b WITHIN 1 HOUR ON a.k = b.k;""")
-    result = weir("run", script, "--until-caught-up")
-    assert (len(lines(sink)), result.stats["bad_records"]) == (5000, 2000)
+          SELECT a.k, LEAST(a.v, b.v) AS stamp FROM a JOIN b WITHIN 1 HOUR ON a.k = b.k;""")
+    assert weir("run", script, "--until-caught-up").stats["bad_records"] == 5
+    assert len(lines(sink)) == 4 * 4
 
 
 def test_the_run_stops_before_all_rows_of_a_bad_record(weir, jsonl):
