@@ -131,7 +131,7 @@ chaos: build/weir
 
 # Each allocation and file operation fails in turn. `make faults ONLY=avro` picks jobs by name,
 # and REPEATS=1 fails a file operation at every one of its turns.
-faults: build/sanitize/weir-with-faults
+faults: build/sanitize/weir-with-faults build/weir
 	@PYTHONPATH=test:test/kafka $$(test/python-tools)/python test/faults/trials.py $(ONLY) \
 	    $(if $(REPEATS),--repeats)
 

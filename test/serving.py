@@ -5,6 +5,7 @@ import hashlib
 import http.client
 import json
 import socket
+import ssl
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -57,10 +58,11 @@ class Answer:
 @dataclass
 class Client:
     port: int
+    authority: str | None = None  # The path of the certificate to trust, for HTTPS.
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+        return f"{'https://localhost' if self.authority else 'http://127.0.0.1'}:{self.port}"
 
     def connect(self) -> socket.socket:
         return socket.create_connection(("127.0.0.1", self.port), PATIENCE_S)
@@ -77,6 +79,11 @@ class Client:
     ) -> http.client.HTTPResponse:
         """A POST if there is a body. Closing the response closes its connection."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
+        if self.authority is not None:
+            trust = ssl.create_default_context(cafile=self.authority)
+            connection = http.client.HTTPSConnection(
+                "localhost", self.port, timeout=PATIENCE_S, context=trust
+            )
         text = body if body is None or isinstance(body, str) else json.dumps(body)
         fields = {"Connection": "close", **(headers or {})}
         connection.request("GET" if body is None else "POST", path, text, fields)

@@ -94,8 +94,8 @@ static void question_write(Buffer *body, const char *cluster, const Question *qu
 
 // A password that came over TLS does not go on in the clear.
 static bool leg_locate(const Leg *leg, Url *url, Arena *arena, Error *error) {
-    if (!bytes_start_with(bytes_of(leg->address), BYTES("http")) ||
-        !url_parse(url, bytes_of(leg->address), arena, error)) {
+    if (!url_parse(url, bytes_of(leg->address), arena, error)) {
+        if (error_is_hosts(error)) return false;
         error_set(error, ERROR_NOT_SUPPORTED, "it serves no HTTP");
         return error_hint(error, "for pull queries, start every node with weir serve");
     }
@@ -143,6 +143,10 @@ static bool fault_read(Bytes json, int status, Error *error) {
     Arena arena = {0};
     Bytes message, name;
     const JsonNode *fault = json_parse(json, &arena, error);
+    if (fault == NULL && error_is_hosts(error)) {
+        arena_release(&arena);
+        return false;
+    }
     if (!json_get_text(json_member(fault, "message"), &message)) {
         message = BYTES("it gave no reason");
     }

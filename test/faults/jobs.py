@@ -146,11 +146,18 @@ def with_kafka(kafka: Kafka) -> Iterator[Job]:
     words = ["--from=t.json", "--to", kafka.uri("TRIAL"), "--checkpoint=checkpoint", TOTALS]
     yield Job("to a topic", words, {"t.json": sample()}, resumes=True, read_sink=read_sink)
 
-    def visit(visitor: visits.Visitor, trial: str) -> list[Any]:
-        return visits.shared(visitor, topic, trial, len(sample().splitlines()))
+    count, node = len(sample().splitlines()), [*SERVE, "--broker", kafka.address]
+    node += ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=50"]
 
-    words = [*SERVE, "--broker", kafka.address, "--cluster=TRIAL", "-X", "session.timeout.ms=2000"]
-    yield Job("node", [*words, "-X", "heartbeat.interval.ms=50"], resumes=True, visit=visit)
+    def alone(visitor: visits.Visitor, trial: str) -> list[Any]:
+        return visits.shared(visitor, topic, trial, count)
+
+    def joined(visitor: visits.Visitor, trial: str) -> list[Any]:
+        rows = alone(visitor, trial)
+        return rows + visits.beside_a_peer(visitor, [*node, f"--cluster={trial}"], count)
+
+    yield Job("node", [*node, "--cluster=TRIAL"], resumes=True, visit=alone)
+    yield Job("node with a peer", [*node, "--cluster=TRIAL"], resumes=True, visit=joined)
 
 
 def sql_cases() -> Iterator[Job]:

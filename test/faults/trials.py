@@ -28,7 +28,7 @@ import jobs
 from jobs import Job
 from launcher import Kafka
 from program import PATIENCE_S, ROOT, environment
-from serving import eventually, free_port
+from serving import Client, eventually, free_port
 from visits import TurnedAwayError, Visitor
 
 PROGRAM = ROOT / "build/sanitize/weir-with-faults"
@@ -96,7 +96,10 @@ class Bench:
             eventually(lambda: find(LISTENING) or server.poll() is not None)
             if find(LISTENING):
                 authority = str(self.folder / "ca.pem") if "ca.pem" in self.job.files else None
-                visitor = Visitor(port, authority, lambda: bool(find(ANY_REASON)))
+                visitor = Visitor(
+                    Client(port, authority),
+                    lambda: bool(find(ANY_REASON)) or server.poll() is not None,
+                )
                 try:
                     rows = self.job.visit(visitor, self.name)
                 except TurnedAwayError as fault:

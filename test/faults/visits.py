@@ -2,14 +2,15 @@
 
 import http.client
 import json
-import ssl
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from program import PATIENCE_S
-from serving import eventually, login
+from program import PATIENCE_S, ROOT, environment
+from serving import Client, eventually, free_port, login
 
 EARLIEST = {"auto.offset.reset": "earliest"}
 LOOKS = ["/", "/info", "/healthcheck", "/clusterStatus", "/status", "/metrics", "/overview", "/ui"]
@@ -22,47 +23,27 @@ class TurnedAwayError(Exception):
     """Its text is what the server said. It has none if the server hung up."""
 
 
-def text_of(body: object) -> str:
-    return body if isinstance(body, str) else json.dumps(body)
-
-
 @dataclass
 class Visitor:
-    port: int
-    authority: str | None  # The path of the certificate to trust, if the server speaks HTTPS.
-    has_failed: Callable[[], bool]  # By its log.
+    client: Client
+    has_failed: Callable[[], bool]  # The server whose calls fail has said so, or has ended.
 
     def ask(self, path: str, body: object = None) -> str:
-        address = {"host": "localhost", "port": self.port, "timeout": PATIENCE_S}
-        connection = http.client.HTTPConnection(**address)
-        if self.authority is not None:
-            context = ssl.create_default_context(cafile=self.authority)
-            connection = http.client.HTTPSConnection(**address, context=context)
-        text = None if body is None else text_of(body)
         try:
-            connection.request("GET" if body is None else "POST", path, text, login("ada", "key"))
-            response = connection.getresponse()
-            answer = response.read().decode()
+            answer = self.client.ask(path, body, login("ada", "key"))
         except TimeoutError:
             raise
         except (OSError, http.client.HTTPException):
             raise TurnedAwayError from None
-        finally:
-            connection.close()
-        if response.status >= 400 or '"error_code"' in answer and "/ui" not in path:
-            raise TurnedAwayError(answer)
-        return answer
+        if answer.status >= 400 or '"error_code"' in answer.text and "/ui" not in path:
+            raise TurnedAwayError(answer.text)
+        return answer.text
 
     def ask_in_http2(self, path: str, body: object) -> str:
-        scheme = "http" if self.authority is None else "https"
-        words = ["--cacert", self.authority] if self.authority else ["--http2-prior-knowledge"]
-        words += [
-            "-u",
-            "ada:key",
-            "-d",
-            text_of(body),
-            f"{scheme}://localhost:{self.port}{path}",
-        ]
+        authority = self.client.authority
+        words = ["--cacert", authority] if authority else ["--http2-prior-knowledge"]
+        text = body if isinstance(body, str) else json.dumps(body)
+        words += ["-u", "ada:key", "-d", text, self.client.url + path]
         done = subprocess.run(
             ["curl", "-s", *words], capture_output=True, text=True, timeout=PATIENCE_S, check=False
         )
@@ -77,18 +58,31 @@ class Visitor:
         answer = (ask or self.ask)("/query-stream", {"sql": sql, "properties": EARLIEST})
         return [json.loads(line) for line in answer.splitlines()[1:]]
 
+    def await_true(self, look: Callable[[], Any]) -> Any:
+        def look_or_leave() -> Any:
+            if not (found := look()) and self.has_failed():
+                raise TurnedAwayError
+            return found
+
+        return eventually(look_or_leave)
+
     def await_count(self, count: int) -> list[Any]:
         """The table `totals`, once its query has counted so many rows."""
 
         def look() -> list[Any]:
             rows = self.rows("SELECT * FROM totals;")
-            if sum(row[1] for row in rows) >= count:
-                return rows
-            if self.has_failed():
-                raise TurnedAwayError
-            return []
+            return rows if sum(row[1] for row in rows) >= count else []
 
-        return eventually(look)
+        return self.await_true(look)
+
+    def await_nodes(self, count: int) -> None:
+        """Until so many have tasks."""
+
+        def look() -> bool:
+            [answer] = json.loads(self.ask("/ksql", {"ksql": "SHOW QUERIES;"}))
+            return sum(any(share["stages"]) for share in answer["shares"]) == count
+
+        self.await_true(look)
 
 
 def totals_in(place: str) -> str:
@@ -126,3 +120,33 @@ def shared(visitor: Visitor, topic: str, sink: str, count: int) -> list[Any]:
     visitor.ask("/clusterStatus")
     visitor.ask("/overview")
     return rows
+
+
+@contextmanager
+def peer_of(visitor: Visitor, words: list[str]) -> Iterator[Visitor]:
+    """Another node, none of whose calls fail."""
+    peer = Visitor(Client(free_port()), visitor.has_failed)
+    words = [str(ROOT / "build/weir"), *words, f"--listen=127.0.0.1:{peer.client.port}"]
+    with TemporaryDirectory() as folder:
+        node = subprocess.Popen(words, cwd=folder, env=environment({}), stderr=subprocess.DEVNULL)
+        try:
+            eventually(peer.client.is_listening)
+            yield peer
+        finally:
+            node.terminate()
+            assert node.wait(PATIENCE_S) == 0
+
+
+def beside_a_peer(visitor: Visitor, words: list[str], count: int) -> list[Any]:
+    """Tasks go to a peer, each node asks the other for rows, and the tasks come back."""
+    with peer_of(visitor, words) as peer:
+        visitor.await_nodes(2)
+        rows = visitor.await_count(count)
+        for key, *_ in list(rows):
+            rows += visitor.rows(f"SELECT n FROM totals WHERE k = '{key}';")
+        try:
+            rows += peer.await_count(count)
+        except TurnedAwayError:
+            raise TurnedAwayError from None  # What a peer says is not this node's report.
+    visitor.await_nodes(1)
+    return rows + visitor.await_count(count)
