@@ -33,12 +33,16 @@ void partials_close(Partials *partials) {
 typedef struct {
     Selection selection;
     const Bytes *keys;
+    bool share_key; // They are of one group, and only the first has its key there.
 } KeyedRows;
 
-static bool partial_encode_keys(const GroupShape *shape, const GroupRows *rows, Selection selection,
+// For rows that go to one table.
+static bool partial_encode_keys(const Archive *archive, const GroupRows *rows, Selection selection,
                                 KeyedRows *keyed, Arena *scratch, Error *error) {
-    *keyed = (KeyedRows){
-        selection, keys_encode(rows->keys, NULL, shape->key_count, selection, scratch, error)};
+    uint32_t key_count = archive->shape->key_count;
+    *keyed = (KeyedRows){selection, .share_key = key_count == (archive->by_pane ? 1 : 0)};
+    if (keyed->share_key) selection.count = 1;
+    keyed->keys = keys_encode(rows->keys, NULL, key_count, selection, scratch, error);
     return keyed->keys != NULL;
 }
 
@@ -51,7 +55,11 @@ static bool partial_fold_pane(const GroupShape *shape, Table *table, const Group
         found = arena_reserve_array(scratch, selection.count, sizeof *found, error);
         if (found == NULL) return false;
     }
-    if (!table_insert_all(table, part.keys, selection.count, found, error)) return false;
+    uint32_t key_count = part.share_key ? 1 : selection.count;
+    if (!table_insert_all(table, part.keys, key_count, found, error)) return false;
+    for (uint32_t at = key_count; at < selection.count; at++) {
+        found[at] = found[0];
+    }
     for (uint32_t at = 0; found != groups && at < selection.count; at++) {
         groups[selection.rows[at]] = found[at];
     }
@@ -124,8 +132,8 @@ static bool partial_fold_by_pane(const Partials *partials, Panes *panes, const G
         if (pane == NULL) return false;
         KeyedRows part;
         size_t before = pane_bytes(pane);
-        if (!partial_encode_keys(shape, rows, (Selection){ordered + first, end - first}, &part,
-                                 scratch, error) ||
+        if (!partial_encode_keys(partials->archive, rows, (Selection){ordered + first, end - first},
+                                 &part, scratch, error) ||
             !partial_fold_pane(shape, &pane->table, rows, part, groups, scratch, error)) {
             return false;
         }
@@ -175,8 +183,8 @@ static bool keyed_rows_halve(KeyedRows all, uint64_t seed, KeyedRows halves[2], 
         even += is_odd ^ 1;
         odd += is_odd;
     }
-    halves[0] = (KeyedRows){{rows, (uint32_t)even}, keys};
-    halves[1] = (KeyedRows){{rows + count, (uint32_t)(odd - count)}, keys + count};
+    halves[0] = (KeyedRows){{rows, (uint32_t)even}, .keys = keys};
+    halves[1] = (KeyedRows){{rows + count, (uint32_t)(odd - count)}, .keys = keys + count};
     return true;
 }
 
@@ -211,8 +219,7 @@ bool partials_fold(Partials *partials, uint32_t worker, const GroupRows *rows, A
         return partial_leave(partials, partial, folded, bytes, error);
     }
     KeyedRows all;
-    if (!partial_encode_keys(partials->archive->shape, rows, rows->selection, &all, scratch,
-                             error)) {
+    if (!partial_encode_keys(partials->archive, rows, rows->selection, &all, scratch, error)) {
         return false;
     }
     if (rows->is_unordered && partials->are_large && !partials->have_spilled &&
