@@ -7,6 +7,7 @@ import queue
 import signal
 import subprocess
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -115,7 +116,16 @@ class Live:
         log = "".join([*self.log_so_far, *self.log.queue])
         return checked(status, "".join(self.output.queue), log)
 
+    def catches(self, number):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("SigCgt:")[2].split()[0], 16) >> (number - 1) & 1
+
     def stop(self, number=signal.SIGTERM):
+        """Waits for a new process to set its handler, without which the signal would kill it."""
+        deadline = time.monotonic() + PATIENCE_S
+        while number != signal.SIGKILL and self.process.poll() is None and not self.catches(number):
+            assert time.monotonic() < deadline, "it never set its handler"
+            time.sleep(0.002)
         self.process.send_signal(number)
         self.process.wait(timeout=PATIENCE_S)
         return self.wait()
