@@ -115,13 +115,11 @@ static bool unnest_flush(Operator *self, const Batch *input, const Vector *lists
                          Unnested *unnested, uint32_t count, Work *work, Error *error) {
     uint32_t rest = unnested->count - count;
     unnested->count = count;
-    Arena *outer = work->arena;
-    if (work->in_turn) work->arena = &unnested->brief;
+    Arena *arena = work->in_turn ? &unnested->brief : work->arena;
+    Failures none = {.arena = arena, .row_count = count};
     Batch batch;
-    bool pushed =
-        unnest_make_batch(self->node, input, lists, unnested, &batch, work->arena, error) &&
-        operator_push(self->next, &batch, work, error);
-    work->arena = outer;
+    bool pushed = unnest_make_batch(self->node, input, lists, unnested, &batch, arena, error) &&
+                  operator_emit(self->next, &batch, &none, work, error);
     arena_reset(&unnested->brief);
     MOVE_TO_FRONT(unnested->rows, count, rest);
     MOVE_TO_FRONT(unnested->places, count, rest);
